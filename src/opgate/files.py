@@ -1,0 +1,64 @@
+"""Where the workflow's own files are, and how files are written and hashed."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+ROOT = PACKAGE.parents[1]
+TEMPLATES = ROOT / "templates"
+LIBRARIES = ROOT / "libraries"
+
+
+def write(path: Path, content: str | bytes) -> None:
+    """Replace a file in one step, so that a reader never sees half of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_if_changed(path: Path, content: str) -> None:
+    """Leave an up-to-date file alone, so that build tools do not see it as new."""
+    if not path.is_file() or path.read_bytes() != content.encode():
+        write(path, content)
+
+
+def digest(*values: object) -> str:
+    """Hash JSON-like values; anything else counts by its `repr`."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True, default=repr).encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file, or an empty string if there is no such file."""
+    if not path.is_file():
+        return ""
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def tree_digests(folder: Path, without: Iterable[Path] = ()) -> dict[str, str]:
+    """Hash each file below a folder, leaving out hidden folders, caches and `without`."""
+    skipped = {path.resolve() for path in without}
+    found, seen = {}, set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        here = Path(parent)
+        seen.add(here.resolve())
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not name.startswith(".")
+            and name != "__pycache__"
+            and (here / name).resolve() not in skipped | seen
+            # The Cache Directory Tagging convention, which opgate's own work folders follow.
+            and not (here / name / "CACHEDIR.TAG").exists()
+        )
+        for path in (here / name for name in sorted(names)):
+            if path.resolve() not in skipped:
+                found[path.relative_to(folder).as_posix()] = file_digest(path)
+    return found

@@ -1,0 +1,1 @@
+"""What verification produces, and how it is kept."""

@@ -1,0 +1,131 @@
+"""One line of `records.jsonl`: the outcome of a case through one call on one target."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+FORMAT = 1
+
+Status = Literal["passed", "failed", "error", "known", "skipped"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+
+# How an answer can be wrong (status `failed`).
+WrongAnswer = Literal[
+    "dtype", "shape", "nonfinite", "value", "unwritten", "input_modified", "overrun"
+]
+# How there can be no answer (status `error`).
+NoAnswer = Literal["raises", "crash", "timeout", "flood", "protocol"]
+Kind = Literal[WrongAnswer, NoAnswer, "stale_issue", "not_built", "unrecorded", "judge"]
+
+
+@dataclass
+class Worst:
+    """The element furthest from its bound. Numbers are text, since JSON has no NaN or int64."""
+
+    output: str
+    index: list[int]
+    got: str
+    want: str
+    bound: str  # "0" when the value must be exact
+    wrong: int
+    total: int
+
+
+@dataclass
+class Attempt:
+    """An earlier try of the same case under the same fingerprint."""
+
+    status: Status
+    message: str
+    kind: Kind | None = None
+    signal: str | None = None
+    stderr: str = ""
+
+
+@dataclass
+class Record:
+    target: str
+    op: str
+    family: str
+    call: str
+    mode: str
+    case: str  # `op[*]` or `op[dtype,*]` when the record stands for many cases
+    check: str
+    status: Status
+    message: str = ""
+    kind: Kind | None = None
+    seconds: float = 0.0
+    covers: int = 1  # how many planned cases this record stands for
+    error_ratio: float | None = None  # the largest error ÷ bound of a passing case
+    worst: Worst | None = None
+    signal: str | None = None
+    stderr: str = ""
+    issues: list[str] = field(default_factory=list)  # the known issues that explain it
+    flaky: bool = False
+    attempts: list[Attempt] = field(default_factory=list)
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """What tells this record from the others of its target."""
+        return self.call, self.mode, self.case
+
+    @property
+    def bad(self) -> bool:
+        return self.status in ("failed", "error")
+
+    @property
+    def ran(self) -> bool:
+        """Whether the library was really called."""
+        return self.status != "skipped" and self.kind not in ("not_built", "unrecorded", "judge")
+
+    def as_attempt(self) -> Attempt:
+        return Attempt(self.status, self.message, self.kind, self.signal, self.stderr)
+
+    def replay(self, flags: Iterable[str] = ()) -> str | None:
+        """The shell command that runs this case again, if the record is of one case."""
+        if self.case.endswith("*]"):
+            return None
+        return shlex.join(["opgate", "replay", self.target, self.case, "--call", self.call, *flags])
+
+    def to_json(self) -> dict[str, Any]:
+        """The record without the optional fields that hold their default."""
+        data: dict[str, Any] = {"format": FORMAT}
+        data.update(
+            (name, value)
+            for name, value in vars(self).items()
+            if name not in _OPTIONAL or value != _OPTIONAL[name]
+        )
+        if self.worst:
+            data["worst"] = vars(self.worst)
+        if self.attempts:
+            data["attempts"] = [vars(attempt) for attempt in self.attempts]
+        return data
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Record":
+        fields = {name: value for name, value in data.items() if name != "format"}
+        if "worst" in fields:
+            fields["worst"] = Worst(**fields["worst"])
+        if "attempts" in fields:
+            fields["attempts"] = [Attempt(**attempt) for attempt in fields["attempts"]]
+        return cls(**fields)
+
+
+_OPTIONAL: dict[str, object] = {
+    "kind": None,
+    "covers": 1,
+    "error_ratio": None,
+    "worst": None,
+    "signal": None,
+    "stderr": "",
+    "issues": [],
+    "flaky": False,
+    "attempts": [],
+}
+
+
+def totals(records: Iterable[Record]) -> dict[str, int]:
+    counts = Counter(record.status for record in records)
+    return {status: counts[status] for status in STATUSES}

@@ -1,0 +1,78 @@
+"""Everything that the reports show about a run."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from opgate.results.record import Record
+
+
+@dataclass
+class BuildAttempt:
+    seconds: float
+    ok: bool
+    log: str  # relative to the output folder
+
+
+@dataclass
+class BuildResult:
+    """A CMake build or a Python environment."""
+
+    name: str
+    state: Literal["built", "not_run", "error"]
+    reason: str = ""  # the missing prerequisite, or the compiler's first error (several lines)
+    facts: dict[str, str] = field(default_factory=dict)  # toolchain, compiler, flags, packages
+    attempts: list[BuildAttempt] = field(default_factory=list)
+
+
+@dataclass
+class Declaration:
+    """Something a binding declares about its library, which changes what is checked."""
+
+    op: str
+    call: str
+    kind: Literal["difference", "precision", "unsupported"]
+    text: str  # such as "accumulator: float16 when dtype == 'float16'"
+    reason: str
+
+
+@dataclass
+class IssueResult:
+    """A known issue that applies to a target. Records name it by `id`."""
+
+    id: str
+    calls: list[str]
+    kind: str
+    condition: str
+    reason: str
+    witness: str
+    stale: bool
+
+
+@dataclass
+class TargetResult:
+    name: str
+    library: str
+    device: str
+    required: bool
+    state: Literal["ran", "not_run", "error"]
+    reason: str = ""  # why it did not run, and how to get what is missing
+    build: BuildResult | None = None
+    facts: dict[str, str] = field(default_factory=dict)  # library version, processor, variant
+    loaded: dict[str, str] = field(default_factory=dict)  # shared library's name to its SHA-256
+    records: list[Record] = field(default_factory=list)
+    issues: list[IssueResult] = field(default_factory=list)
+    declarations: list[Declaration] = field(default_factory=list)
+    unbound: list[str] = field(default_factory=list)  # selected operators with no binding
+    verified: list[str] = field(default_factory=list)  # operators run now; the rest were kept
+
+
+@dataclass
+class Run:
+    version: str  # opgate's
+    created: str  # ISO 8601, UTC
+    tier: str
+    seed: int
+    operators: dict[str, str]  # each selected operator's family, in catalog order
+    targets: list[TargetResult]
+    selection: list[str] = field(default_factory=list)  # why the run is partial: "ops=exp"
+    replay_flags: list[str] = field(default_factory=list)  # for `Record.replay`
