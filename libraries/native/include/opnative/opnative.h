@@ -1,0 +1,276 @@
+/* opnative: tensor operators for the CPU and CUDA, behind a C ABI.
+ *
+ * Tensors are dense and row-major, of rank 0 to OPN_MAX_RANK, and need only be element-aligned.
+ * The caller allocates every output with its final dtype and shape, and no output may overlap
+ * another argument. Operators follow NumPy unless they say otherwise, and axes may be negative.
+ * They return once the result is written. float16 is computed in float32.
+ *
+ * "Floats" are float16, float32 and float64; "numbers" are every dtype but bool. Integer
+ * arithmetic wraps. Inputs and outputs share one dtype unless an operator says otherwise.
+ */
+#ifndef OPNATIVE_OPNATIVE_H
+#define OPNATIVE_OPNATIVE_H
+
+#include <stdint.h>
+
+#if defined(_WIN32) && defined(OPN_BUILDING)
+#define OPN_API __declspec(dllexport)
+#elif defined(_WIN32)
+#define OPN_API __declspec(dllimport)
+#else
+#define OPN_API __attribute__((visibility("default")))
+#endif
+
+#define OPN_MAX_RANK 8
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum opn_status {
+  OPN_OK = 0,
+  OPN_UNSUPPORTED_DTYPE = 1,
+  OPN_INVALID_ARGUMENT = 2,
+  OPN_NO_BACKEND = 3,
+  OPN_DEVICE_ERROR = 4 /* includes running out of memory, on either device */
+} opn_status;
+
+typedef enum opn_dtype {
+  OPN_BOOL = 0, /* one byte, 0 or 1 */
+  OPN_INT8 = 1,
+  OPN_UINT8 = 2,
+  OPN_INT16 = 3,
+  OPN_INT32 = 4,
+  OPN_INT64 = 5,
+  OPN_FLOAT16 = 6,
+  OPN_FLOAT32 = 7,
+  OPN_FLOAT64 = 8
+} opn_dtype;
+
+typedef enum opn_device { OPN_CPU = 0, OPN_GPU = 1 } opn_device;
+
+typedef enum opn_layout { OPN_NHWC = 0, OPN_NCHW = 1 } opn_layout;
+
+typedef enum opn_reduction {
+  OPN_REDUCTION_NONE = 0,
+  OPN_REDUCTION_SUM = 1,
+  OPN_REDUCTION_MEAN = 2,
+  OPN_REDUCTION_BATCHMEAN = 3 /* the mean over all axes but the first */
+} opn_reduction;
+
+typedef struct opn_tensor {
+  void* data; /* on the context's device; may be null if there are no elements */
+  opn_dtype dtype;
+  int32_t rank;
+  const int64_t* shape; /* on the host; may be null at rank 0 */
+} opn_tensor;
+
+typedef struct opn_context {
+  opn_device device;
+} opn_context;
+
+typedef const opn_context* opn_ctx;
+typedef const opn_tensor* opn_in;  /* its data is only read */
+typedef const opn_tensor* opn_out; /* its data is overwritten */
+
+/* The library */
+
+OPN_API const char* opn_version(void);
+
+/* For example "openmp=on blas=off cuda=off grid=off". */
+OPN_API const char* opn_backend_info(void);
+
+/* Why this thread's last failed call failed. Valid until its next failure. */
+OPN_API const char* opn_last_error(void);
+
+/* Options are process-wide, and must not change while an operator runs.
+ *   schedule  "auto" (the default) or "manual"
+ *   block     the manual schedule's block length, for loops, reductions and matmul tiles
+ *   threads   the number of OpenMP threads
+ */
+OPN_API opn_status opn_set_option(const char* name, const char* value);
+OPN_API void opn_reset_options(void);
+
+/* Unary: numbers */
+
+OPN_API opn_status opn_abs(opn_ctx ctx, opn_in x, opn_out out);
+OPN_API opn_status opn_negative(opn_ctx ctx, opn_in x, opn_out out);
+
+/* Unary: floats */
+
+OPN_API opn_status opn_round(opn_ctx ctx, opn_in x, opn_out out); /* halves go to even */
+OPN_API opn_status opn_sqrt(opn_ctx ctx, opn_in x, opn_out out);
+OPN_API opn_status opn_rsqrt(opn_ctx ctx, opn_in x, opn_out out);
+OPN_API opn_status opn_reciprocal(opn_ctx ctx, opn_in x, opn_out out);
+OPN_API opn_status opn_exp(opn_ctx ctx, opn_in x, opn_out out);
+OPN_API opn_status opn_log(opn_ctx ctx, opn_in x, opn_out out);
+
+/* Any dtype to out's, rounded once. Floats truncate to integers, and must then be in range. */
+OPN_API opn_status opn_cast(opn_ctx ctx, opn_in x, opn_out out);
+
+/* Binary, broadcasting: numbers, but floats for divide. Integer exponents must be >= 0. */
+
+OPN_API opn_status opn_add(opn_ctx ctx, opn_in a, opn_in b, opn_out out);
+OPN_API opn_status opn_subtract(opn_ctx ctx, opn_in a, opn_in b, opn_out out);
+OPN_API opn_status opn_multiply(opn_ctx ctx, opn_in a, opn_in b, opn_out out);
+OPN_API opn_status opn_divide(opn_ctx ctx, opn_in a, opn_in b, opn_out out);
+OPN_API opn_status opn_maximum(opn_ctx ctx, opn_in a, opn_in b, opn_out out);
+OPN_API opn_status opn_minimum(opn_ctx ctx, opn_in a, opn_in b, opn_out out);
+OPN_API opn_status opn_power(opn_ctx ctx, opn_in a, opn_in b, opn_out out);
+
+/* Comparisons, broadcasting: any dtype in, bool out. */
+
+OPN_API opn_status opn_equal(opn_ctx ctx, opn_in a, opn_in b, opn_out out);
+OPN_API opn_status opn_less_equal(opn_ctx ctx, opn_in a, opn_in b, opn_out out);
+OPN_API opn_status opn_greater_equal(opn_ctx ctx, opn_in a, opn_in b, opn_out out);
+
+/* The sum, left to right, of an array of count >= 1 tensors of numbers, all of one shape. */
+OPN_API opn_status opn_add_n(opn_ctx ctx, const opn_tensor* inputs, int32_t count, opn_out out);
+
+/* Indexing */
+
+/* x where the condition (bool or int8) is non-zero, else y; any dtype. The condition has x's
+ * shape, or is a vector that chooses whole rows. */
+OPN_API opn_status opn_select(opn_ctx ctx, opn_in condition, opn_in x, opn_in y, opn_out out);
+
+/* Indices are int32 or int64, and out holds numbers. axis is the new axis's position in out. An
+ * index outside [0, depth) gives off_value throughout. */
+OPN_API opn_status opn_one_hot(opn_ctx ctx, opn_in indices, int64_t depth, int64_t axis,
+                               double on_value, double off_value, opn_out out);
+
+/* Shapes: any dtype. A list is a pointer and a count. */
+
+/* One dimension may be -1. */
+OPN_API opn_status opn_reshape(opn_ctx ctx, opn_in x, const int64_t* shape, int32_t count,
+                               opn_out out);
+OPN_API opn_status opn_expand_dims(opn_ctx ctx, opn_in x, int64_t axis, opn_out out);
+/* Null axes reverse the order. */
+OPN_API opn_status opn_transpose(opn_ctx ctx, opn_in x, const int64_t* axes, int32_t count,
+                                 opn_out out);
+OPN_API opn_status opn_tile(opn_ctx ctx, opn_in x, const int64_t* reps, int32_t count, opn_out out);
+
+/* Reductions. Null axes mean all of them; a non-null pointer with count 0 means none.
+ * sum, min and max take numbers, the others floats. min and max refuse an empty axis. */
+
+OPN_API opn_status opn_sum(opn_ctx ctx, opn_in x, const int64_t* axes, int32_t count,
+                           int32_t keepdims, opn_out out);
+OPN_API opn_status opn_min(opn_ctx ctx, opn_in x, const int64_t* axes, int32_t count,
+                           int32_t keepdims, opn_out out);
+OPN_API opn_status opn_max(opn_ctx ctx, opn_in x, const int64_t* axes, int32_t count,
+                           int32_t keepdims, opn_out out);
+OPN_API opn_status opn_mean(opn_ctx ctx, opn_in x, const int64_t* axes, int32_t count,
+                            int32_t keepdims, opn_out out);
+OPN_API opn_status opn_mean_square(opn_ctx ctx, opn_in x, const int64_t* axes, int32_t count,
+                                   int32_t keepdims, opn_out out);
+OPN_API opn_status opn_logsumexp(opn_ctx ctx, opn_in x, const int64_t* axes, int32_t count,
+                                 int32_t keepdims, opn_out out);
+/* dy * softmax(x over the axes), where dy has the shape of logsumexp's output. */
+OPN_API opn_status opn_logsumexp_grad(opn_ctx ctx, opn_in x, opn_in dy, const int64_t* axes,
+                                      int32_t count, int32_t keepdims, opn_out out);
+
+/* Numbers in, int64 out: the position of the first NaN, or else of the first extreme. */
+OPN_API opn_status opn_argmin(opn_ctx ctx, opn_in x, int64_t axis, int32_t keepdims, opn_out out);
+OPN_API opn_status opn_argmax(opn_ctx ctx, opn_in x, int64_t axis, int32_t keepdims, opn_out out);
+
+/* target * (log target - log prediction), and 0 where target is 0. out has the inputs' shape for
+ * NONE, rank 0 for SUM and MEAN, and the first axis alone for BATCHMEAN. */
+OPN_API opn_status opn_kl_div(opn_ctx ctx, opn_in prediction, opn_in target,
+                              opn_reduction reduction, opn_out out);
+
+/* a @ b + bias over equal batch dimensions: floats, int32 and int64. bias is (N,), or null. */
+OPN_API opn_status opn_batch_matmul(opn_ctx ctx, opn_in a, opn_in b, opn_in bias,
+                                    int32_t transpose_a, int32_t transpose_b, opn_out out);
+
+/* ResNet-50's fused kernels.
+ *
+ * Activations and their gradients (x, y, z, dy) are float16 of rank 4; statistics and parameters
+ * are float32 vectors over the channels. With M = N*H*W, and sums taken over n, h and w:
+ *
+ *   BN = (x - sum/M) * rstd * gamma + beta
+ *   DG = the sum of g * (x - sum/M)
+ *   DX = (a*b/M) * (M*g - dbeta - dgamma * (x - sum/M) / var)
+ *
+ * A "relu_grad" kernel takes g = dy where y > 0, else 0; a "double" one takes dy = dy1 + dy2. Sums
+ * of two float16 values are rounded to float16, and other arithmetic is float32.
+ */
+
+/* float32 x of rank 4, padded, as float16. */
+OPN_API opn_status opn_fused_pad(opn_ctx ctx, opn_in x, const int64_t before[4],
+                                 const int64_t after[4], double value, opn_out out);
+
+OPN_API opn_status opn_fused_bn_reduce(opn_ctx ctx, opn_in x, opn_layout layout, opn_out sum,
+                                       opn_out square_sum);
+
+/* With mean = c1*sum and var = c1*square_sum - mean^2: 1/sqrt(var + c2),
+ * c4*(moving_var - c3*var) and c4*(moving_mean - mean). */
+OPN_API opn_status opn_fused_bn_update(opn_ctx ctx, opn_in sum, opn_in square_sum,
+                                       opn_in moving_var, opn_in moving_mean, double c1, double c2,
+                                       double c3, double c4, opn_out rstd, opn_out var_step,
+                                       opn_out mean_step);
+
+/* max(BN, 0) */
+OPN_API opn_status opn_fused_bn_follow_relu(opn_ctx ctx, opn_in beta, opn_in gamma, opn_in rstd,
+                                            opn_in sum, opn_in x, opn_layout layout, opn_out out);
+
+/* The mean over h and w of max(z + BN, 0), as float16 (N, C). */
+OPN_API opn_status opn_fused_bn_follow_relu_avgpool(opn_ctx ctx, opn_in z, opn_in beta,
+                                                    opn_in gamma, opn_in rstd, opn_in sum, opn_in x,
+                                                    opn_layout layout, opn_out out);
+
+/* max(BN1 + BN2, 0) */
+OPN_API opn_status opn_fused_bn_double_follow_relu(opn_ctx ctx, opn_in beta1, opn_in gamma1,
+                                                   opn_in rstd1, opn_in sum1, opn_in x1,
+                                                   opn_in beta2, opn_in gamma2, opn_in rstd2,
+                                                   opn_in sum2, opn_in x2, opn_layout layout,
+                                                   opn_out out);
+
+/* DX, with g = dy */
+OPN_API opn_status opn_fused_bn_reduce_grad(opn_ctx ctx, opn_in var, opn_in dgamma, opn_in dbeta,
+                                            opn_in dy, opn_in a, opn_in b, opn_in sum, opn_in x,
+                                            opn_layout layout, opn_out dx);
+
+OPN_API opn_status opn_fused_relu_grad_bn_reduce_grad(opn_ctx ctx, opn_in var, opn_in dgamma,
+                                                      opn_in dbeta, opn_in a, opn_in b, opn_in sum,
+                                                      opn_in x, opn_in dy, opn_in y,
+                                                      opn_layout layout, opn_out dx);
+
+OPN_API opn_status opn_fused_relu_grad_bn_double_reduce_grad(
+    opn_ctx ctx, opn_in var1, opn_in dgamma1, opn_in a1, opn_in b1, opn_in sum1, opn_in x1,
+    opn_in dbeta, opn_in var2, opn_in sum2, opn_in x2, opn_in dgamma2, opn_in a2, opn_in b2,
+    opn_in dy1, opn_in dy2, opn_in y, opn_layout layout, opn_out dx1, opn_out dx2);
+
+/* float16 g + lambda * float32 w, as float32; any shape. */
+OPN_API opn_status opn_fused_l2loss_grad(opn_ctx ctx, opn_in g, opn_in w, double lambda,
+                                         opn_out out);
+
+/* Whether float32 x, of any shape, has no NaN or infinity. out is one bool, of any rank. */
+OPN_API opn_status opn_fused_is_finite(opn_ctx ctx, opn_in x, opn_out out);
+
+/* dgamma is DG, and dbeta the sum of g. */
+OPN_API opn_status opn_fused_relu_grad_bn_update_grad(opn_ctx ctx, opn_in sum, opn_in x, opn_in dy,
+                                                      opn_in y, opn_layout layout, opn_out dgamma,
+                                                      opn_out dbeta);
+
+OPN_API opn_status opn_fused_relu_grad_bn_double_update_grad(opn_ctx ctx, opn_in sum1, opn_in x1,
+                                                             opn_in sum2, opn_in x2, opn_in dy1,
+                                                             opn_in dy2, opn_in y,
+                                                             opn_layout layout, opn_out dbeta,
+                                                             opn_out dgamma1, opn_out dgamma2);
+
+/* dy1 + dy2 where y > c, else c; any shape. c is compared as a float32. */
+OPN_API opn_status opn_fused_relu_grad(opn_ctx ctx, opn_in dy1, opn_in dy2, opn_in y, double c,
+                                       opn_out out);
+
+OPN_API opn_status opn_fused_bn_update_grad(opn_ctx ctx, opn_in dy, opn_in sum, opn_in x,
+                                            opn_layout layout, opn_out dbeta, opn_out dgamma);
+
+/* float32, any shape: d = 1/(q*q), s = 1/sqrt(d) and m = p*s. finite is is_finite of m. */
+OPN_API opn_status opn_fused_mul_div_rsqrt_mul_isfinite_red(opn_ctx ctx, opn_in p, opn_in q,
+                                                            opn_out finite, opn_out m, opn_out s,
+                                                            opn_out d);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
