@@ -1,0 +1,49 @@
+"""`summary.json`: the verdict and the counts, for scripts."""
+
+import json
+from typing import Any
+
+from opgate.report.verdict import decide
+from opgate.results.record import totals
+from opgate.results.run import Run, TargetResult
+
+FORMAT = 1
+
+
+def summarize(run: Run) -> dict[str, Any]:
+    verdict = decide(run)
+    targets = {target.name: _target(target) for target in run.targets}
+    return {
+        "format": FORMAT,
+        "verdict": verdict.word,
+        "reasons": verdict.reasons,
+        "partial": bool(run.selection),
+        "selection": run.selection,
+        "version": run.version,
+        "created": run.created,
+        "tier": run.tier,
+        "seed": run.seed,
+        "totals": totals(record for target in run.targets for record in target.records),
+        "flaky": sum(target["flaky"] for target in targets.values()),
+        "targets": targets,
+    }
+
+
+def summary_json(run: Run) -> str:
+    return json.dumps(summarize(run), indent=2) + "\n"
+
+
+def _target(target: TargetResult) -> dict[str, Any]:
+    build = target.build
+    return {
+        "state": target.state,
+        "reason": target.reason,
+        "totals": totals(target.records),
+        "required": target.required,
+        "flaky": sum(record.flaky for record in target.records),
+        "facts": target.facts,
+        "loaded": target.loaded,
+        "verified": target.verified,
+        "unbound": target.unbound,
+        "build": build and {**vars(build), "attempts": [vars(each) for each in build.attempts]},
+    }

@@ -1,0 +1,112 @@
+"""Plain text for a terminal or a CI log. It never holds an escape code."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+from textwrap import indent
+from typing import TypeVar
+
+from opgate.report.grouping import group
+from opgate.report.text import clean, headline, one_line, plural, tail, tally
+from opgate.report.verdict import decide, state_fails, state_line, state_reason, state_words
+from opgate.results.record import Record, totals
+from opgate.results.run import Run, TargetResult
+
+FAILURES_SHOWN = 5
+STDERR_LINES = 8
+REASON_LINES = 12
+
+Item = TypeVar("Item")
+
+
+def describe(
+    record: Record, replay_flags: Iterable[str] = (), stderr_lines: int = STDERR_LINES
+) -> str:
+    """One record: what happened, and how to make it happen again."""
+    lines = [clean(record.message).strip()] if record.message else []
+    lines.append(f"call: {call_name(record)}")
+    if record.issues:
+        lines.append(one_line(f"known issue: {', '.join(record.issues)}"))
+    if record.signal:
+        lines.append(one_line(f"signal: {record.signal}"))
+    if record.stderr.strip():
+        lines += ["stderr:", indent(tail(record.stderr, stderr_lines), "  | ", lambda _: True)]
+    lines += [
+        f"attempt {number}: {attempt.status}: {headline(attempt.message)}"
+        for number, attempt in enumerate(record.attempts, 1)
+    ]
+    if command := record.replay(replay_flags):
+        lines.append(one_line(f"replay: {command}"))
+    flaky = "  (flaky)" if record.flaky else ""
+    title = one_line(f"{record.status.upper()}  {record.target}  {record.case}{flaky}")
+    return title + "\n" + indent("\n".join(lines), "  ")
+
+
+def call_name(record: Record) -> str:
+    return one_line(f"{record.call} ({record.mode})" if record.mode else record.call)
+
+
+def closing(run: Run, outdir: Path) -> str:
+    """The summary at the end of a run. The verdict comes last, where the eye lands."""
+    broken = [_broken(target) for target in run.targets if target.state == "error"]
+    width = max((len(one_line(target.name)) for target in run.targets), default=0)
+    targets = [f"{one_line(each.name):{width}}  {_outcome(each)}" for each in run.targets]
+
+    verdict = decide(run)
+    ending = [f"Verdict: {verdict.word.upper()}", *(f"  {reason}" for reason in verdict.reasons)]
+    if run.selection:
+        ending.insert(0, one_line(f"Partial run, covering only: {'; '.join(run.selection)}"))
+    ending.append(one_line(f"Report: {outdir / 'report.html'}"))
+
+    blocks = [*broken, *_first_failures(run), "\n".join(targets), "\n".join(ending)]
+    return "\n\n".join(block for block in blocks if block)
+
+
+def _broken(target: TargetResult) -> str:
+    lines = clean(state_reason(target)).strip().splitlines()[:REASON_LINES]
+    if target.build and target.build.state == "error" and target.build.attempts:
+        lines.append(one_line(f"log, in the output folder: {target.build.attempts[-1].log}"))
+    title = one_line(f"ERROR  {target.name}  {state_words(target)}")
+    return "\n  ".join([title, *lines])
+
+
+def _first_failures(run: Run) -> Iterator[str]:
+    """A few failures, as unlike each other as can be: new operators first, targets in turn."""
+    per_target = [
+        [
+            record
+            for record in target.records
+            if record.bad and not (record.kind == "not_built" and state_fails(target))
+        ]
+        for target in run.targets
+    ]
+    per_operator = group(_in_turn(per_target), lambda record: record.op)
+    # Each operator starts at another target, or one target would fill the list.
+    queues = []
+    for number, records in enumerate(islice(per_operator.values(), FAILURES_SHOWN)):
+        targets = list(group(records, lambda record: record.target).values())
+        first = number % len(targets)
+        queues.append(_in_turn(targets[first:] + targets[:first]))
+
+    for record in islice(_in_turn(queues), FAILURES_SHOWN):
+        yield describe(record, run.replay_flags)
+    if (rest := sum(map(len, per_target)) - FAILURES_SHOWN) > 0:
+        yield f"... and {rest:,} more in the report"
+
+
+def _in_turn(queues: Iterable[Iterable[Item]]) -> Iterator[Item]:
+    return (item for item in chain.from_iterable(zip_longest(*queues)) if item is not None)
+
+
+def _outcome(target: TargetResult) -> str:
+    if target.state == "not_run":
+        # In full, since its later lines say how to get what is missing.
+        reason = " ".join(clean(state_reason(target)).split())
+        return f"{state_words(target)}: {reason}" if reason else state_words(target)
+    if target.state == "error":
+        return state_line(target)
+    counts = tally({**totals(target.records), "flaky": sum(each.flaky for each in target.records)})
+    kept = {record.op for record in target.records} - set(target.verified)
+    work = f"{plural(len(target.verified), 'operator')} verified now, {len(kept):,} kept"
+    unbound = f", {len(target.unbound):,} unbound" if target.unbound else ""
+    return f"{counts}  ({work}{unbound})"

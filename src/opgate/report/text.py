@@ -1,0 +1,59 @@
+"""Wording that the reports share, and the cleaning of text from libraries and users."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+# ECMA-48: control sequences such as colours, and one-line commands such as titles and links.
+_ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
+_PLANE_ENDS = "".join(chr(plane << 16 | end) for plane in range(17) for end in (0xFFFE, 0xFFFF))
+# Controls, direction overrides, lone surrogates and non-characters.
+_UNPRINTABLE = re.compile(
+    rf"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufdd0-\ufdef{_PLANE_ENDS}]"
+)
+
+
+def clean(text: str) -> str:
+    r"""Drop terminal escape sequences, and spell out (`\x00`) what XML or UTF-8 cannot hold."""
+    if text.isprintable():
+        return text
+    text = _ESCAPE_SEQUENCE.sub("", text).replace("\r\n", "\n")
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def one_line(text: str) -> str:
+    """Clean text for a place where a line break would start another entry."""
+    return clean(text).replace("\n", r"\n").replace("\t", " ")
+
+
+def headline(text: str, width: int = 200) -> str:
+    """The first line of a reason that may have many."""
+    return shorten(clean(text).strip().partition("\n")[0], width)
+
+
+def shorten(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def tail(text: str, lines: int, width: int = 400) -> str:
+    """The last lines of a program's output."""
+    return "\n".join(shorten(line, width) for line in clean(text).rstrip().split("\n")[-lines:])
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some(names: Sequence[str], shown: int = 5) -> str:
+    """`exp, log and 3 more`."""
+    more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
+    return ", ".join(names[:shown]) + more
+
+
+def tally(totals: Mapping[str, int]) -> str:
+    """`1,200 passed, 3 failed, 1 error`, without the statuses that nothing has."""
+    parts = [
+        plural(count, status) if status == "error" else f"{count:,} {status}"
+        for status, count in totals.items()
+        if count
+    ]
+    return ", ".join(parts) or "no cases"

@@ -1,0 +1,81 @@
+"""Pass or fail, and why."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from opgate.report.text import headline, one_line, plural, some
+from opgate.results.record import Record
+from opgate.results.run import Run, TargetResult
+
+NOTHING_RAN = "no case ran, so nothing was verified"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    passed: bool
+    reasons: list[str]  # a line for each cause of failure; none on a pass
+
+    @property
+    def word(self) -> str:
+        return "pass" if self.passed else "fail"
+
+
+def decide(run: Run) -> Verdict:
+    reasons = [
+        one_line(f"{target.name}: {reason}") for target in run.targets for reason in _faults(target)
+    ]
+    if not anything_ran(run):
+        reasons.append(NOTHING_RAN)
+    return Verdict(passed=not reasons, reasons=reasons)
+
+
+def anything_ran(run: Run) -> bool:
+    return any(record.ran for target in run.targets for record in target.records)
+
+
+def state_fails(target: TargetResult) -> bool:
+    """Whether a target fails the run whatever its records say."""
+    return target.state == "error" or (target.state == "not_run" and target.required)
+
+
+def state_words(target: TargetResult) -> str:
+    if target.state == "not_run":
+        return "required, but did not run" if target.required else "optional, and did not run"
+    if target.state == "error":
+        return "build failed" if target.build and target.build.state == "error" else "broke"
+    return "ran"
+
+
+def state_reason(target: TargetResult) -> str:
+    return target.reason or (target.build.reason if target.build else "")
+
+
+def state_line(target: TargetResult) -> str:
+    """`build failed: exp.cc:3: expected ';'`."""
+    reason = headline(state_reason(target))
+    return f"{state_words(target)}: {reason}" if reason else state_words(target)
+
+
+def _faults(target: TargetResult) -> Iterator[str]:
+    # A broken target or a stale issue has records too. Each cause is told once.
+    told = set()
+    if state_fails(target):
+        told.add("not_built")
+        yield state_line(target)
+    stale = [issue.id for issue in target.issues if issue.stale]
+    if stale:
+        told.add("stale_issue")
+
+    bad = [record for record in target.records if record.bad and record.kind not in told]
+    if failed := [record for record in bad if record.status == "failed"]:
+        yield _cases_that("failed", failed)
+    if errors := [record for record in bad if record.status == "error"]:
+        yield _cases_that("ended in an error", errors)
+    for name in stale:
+        yield f"known issue {name} is stale: its witness passes, so remove or narrow it"
+
+
+def _cases_that(outcome: str, records: list[Record]) -> str:
+    operators = list(dict.fromkeys(record.op for record in records))
+    cases = sum(record.covers for record in records)
+    return f"{plural(cases, 'case')} {outcome} ({some(operators)})"
