@@ -1,8 +1,69 @@
-"""`report.html`: one file that works offline."""
+"""`report.html`: one file that works offline.
 
-from opgate.report.verdict import decide
+All but the list of cases is rendered here, so it shows even where a CI server blocks scripts.
+To add a section, write `templates/report/sections/NAME.html.j2`, list it in `report.html.j2`,
+and pass its data below.
+"""
+
+from urllib.parse import urlencode
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from opgate.files import TEMPLATES
+from opgate.report import caveats, text
+from opgate.report.columns import pack
+from opgate.report.grid import grid
+from opgate.report.summary import summarize
+from opgate.report.verdict import state_fails, state_reason, state_words
 from opgate.results.run import Run
+
+FOLDER = TEMPLATES / "report"
 
 
 def report_html(run: Run) -> str:
-    return f"<!doctype html><title>opgate</title><h1>{decide(run).word}</h1>"
+    page = _environment().get_template("report.html.j2")
+    return page.render(
+        run=run,
+        summary=summarize(run),
+        grid=grid(run),
+        known_issues=caveats.known_issues(run),
+        declarations=caveats.declarations(run),
+        skipped=caveats.skipped(run),
+        records=pack(run),
+    )
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(FOLDER),
+        autoescape=True,
+        finalize=_cleaned,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(inline=_inline, cases_link=_cases_link)
+    environment.filters.update(
+        plural=text.plural,
+        some=text.some,
+        thousands="{:,}".format,
+        state_fails=state_fails,
+        state_reason=state_reason,
+        state_words=state_words,
+    )
+    return environment
+
+
+def _cleaned(value: object) -> object:
+    """Applied to all that a template prints, so that none can forget it."""
+    return text.clean(value) if type(value) is str else value
+
+
+def _inline(name: str) -> Markup:
+    return Markup((FOLDER / name).read_text(encoding="utf-8"))
+
+
+def _cases_link(**filters: str) -> str:
+    """The address of the list of cases under these filters."""
+    return "#cases?" + urlencode({name: text.clean(value) for name, value in filters.items()})

@@ -95,7 +95,7 @@ class JUnit:
 
     def _suite_of(self, target: str, op: str, cases: list[TestCase]) -> _Suite:
         statuses = Counter(record.status for record in self.pairs[target, op])
-        properties = {"tier": self.run.tier, "seed": self.run.seed}
+        properties = {"tier": one_line(self.run.tier), "seed": self.run.seed}
         return _suite(target, op, cases, statuses, properties)
 
     def _case(self, target: str, record: Record) -> TestCase:

@@ -47,7 +47,10 @@ def state_words(target: TargetResult) -> str:
 
 
 def state_reason(target: TargetResult) -> str:
-    return target.reason or (target.build.reason if target.build else "")
+    """The build's own words, such as the compiler's error, if it is the build that is missing."""
+    if target.build and target.build.state != "built":
+        return target.build.reason or target.reason
+    return target.reason
 
 
 def state_line(target: TargetResult) -> str:
