@@ -23,11 +23,15 @@
 
 #define OPN_MAX_RANK 8
 
+/* A fixed underlying type lets the library refuse a stray value without undefined behaviour. */
 #ifdef __cplusplus
+#define OPN_ENUM(name) enum name : int32_t
 extern "C" {
+#else
+#define OPN_ENUM(name) enum name
 #endif
 
-typedef enum opn_status {
+typedef OPN_ENUM(opn_status) {
   OPN_OK = 0,
   OPN_UNSUPPORTED_DTYPE = 1,
   OPN_INVALID_ARGUMENT = 2,
@@ -35,7 +39,7 @@ typedef enum opn_status {
   OPN_DEVICE_ERROR = 4 /* includes running out of memory, on either device */
 } opn_status;
 
-typedef enum opn_dtype {
+typedef OPN_ENUM(opn_dtype) {
   OPN_BOOL = 0, /* one byte, 0 or 1 */
   OPN_INT8 = 1,
   OPN_UINT8 = 2,
@@ -47,11 +51,11 @@ typedef enum opn_dtype {
   OPN_FLOAT64 = 8
 } opn_dtype;
 
-typedef enum opn_device { OPN_CPU = 0, OPN_GPU = 1 } opn_device;
+typedef OPN_ENUM(opn_device) { OPN_CPU = 0, OPN_GPU = 1 } opn_device;
 
-typedef enum opn_layout { OPN_NHWC = 0, OPN_NCHW = 1 } opn_layout;
+typedef OPN_ENUM(opn_layout) { OPN_NHWC = 0, OPN_NCHW = 1 } opn_layout;
 
-typedef enum opn_reduction {
+typedef OPN_ENUM(opn_reduction) {
   OPN_REDUCTION_NONE = 0,
   OPN_REDUCTION_SUM = 1,
   OPN_REDUCTION_MEAN = 2,
