@@ -1,0 +1,40 @@
+"""The operators: what each computes, how accurately, and which cases are worth trying."""
+
+import importlib
+import pkgutil
+from functools import cache
+
+from opgate.catalog import families
+from opgate.catalog.case import Case
+from opgate.catalog.operator import Operator, form
+from opgate.errors import UserError, unknown
+
+
+@cache
+def operators() -> dict[str, Operator]:
+    """Every operator defined in a module of `families`, by family and then as defined."""
+    found = {}
+    for info in pkgutil.iter_modules(families.__path__):
+        module = importlib.import_module(f"{families.__name__}.{info.name}")
+        for value in vars(module).values():
+            if isinstance(value, Operator) and value.reference.__module__ == module.__name__:
+                if value.name in found:
+                    raise UserError(f"the catalog defines {value.name} twice")
+                found[value.name] = value
+    return dict(sorted(found.items(), key=lambda item: families.ORDER.index(item[1].family)))
+
+
+def operator(name: str) -> Operator:
+    if name not in operators():
+        raise UserError(unknown("operator", name, operators()))
+    return operators()[name]
+
+
+def case(text: str) -> Case:
+    """The case that an id names, which need not be one of the matrix's."""
+    given = Case.parse(text)
+    op = operator(given.op)
+    op.check_call(given.dtypes, given.attrs)
+    if given.data not in (recipes := op.recipes_for(given.dtypes)):
+        raise UserError(unknown(f"data recipe of {op.name}", given.data, recipes))
+    return op.case(given.dtypes, form(*given.shapes, **given.attrs), given.data)

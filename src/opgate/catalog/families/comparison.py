@@ -1,0 +1,50 @@
+"""Elementwise comparisons with NumPy's broadcasting. A NaN compares false."""
+
+import numpy as np
+
+from opgate.catalog.accuracy import exact
+from opgate.catalog.data import Draw
+from opgate.catalog.forms import broadcasting
+from opgate.catalog.operator import Family, Tensor
+from opgate.catalog.pieces import by_element
+from opgate.dtypes import NUMBERS, Array
+
+
+def _close_calls(draw: Draw) -> list[Array]:
+    """Operands that often are equal, or differ in the last bit: independent ones seldom do."""
+    x, y = draw.tensors()
+    count = min(x.size, y.size)
+    left, right = x.reshape(-1)[:count], y.reshape(-1)[:count]
+    dice = draw.rng.integers(0, 4, count, dtype=np.uint8)
+    if draw.recipe == "normal":
+        dice[:1] = 0
+    right[dice < 2] = left[dice < 2]
+    if draw.recipe != "special":
+        right.view(f"u{y.itemsize}")[dice == 1] ^= 1
+    return [x, y]
+
+
+comparison = Family(
+    "comparison",
+    accuracy=exact,
+    dtypes=NUMBERS,
+    types="T->bool",
+    forms=broadcasting,
+    inputs=_close_calls,
+    split=by_element,
+)
+
+
+@comparison()
+def equal(x: Tensor, y: Tensor) -> Tensor:
+    return np.equal(x, y)
+
+
+@comparison()
+def less_equal(x: Tensor, y: Tensor) -> Tensor:
+    return x <= y
+
+
+@comparison()
+def greater_equal(x: Tensor, y: Tensor) -> Tensor:
+    return x >= y

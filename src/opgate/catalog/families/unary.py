@@ -1,0 +1,93 @@
+"""Elementwise functions of one tensor. The ULP limits are OpenCL's."""
+
+import numpy as np
+
+from opgate import dtypes
+from opgate.catalog.accuracy import exact, identical, ulp
+from opgate.catalog.data import Draw
+from opgate.catalog.operator import Family, Tensor
+from opgate.catalog.pieces import by_element
+from opgate.catalog.recipes import above, plant
+from opgate.dtypes import ALL, FLOATS, FORMATS, INTEGERS, NUMBERS, Array
+
+unary = Family("unary", dtypes=FLOATS, split=by_element)
+
+
+@unary(accuracy=identical, dtypes=NUMBERS)
+def abs_(x: Tensor) -> Tensor:
+    return np.abs(x)
+
+
+@unary(accuracy=identical, dtypes=NUMBERS)
+def negative(x: Tensor) -> Tensor:
+    return -x
+
+
+@unary(accuracy=exact)
+def round_(x: Tensor) -> Tensor:
+    """The nearest integer; halves go to the even one."""
+    return np.rint(x)
+
+
+@unary(accuracy=ulp(3), domain=above(0))
+def sqrt(x: Tensor) -> Tensor:
+    return np.sqrt(x)
+
+
+@unary(accuracy=ulp(2), domain=above(0))
+def rsqrt(x: Tensor) -> Tensor:
+    return 1 / np.sqrt(x)
+
+
+@unary(accuracy=ulp(2.5))
+def reciprocal(x: Tensor) -> Tensor:
+    return 1 / x
+
+
+@unary(accuracy=ulp(3))
+def exp(x: Tensor) -> Tensor:
+    return np.exp(x)
+
+
+@unary(accuracy=ulp(3), domain=above(0))
+def log(x: Tensor) -> Tensor:
+    return np.log(x)
+
+
+def _castable(draw: Draw) -> list[Array]:
+    """Values that the target dtype can take: C leaves the rest undefined for integers."""
+    (shape,), (source, target) = draw.shapes, draw.variables
+    x = draw.tensor(shape, source)
+    if target in INTEGERS and source != "bool":
+        room = np.iinfo(target)
+        wide = x.astype(np.float64 if source in FLOATS else np.int64)
+        wide = wide * 4 if source in FLOATS and draw.recipe == "normal" else wide
+        wide = np.abs(wide) if target == "uint8" else wide
+        with np.errstate(invalid="ignore"):
+            fits = (wide > room.min - 1) & (
+                wide < room.max + (source in INTEGERS and room.bits < 64)
+            )
+        return [dtypes.convert(np.where(fits, wide, 1), source)]
+    if target in FLOATS and source != "bool" and draw.recipe in ("wide", "large"):
+        # Halfway between two of the target's numbers, and just beside: rounding twice, or in
+        # the wrong direction, shows only there.
+        digits = FORMATS[source].digits if source in FLOATS else np.iinfo(source).bits - 2
+        if (spare := digits - FORMATS[target].digits) > 1:
+            halves = [(1 << digits - 1) + (odd << spare - 1) for odd in (1, 3)]
+            near = np.array([half + step for half in halves for step in (-1, 0, 1)])
+            values = near / 2 ** (digits - 1) if source in FLOATS else near
+            x = plant(draw.rng, x.reshape(-1), dtypes.convert(values, source), 0.2).reshape(shape)
+    return [x]
+
+
+@unary(
+    accuracy=identical,
+    dtypes=ALL,
+    other_dtypes=ALL,
+    types="T->U",
+    inputs=_castable,
+    recipes=("normal", "wide", "special", "large"),
+)
+def cast(x: Tensor) -> Tensor:
+    """x as U: rounded once to a float, truncated to an integer, or compared with zero."""
+    return x

@@ -1,0 +1,164 @@
+"""The description of an operator, from which its cases and their checks follow."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias, TypedDict, Unpack
+
+from opgate.catalog.accuracy import Accuracy
+from opgate.catalog.case import Case
+from opgate.catalog.data import Draw
+from opgate.catalog.pieces import Splitter
+from opgate.catalog.recipes import ELEMENTWISE, Domain, applies
+from opgate.dtypes import Array, Shape
+from opgate.errors import UserError, unknown
+
+TYPE_VARIABLES = ("T", "U")
+
+# What a reference works on: a NumPy array, or a `Bounded` that stands in for one.
+Tensor: TypeAlias = Any
+Axes = int | tuple[int, ...] | None
+
+
+class Form(NamedTuple):
+    """Shapes and attributes that make a valid call."""
+
+    shapes: tuple[Shape, ...]
+    attrs: Mapping[str, Any]
+
+
+def form(*shapes: Shape, **attrs: Any) -> Form:
+    return Form(shapes, attrs)
+
+
+def as_given(shape: Shape) -> Iterable[Form]:
+    yield form(shape)
+
+
+@dataclass(frozen=True)
+class Operator:
+    """A catalog entry. It knows no library.
+
+    The reference's positional parameters are the input tensors, and its keyword-only ones are
+    the attributes.
+    """
+
+    reference: Callable[..., Any]
+    family: str
+    accuracy: Accuracy
+    dtypes: Sequence[str]  # what T may be
+    other_dtypes: Sequence[str] = ()  # what U may be, if `types` has one
+    types: str = "T->T"  # of inputs and outputs; the last on each side repeats
+    outputs: Sequence[str] = ("out",)
+    forms: Callable[[Shape], Iterable[Form]] = as_given  # the calls to try for a matrix shape
+    recipes: Sequence[str] = ELEMENTWISE
+    domain: Domain = field(default_factory=Domain)
+    inputs: Callable[[Draw], Sequence[Array]] = Draw.tensors
+    split: Splitter | None = None  # how a large case falls into independent pieces
+
+    @cached_property
+    def name(self) -> str:
+        return self.reference.__name__.removesuffix("_")
+
+    @cached_property
+    def tensors(self) -> list[inspect.Parameter]:
+        parameters = inspect.signature(self.reference).parameters.values()
+        return [one for one in parameters if one.kind is not one.KEYWORD_ONLY]
+
+    @cached_property
+    def attributes(self) -> dict[str, inspect.Parameter]:
+        parameters = inspect.signature(self.reference).parameters.values()
+        return {one.name: one for one in parameters if one.kind is one.KEYWORD_ONLY}
+
+    @property
+    def variables(self) -> list[Sequence[str]]:
+        """The dtypes that each type variable may take."""
+        return [self.dtypes, self.other_dtypes] if self.other_dtypes else [self.dtypes]
+
+    def attrs(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Every attribute's value, in the order of the signature."""
+        return {name: given.get(name, one.default) for name, one in self.attributes.items()}
+
+    def input_dtypes(self, variables: Sequence[str], count: int) -> list[str]:
+        return _resolve(self.types.partition("->")[0], variables, count)
+
+    def output_dtypes(self, variables: Sequence[str]) -> list[str]:
+        return _resolve(self.types.partition("->")[2], variables, len(self.outputs))
+
+    def named(self, inputs: Sequence[Any]) -> dict[str, Any]:
+        """The inputs by name: a list for `*xs`, and None for an optional one that is absent."""
+        named: dict[str, Any] = {}
+        for place, tensor in enumerate(self.tensors):
+            if tensor.kind is tensor.VAR_POSITIONAL:
+                named[tensor.name] = list(inputs[place:])
+            else:
+                named[tensor.name] = inputs[place] if place < len(inputs) else None
+        return named
+
+    def case(self, variables: Sequence[str], call: Form, data: str) -> Case:
+        """Attributes at their default stay out of the id, so that a new one changes no id."""
+        attrs = {
+            name: value
+            for name, value in call.attrs.items()
+            if repr(value) != repr(self.attributes[name].default)
+        }
+        return Case(self.name, tuple(variables), call.shapes, data, attrs)
+
+    def recipes_for(self, variables: Sequence[str]) -> list[str]:
+        return [recipe for recipe in self.recipes if applies(recipe, variables[0])]
+
+    def check_call(self, variables: Sequence[str], attrs: Mapping[str, Any]) -> None:
+        """Refuse dtypes or attributes that a user gave and this operator does not have."""
+        if len(variables) != len(self.variables):
+            raise UserError(f"{self.name} takes {len(self.variables)} dtype(s), joined by '+'")
+        for dtype, valid in zip(variables, self.variables, strict=True):
+            if dtype not in valid:
+                raise UserError(f"{self.name} is not defined on {dtype}, but {', '.join(valid)}")
+        for name in attrs.keys() - self.attributes.keys():
+            raise UserError(unknown(f"attribute of {self.name}", name, self.attributes))
+        for name, attribute in self.attributes.items():
+            if name not in attrs and attribute.default is attribute.empty:
+                raise UserError(f"{self.name} needs the attribute {name}")
+
+    def draw(self, case: Case, seed: int) -> list[Array]:
+        """Make the case's inputs."""
+        types = self.input_dtypes(case.dtypes, max(len(case.shapes), len(self.tensors)))
+        return list(self.inputs(Draw(case, seed, types, self.attrs(case.attrs), self.domain)))
+
+
+def _resolve(types: str, variables: Sequence[str], count: int) -> list[str]:
+    values = dict(zip(TYPE_VARIABLES, variables, strict=False))
+    names = [values.get(name, name) for name in types.split(",")]
+    return [names[min(place, len(names) - 1)] for place in range(count)]
+
+
+class Traits(TypedDict, total=False):
+    """The fields of `Operator` that a family, or one of its members, may set."""
+
+    accuracy: Accuracy
+    dtypes: Sequence[str]
+    other_dtypes: Sequence[str]
+    types: str
+    outputs: Sequence[str]
+    forms: Callable[[Shape], Iterable[Form]]
+    recipes: Sequence[str]
+    domain: Domain
+    inputs: Callable[[Draw], Sequence[Array]]
+    split: Splitter | None
+
+
+class Family:
+    """A decorator that turns a reference into an operator, with the family's usual traits."""
+
+    def __init__(self, name: str, **usual: Unpack[Traits]) -> None:
+        self.name, self.usual = name, usual
+
+    def but(self, **traits: Unpack[Traits]) -> "Family":
+        """The same family, for members that share other traits."""
+        merged: dict[str, Any] = {**self.usual, **traits}
+        return Family(self.name, **merged)
+
+    def __call__(self, **traits: Unpack[Traits]) -> Callable[[Callable[..., Any]], Operator]:
+        merged: dict[str, Any] = {**self.usual, **traits}
+        return lambda reference: Operator(reference, self.name, **merged)

@@ -1,0 +1,32 @@
+"""Picking operators and targets by name, family or glob."""
+
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+
+from opgate import catalog
+from opgate.errors import unknown
+
+
+def matching(what: str, patterns: Iterable[str], labels: Mapping[str, Iterable[str]]) -> list[str]:
+    """The names, in their own order, that have a label which a pattern matches."""
+    chosen: set[str] = set()
+    for pattern in patterns:
+        found = {
+            name
+            for name, own in labels.items()
+            if fnmatchcase(name.lower(), pattern.lower()) or pattern.lower() in own
+        }
+        if not found:
+            valid = {*labels, *(label for own in labels.values() for label in own)}
+            if set(pattern) & set("*?["):
+                raise ValueError(f"{pattern!r} matches nothing: {unknown(what, pattern, valid)}")
+            raise ValueError(unknown(what, pattern, valid))
+        chosen |= found
+    if not chosen:
+        raise ValueError(f"selects no {what}; write `all` for every one")
+    return [name for name in labels if name in chosen]
+
+
+def operators(patterns: Iterable[str]) -> list[str]:
+    labels = {name: (op.family, "all") for name, op in catalog.operators().items()}
+    return matching("operator", patterns, labels)
