@@ -1,0 +1,39 @@
+# opgate's defaults. Put your own settings in another file, and pass it with --configfile.
+# docs/configuration.md describes every key.
+
+tier: quick # quick | full (adds model sizes)
+seed: 0
+outdir: results
+ops: all # operator names, family names or globs
+only: all # target names or globs
+dtypes: all
+
+# Your `builds` and `targets` replace these.
+builds:
+  host: {library: native, toolchain: host}
+  clang: {library: native, toolchain: clang}
+  cuda: {library: native, toolchain: cuda, flavour: cuda}
+
+targets:
+  native: {build: host, device: cpu}
+  native-clang: {build: clang, device: cpu, required: false}
+  native-cuda: {build: cuda, device: gpu, required: false}
+  mxnet: {library: mxnet, packages: [mxnet==1.9.1], device: cpu}
+
+# Your entries add to these. Each operator derives its calls from a shape (broadcast partners,
+# axes, layouts), and takes those of the dtypes that it is defined on.
+matrix:
+  all:
+    dtypes: [bool, int8, uint8, int16, int32, int64, float16, float32, float64]
+  unary:
+    shapes: [[], [0], [1], [3, 5], [16], [63], [1025], [2, 0, 3], [2, 3, 1, 5, 7], [3, 4097]]
+  binary, comparison:
+    shapes: [[], [1], [0, 3], [3, 5], [64], [1025], [2, 3, 7, 5], [33, 257]]
+  reduction, kl_div:
+    shapes: [[], [1], [0, 3], [3, 5], [64], [1, 7, 1], [2, 3, 7, 5], [3, 4097], [1025, 2, 9]]
+  shape, indexing:
+    shapes: [[], [1], [0, 3], [3, 5], [1025], [2, 1, 7], [2, 3, 4, 5, 7], [67, 130]]
+  matmul: # batch..., M, K, N
+    shapes: [[1, 1, 1], [2, 0, 3], [0, 3, 2], [2, 3, 5, 7], [2, 3, 4, 16, 8], [65, 33, 67], [2, 4097, 3]]
+  fused: # N, H, W, C
+    shapes: [[1, 1, 1, 1], [2, 3, 5, 7], [3, 1, 2, 64], [1, 4, 2, 129], [3, 37, 41, 2], [5, 9, 7, 33]]

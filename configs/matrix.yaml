@@ -1,0 +1,19 @@
+# The whole matrix: snakemake report --cores 8 --configfile configs/matrix.yaml
+# docs/platforms.md lists the packages that it needs.
+
+builds:
+  "{toolchain}": {library: native, toolchain: [gcc, clang, asan, aarch64, mingw], flavour: openmp}
+  "{flavour}": {library: native, toolchain: gcc, flavour: [serial, openblas, grid]}
+  cuda: {library: native, toolchain: cuda, flavour: cuda}
+
+targets:
+  native: {build: [clang, asan, aarch64, mingw, serial, openblas]}
+  native-gcc:
+    build: gcc
+    variants:
+      manual: {file: configs/manual-schedule.yaml}
+  native-grid:
+    build: grid
+    variants:
+      manual: {options: {schedule: manual, block: 13}}
+  native-cuda: {build: cuda, device: gpu, required: false}

@@ -1,0 +1,68 @@
+"""Layering the shipped defaults, the user's files and the command line."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from opgate import files
+from opgate.config.plan import Sources
+from opgate.config.schema import ConfigFile
+from opgate.documents import reader
+from opgate.documents.check import checked
+from opgate.documents.reader import Document
+
+SHIPPED = (files.ROOT / "toolchains" / "toolchains.yaml", files.ROOT / "config.yaml")
+
+
+@dataclass(frozen=True)
+class Layer:
+    document: Document
+    config: ConfigFile
+    base: Path  # what its relative paths start from
+    shipped: bool
+
+    def sets(self, key: str) -> bool:
+        return key in (self.document.data or {})
+
+
+class Layers:
+    def __init__(self, sources: Sources) -> None:
+        paths = [Path(name).absolute() for name in sources.files]
+        if not paths and Path("config.yaml").is_file():
+            paths = [Path("config.yaml").absolute()]
+        self.all = [_layer(reader.read(path), path.parent, True) for path in SHIPPED]
+        self.all += [
+            _layer(reader.read(path), Path.cwd(), False)
+            for path in paths
+            if path.resolve() not in SHIPPED
+        ]
+        self.all.append(
+            _layer(Document("--config", _as_text(sources.overrides)), Path.cwd(), False)
+        )
+
+    def last(self, key: str) -> Layer:
+        """The layer whose value of a key counts."""
+        return next((one for one in reversed(self.all) if one.sets(key)), self.all[1])
+
+    def value(self, key: str) -> Any:
+        return getattr(self.last(key).config, key)
+
+    def entries(self, key: str) -> Iterator[tuple[Layer, str, Any]]:
+        """The entries of a mapping that layers add to."""
+        for layer in self.all:
+            for name, entry in getattr(layer.config, key).items():
+                yield layer, name, entry
+
+
+def _layer(document: Document, base: Path, shipped: bool) -> Layer:
+    return Layer(document, checked(ConfigFile, document, document.data), base, shipped)
+
+
+def _as_text(value: Any) -> Any:
+    """Snakemake has already guessed types for `--config` values; the schemas expect text."""
+    if isinstance(value, Mapping):
+        return {str(key): _as_text(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_text(item) for item in value]
+    return None if value is None else str(value)

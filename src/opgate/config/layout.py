@@ -1,0 +1,44 @@
+"""Where things are in the output folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Layout:
+    outdir: Path
+
+    @property
+    def cases(self) -> Path:
+        return self.outdir / "cases"
+
+    def module(self, op: str) -> Path:
+        return self.cases / f"test_{op}.py"
+
+    def result(self, target: str, op: str, slot: str = "") -> Path:
+        """Kept results. They hold no absolute paths, and can move to another machine."""
+        return self.outdir / "store" / target / f"{op}{slot and '@'}{slot}.jsonl"
+
+    def archive(self, build: str) -> Path:
+        return self.outdir / "packages" / f"{build}.tar.gz"
+
+    def logs(self, name: str) -> Path:
+        return self.outdir / "logs" / name
+
+    @property
+    def work(self) -> Path:
+        """What belongs to this machine, and can be made again."""
+        return self.outdir / "work"
+
+    def build(self, name: str) -> Path:
+        return self.work / "builds" / name
+
+    def environment(self, name: str) -> Path:
+        return self.work / "environments" / name
+
+    def target(self, name: str) -> Path:
+        return self.work / "targets" / name
+
+    @property
+    def last_sources(self) -> Path:
+        return self.work / "last-config.json"

@@ -1,0 +1,116 @@
+"""From config files and overrides to a plan."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+from opgate import catalog, dtypes
+from opgate.catalog import selection
+from opgate.catalog.matrix import Matrix
+from opgate.config.builds import resolve_builds
+from opgate.config.layers import Layer, Layers
+from opgate.config.plan import Plan, Sources
+from opgate.config.targets import resolve_targets
+from opgate.documents.fields import split_names
+from opgate.documents.reader import Where
+from opgate.dtypes import Shape
+from opgate.library import load as libraries
+from opgate.library.bindings import blamed_on
+from opgate.library.model import Library
+
+
+def load(sources: Sources) -> Plan:
+    layers = Layers(sources)
+    read_once = cache(libraries.load)
+
+    def library_at(layer: Layer, where: Where, name: str) -> Library:
+        with blamed_on(layer.document, where):
+            folder = libraries.locate(name, layer.base)
+        return read_once(folder)
+
+    matrices = _matrices(layers)
+    builds = resolve_builds(layers, library_at)
+    source = layers.last("targets")
+    if source.shipped and not layers.last("builds").shipped:
+        wanted = (raw.get("build") for raw in source.config.targets.values())
+        if missing := [
+            name for name in split_names(list(filter(None, wanted))) if name not in builds
+        ]:
+            raise layers.last("builds").document.error(
+                ("builds",),
+                f"these replace the shipped builds, but the shipped targets need "
+                f"{', '.join(missing)}; give `targets` too",
+            )
+    targets = resolve_targets(source, builds, library_at)
+
+    with blamed_on(layers.last("ops").document, ("ops",)):
+        ops = selection.operators(layers.value("ops"))
+    with blamed_on(layers.last("only").document, ("only",)):
+        only = selection.matching("target", layers.value("only"), dict.fromkeys(targets, ("all",)))
+    with blamed_on(layers.last("dtypes").document, ("dtypes",)):
+        names = layers.value("dtypes")
+        narrowed = (
+            None if "all" in map(str.lower, names) else sorted({*map(dtypes.canonical, names)})
+        )
+    narrowing = {"ops": len(ops) < len(matrices), "only": len(only) < len(targets)}
+    narrowing["dtypes"] = narrowed is not None
+
+    written = Path(os.path.normpath(Path(layers.value("outdir")).expanduser()))
+    outdir = written.resolve()
+    if any(path.exists() and not path.is_dir() for path in (outdir, *outdir.parents)):
+        raise layers.last("outdir").document.error(("outdir",), "is a file, or lies below one")
+    if narrowed is not None:
+        ops = [
+            op
+            for op in ops
+            if set(narrowed) & {*matrices[op].dtypes} & {*catalog.operator(op).dtypes}
+        ]
+    plan = Plan(
+        sources=sources,
+        tier=layers.value("tier"),
+        seed=layers.value("seed"),
+        outdir=outdir,
+        outdir_as_written=written.as_posix(),
+        matrices=matrices,
+        builds=builds,
+        targets=targets,
+        ops=ops,
+        only=only,
+        dtypes=narrowed,
+        selection=[f"{key}={','.join(layers.value(key))}" for key in narrowing if narrowing[key]],
+    )
+    _check_selects_something(plan, layers)
+    return plan
+
+
+def _check_selects_something(plan: Plan, layers: Layers) -> None:
+    for target in (plan.targets[name] for name in plan.only):
+        bindings = (one for op in plan.ops_for(target) for one in target.library.bindings[op])
+        if any(plan.selects(variables) for one in bindings for variables in one.bodies):
+            return
+    key = plan.selection[-1].partition("=")[0] if plan.selection else "targets"
+    raise layers.last(key).document.error(
+        (key,), f"{' '.join(plan.selection) or 'this'} selects no case that a target is bound for"
+    )
+
+
+def _matrices(layers: Layers) -> dict[str, Matrix]:
+    shapes: dict[str, dict[Shape, None]] = {name: {} for name in catalog.operators()}
+    types: dict[str, set[str]] = {name: set() for name in catalog.operators()}
+    for layer, selector, entry in layers.entries("matrix"):
+        where = ("matrix", selector)
+        with blamed_on(layer.document, where):
+            ops = [catalog.operator(name) for name in selection.operators(split_names(selector))]
+        # An entry that adds no case would leave its author believing that it was checked.
+        for dtype in entry.dtypes:
+            if not any(dtype in valid for op in ops for valid in op.variables):
+                text = f"{selector} is not defined on {dtype}"
+                raise layer.document.error((*where, "dtypes"), text)
+        for shape in entry.shapes:
+            if not any(any(op.forms(shape)) for op in ops):
+                text = f"{selector} has no case of the shape {list(shape)}"
+                raise layer.document.error((*where, "shapes"), text)
+        for op in ops:
+            shapes[op.name] |= dict.fromkeys(entry.shapes)
+            types[op.name] |= set(entry.dtypes)
+    return {name: Matrix(list(shapes[name]), sorted(types[name])) for name in shapes}

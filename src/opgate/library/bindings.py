@@ -1,0 +1,126 @@
+"""Reading the `operators` of a bindings file."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields
+from itertools import product
+from typing import Any
+
+from opgate import catalog
+from opgate.catalog import selection
+from opgate.catalog.operator import Operator
+from opgate.documents.check import checked
+from opgate.documents.fields import split_names
+from opgate.documents.reader import Document, Where
+from opgate.errors import UserError, unknown
+from opgate.library import calls, conditions
+from opgate.library.model import Binding
+from opgate.library.schema import BindingEntry, BindingsPart, Runtime
+
+_LISTS = ("unsupported", "differences", "precision")
+
+
+@contextmanager
+def blamed_on(document: Document, where: Where) -> Iterator[None]:
+    """Give a mistake the place in a user's file that caused it."""
+    try:
+        yield
+    except (ValueError, UserError) as error:
+        raise document.error(where, str(error)) from None
+
+
+def with_defaults(defaults: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    """An entry's keys replace the defaults, but its declarations add to them."""
+    merged = {**defaults, **own}
+    for key in _LISTS:
+        if key in defaults and key in own:
+            merged[key] = [*_flat(own[key]), *_flat(defaults[key])]
+        elif key in merged:
+            merged[key] = _flat(merged[key])
+    return merged
+
+
+def _flat(value: Any) -> list[Any]:
+    if not isinstance(value, list):
+        return [] if value is None else [value]
+    return [item for part in value for item in _flat(part)]
+
+
+def read_bindings(
+    document: Document, part: BindingsPart, runtime: Runtime, file: str
+) -> Iterator[tuple[Binding, Where]]:
+    keys = [field.name for field in fields(BindingEntry)]
+    for key in part.defaults.keys() - set(keys):
+        raise document.error(("defaults", key), unknown("key", key, keys))
+    for selector, value in part.operators.items():
+        with blamed_on(document, ("operators", selector)):
+            names = selection.operators(split_names(selector))
+        for place, raw in enumerate(value if isinstance(value, list) else [value]):
+            where: Where = ("operators", selector, *[place] * isinstance(value, list))
+            own = raw if isinstance(raw, dict) else {} if raw is None else {"call": raw}
+            entry = checked(BindingEntry, document, with_defaults(part.defaults, own), where)
+            line = document.line((*where, "call")) or 1
+            for op in map(catalog.operator, names):
+                _check_entry(document, where, entry, op)
+                with blamed_on(document, (*where, "call") if raw is own else where):
+                    yield _rendered(op, entry, part.macros, runtime, file, line), where
+
+
+def _check_entry(document: Document, where: Where, entry: BindingEntry, op: Operator) -> None:
+    names = conditions.case_names(op)
+
+    def check(key: str, place: int, name: str, expression: str | None, valid: list[str]) -> None:
+        if expression:
+            with blamed_on(document, (*where, key, place, name)):
+                conditions.check(expression, valid)
+
+    for place, limit in enumerate(entry.unsupported):
+        check("unsupported", place, "when", limit.when, names)
+    for place, declared in enumerate(entry.precision):
+        check("precision", place, "when", declared.when, names)
+    for place, one in enumerate(entry.differences):
+        # A C++ call is typed when it is rendered, so a dtype can depend on dtypes alone.
+        types = [*conditions.TYPE_NAMES, "output", *calls.CTYPES]
+        check("differences", place, "when", one.when, types if one.dtype else [*names, "output"])
+        check("differences", place, "dtype", one.dtype, types)
+        check("differences", place, "shape", one.shape, [*names, "output", "want_shape"])
+        check("differences", place, "want", one.want, [*names, *conditions.ELEMENT_NAMES])
+    inputs = [tensor.name for tensor in op.tensors]
+    for output, source in entry.in_place.items():
+        if output not in op.outputs or source not in inputs:
+            text = unknown("input", source, inputs)
+            text = text if output in op.outputs else unknown("output", output, op.outputs)
+            raise document.error((*where, "in_place", output), text)
+    if not entry.modes:
+        raise document.error((*where, "modes"), "must not be empty")
+
+
+def _supported(op: Operator, entry: BindingEntry) -> list[tuple[str, ...]]:
+    listed = [entry.dtypes]
+    if op.other_dtypes:
+        alike = set(op.other_dtypes) == set(op.dtypes)
+        listed.append(entry.other_dtypes or (entry.dtypes if alike else list(op.other_dtypes)))
+    choices = (
+        [dtype for dtype in valid if dtype in given]
+        for valid, given in zip(op.variables, listed, strict=True)
+    )
+    if not (supported := list(product(*choices))):
+        raise ValueError(f"{op.name} is defined on {', '.join(op.dtypes)}, and none is listed")
+    return supported
+
+
+def _rendered(
+    op: Operator, entry: BindingEntry, macros: str, runtime: Runtime, file: str, line: int
+) -> Binding:
+    draft = Binding(op.name, "", entry, {}, file, line)
+    bodies, names = {}, set()
+    for variables in _supported(op, entry):
+        outputs = draft.output_dtypes(op, variables)
+        context = calls.context(op, variables, outputs, runtime, entry.in_place)
+        code = calls.render(entry.call, macros, context)
+        bodies[variables] = calls.statements(code, runtime.language)
+        names.add(
+            calls.render(entry.name, macros, context) if entry.name else calls.called(code, op)
+        )
+    name = names.pop() if len(names) == 1 else None
+    return Binding(op.name, name or op.name, entry, bodies, file, line)

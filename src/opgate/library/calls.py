@@ -1,0 +1,126 @@
+"""Rendering a binding's Jinja template into C++ or Python, for one choice of dtypes."""
+
+import ast
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import jinja2
+
+from opgate.catalog.operator import Operator
+from opgate.errors import unknown
+from opgate.library import conditions
+from opgate.library.schema import Runtime
+
+CTYPES = {
+    "bool": "bool",
+    **{name: f"{name}_t" for name in ("int8", "uint8", "int16", "int32", "int64")},
+    "float16": "uint16_t",
+    "bfloat16": "uint16_t",
+    "float32": "float",
+    "float64": "double",
+}
+
+_ENVIRONMENT = jinja2.Environment(undefined=jinja2.StrictUndefined)
+_CALLED = re.compile(r"(?<![\w.>])([A-Za-z_][\w.:]*)\s*\(")
+_NOT_A_CALL = {"for", "if", "while", "switch", "return", "sizeof", "int", "float", "double"}
+
+
+@dataclass(frozen=True)
+class _Shape:
+    tensor: str
+    cpp: bool
+
+    def __str__(self) -> str:
+        return f"{self.tensor}.shape.data()" if self.cpp else f"{self.tensor}.shape"
+
+    def __getitem__(self, axis: Any) -> str:
+        return f"{self.tensor}.dim({axis})" if self.cpp else f"{self.tensor}.shape[{axis}]"
+
+    __iter__ = None
+
+
+class Tensor:
+    """What `{{ x }}` is in a template: a typed pointer in C++, the library's tensor in Python."""
+
+    def __init__(self, name: str, dtype: str, runtime: Runtime, qualifier: str) -> None:
+        cpp = runtime.language == "c++"
+        self.tensor, self.dtype = name, dtype
+        self.ctype = runtime.ctypes.get(dtype, CTYPES[dtype])
+        self.shape = _Shape(name, cpp)
+        self.size = f"{name}.size()" if cpp else f"math.prod({name}.shape)"
+        self.rank = f"{name}.rank()" if cpp else f"len({name}.shape)"
+        self.bytes = f"{name}.bytes" if cpp else f"{name}.nbytes"
+        self._text = f"{name}.as<{qualifier}{self.ctype}>()" if cpp else name
+
+    def __str__(self) -> str:
+        return self._text
+
+
+def context(
+    op: Operator,
+    variables: Sequence[str],
+    outputs: Sequence[str],
+    runtime: Runtime,
+    in_place: Mapping[str, str],
+) -> dict[str, Any]:
+    """The names that a template of this operator may use."""
+    inputs = [
+        Tensor(one.name, dtype, runtime, "" if one.name in in_place.values() else "const ")
+        for one, dtype in zip(op.tensors, op.input_dtypes(variables, len(op.tensors)), strict=True)
+    ]
+    results = [Tensor(*pair, runtime, "") for pair in zip(op.outputs, outputs, strict=True)]
+    return {
+        **conditions.type_scope(op, variables),
+        "ctype": runtime.ctypes.get(variables[0], CTYPES[variables[0]]),
+        "inputs": inputs,
+        "outputs": results,
+        "attributes": list(op.attributes),
+        **{name: name for name in op.attributes},
+        **{tensor.tensor: tensor for tensor in (*results, *inputs)},
+        **{one.name: one.name for one in op.tensors if one.kind is one.VAR_POSITIONAL},
+    }
+
+
+@cache
+def _template(source: str) -> jinja2.Template:
+    return _ENVIRONMENT.from_string(source)
+
+
+def render(source: str, macros: str, names: Mapping[str, Any]) -> str:
+    """Render a template; a mistake in it is a ValueError."""
+    try:
+        shared = vars(_template(macros).module)
+        return _template(source).render({**shared, **names}).strip()
+    except jinja2.UndefinedError as error:
+        if missing := re.fullmatch(r"'(\w+)' is undefined", str(error)):
+            raise ValueError(unknown("name", missing[1], names)) from None
+        if missing := re.search(r"Tensor object' has no attribute '(\w+)'", str(error)):
+            valid = ("tensor", "dtype", "ctype", "shape", "size", "rank", "bytes")
+            raise ValueError(unknown("tensor property", missing[1], valid)) from None
+        raise ValueError(f"in the template: {error}") from None
+    except (jinja2.TemplateError, TypeError) as error:
+        raise ValueError(f"in the template: {error}") from None
+
+
+@cache
+def statements(code: str, language: str) -> str:
+    """A function body. In Python, a last line that is an expression is the result."""
+    if language == "c++":
+        return code if code.endswith(";") else f"{code};"
+    try:
+        body = ast.parse(code).body
+    except SyntaxError as error:
+        raise ValueError(f"not Python: {error.msg}: {(error.text or '').strip()}") from None
+    if body and isinstance(body[-1], ast.Expr):
+        body[-1] = ast.Return(body[-1].value)
+    return "\n".join(map(ast.unparse, body)) or "pass"
+
+
+def called(code: str, op: Operator) -> str | None:
+    """The first function that the code calls, which names the binding unless `name` does."""
+    own = {*(one.name for one in op.tensors), *op.outputs, *op.attributes, *_NOT_A_CALL}
+    names = (name for name in _CALLED.findall(code) if name.partition(".")[0] not in own)
+    return next(names, None)

@@ -1,0 +1,81 @@
+"""The Python expressions in `when`, `where` and their kin, and the names they may use."""
+
+import ast
+import builtins
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from types import CodeType
+from typing import Any
+
+import numpy as np
+
+from opgate.catalog.operator import TYPE_VARIABLES, Operator
+from opgate.dtypes import FLOATS, INTEGERS, Array
+from opgate.errors import UserError, unknown
+
+Scope = dict[str, Any]
+
+_COMMON: Scope = {
+    "np": np,
+    "floats": FLOATS,
+    "integers": INTEGERS,
+    "inf": np.inf,
+    "nan": np.nan,
+    **{name: getattr(np, name) for name in ("isnan", "isinf", "isfinite", "signbit", "where")},
+}
+
+TYPE_NAMES = ("op", "dtype", *TYPE_VARIABLES)
+TARGET_NAMES = ("device", "variant", "toolchain", "options", "env", "facts", "version")
+ELEMENT_NAMES = ("want", "output")
+
+
+def case_names(op: Operator) -> list[str]:
+    own = [*(tensor.name for tensor in op.tensors), *op.attributes]
+    return [*TYPE_NAMES, *TARGET_NAMES, "call", "mode", "inputs", *own]
+
+
+def type_scope(op: Operator, variables: Sequence[str]) -> Scope:
+    types = dict(zip(TYPE_VARIABLES, [*variables, None], strict=False))
+    return {"op": op.name, "dtype": variables[0], **types}
+
+
+def input_scope(op: Operator, inputs: Sequence[Array], attrs: Mapping[str, Any]) -> Scope:
+    return {"inputs": list(inputs), **op.named(inputs), **op.attrs(attrs)}
+
+
+def check(expression: str, names: Iterable[str]) -> None:
+    """Refuse, by ValueError, an expression that cannot be evaluated with these names."""
+    try:
+        nodes = [node for node in ast.walk(_parsed(expression)) if isinstance(node, ast.Name)]
+    except SyntaxError as error:
+        raise ValueError(f"{expression!r} is not a Python expression: {error.msg}") from None
+    valid = {*names, *_COMMON, *(node.id for node in nodes if isinstance(node.ctx, ast.Store))}
+    for node in nodes:
+        if node.id not in valid and not hasattr(builtins, node.id):
+            raise ValueError(unknown("name", node.id, valid))
+
+
+def evaluate(expression: str, scope: Mapping[str, Any]) -> Any:
+    if expression == "True":
+        return True
+    try:
+        with np.errstate(all="ignore"):
+            return eval(_compiled(expression), {**_COMMON, **scope})
+    except Exception as error:
+        raise UserError(f"{expression!r} raised {type(error).__name__}: {error}") from None
+
+
+def holds(expression: str | None, scope: Mapping[str, Any]) -> bool:
+    result = expression is None or evaluate(expression, scope)
+    if isinstance(result, np.ndarray) and result.ndim:
+        raise UserError(f"{expression!r} gives an array; end it with .any() or .all()")
+    return bool(result)
+
+
+def _parsed(expression: str) -> ast.Expression:
+    return ast.parse(f"({expression}\n)", mode="eval")
+
+
+@cache
+def _compiled(expression: str) -> CodeType:
+    return compile(_parsed(expression), "<condition>", "eval")

@@ -1,0 +1,114 @@
+"""Reading known issues, and holding each to being narrow and having a witness."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from packaging.specifiers import SpecifierSet
+
+from opgate import catalog, dtypes
+from opgate.catalog.case import parse_attrs, parse_shape
+from opgate.catalog.operator import Operator
+from opgate.documents.reader import Document, Where
+from opgate.dtypes import FLOATS, Array
+from opgate.errors import unknown
+from opgate.library import conditions
+from opgate.library.bindings import blamed_on
+from opgate.library.model import Binding, KnownIssue, Witness
+from opgate.library.schema import IssueEntry, WitnessEntry
+
+ELEMENT_KINDS = ("value", "nonfinite", "unwritten")
+
+
+def read_issue(
+    document: Document, where: Where, entry: IssueEntry, bindings: Mapping[str, Sequence[Binding]]
+) -> Iterator[KnownIssue]:
+    with blamed_on(document, where):
+        _check_narrow(entry)
+    with blamed_on(document, (*where, "versions")):
+        SpecifierSet(entry.versions)
+    with blamed_on(document, (*where, "ops")):
+        for name in entry.ops:
+            catalog.operator(name)
+    bound = [one for name in entry.ops or bindings for one in bindings.get(name, ())]
+    for call in set(entry.calls) - {one.name for one in bound}:
+        raise document.error((*where, "calls"), unknown("call", call, {one.name for one in bound}))
+    concerned = [one for one in bound if one.name in entry.calls]
+    modes = {mode for one in concerned for mode in one.entry.modes}
+    for mode in set(entry.modes) - modes:
+        raise document.error((*where, "modes"), unknown("mode", mode, modes))
+
+    for op in map(catalog.operator, dict.fromkeys(one.op for one in concerned)):
+        names = conditions.case_names(op)
+        for key, expression, valid in (
+            ("target", entry.target, conditions.TARGET_NAMES),
+            ("when", entry.when, names),
+            ("where", entry.where, [*names, *conditions.ELEMENT_NAMES, "got"]),
+        ):
+            with blamed_on(document, (*where, key)):
+                conditions.check(expression or "True", valid)
+        own = [one for one in concerned if one.op == op.name]
+        with blamed_on(document, (*where, "witness")):
+            witness = _witness(op, entry.witness)
+            for one in own:
+                if witness.variables not in one.bodies:
+                    raise ValueError(f"{one.name} is not bound for {entry.witness.dtype}")
+        yield KnownIssue(entry, op.name, [one.name for one in own], witness)
+
+
+def _check_narrow(entry: IssueEntry) -> None:
+    if not re.fullmatch(r"[\w.-]+", entry.id):
+        raise ValueError("an id is made of letters, digits, '.', '_' and '-'")
+    if not entry.calls:
+        raise ValueError("name the calls that have this defect")
+    if not (entry.when or entry.where):
+        raise ValueError("say which inputs have this defect, with `when` or `where`")
+    if entry.where and entry.kind not in ELEMENT_KINDS:
+        raise ValueError(f"`where` picks elements, and a {entry.kind} failure has none; use `when`")
+    if entry.kind == "raises" and not entry.message:
+        raise ValueError("say which error is raised, with `message`")
+    try:
+        re.compile(entry.message or "")
+    except re.error as error:
+        raise ValueError(f"`message` is not a regular expression: {error}") from None
+
+
+def _witness(op: Operator, entry: WitnessEntry) -> Witness:
+    variables = tuple(map(dtypes.canonical, entry.dtype.split("+")))
+    attrs = parse_attrs(entry.attrs)
+    op.check_call(variables, attrs)
+    names = [tensor.name for tensor in op.tensors]
+    for name in (entry.inputs.keys() | entry.shapes.keys()) - set(names):
+        raise ValueError(unknown(f"input of {op.name}", name, names))
+    given: list[tuple[str, Any]] = []
+    for tensor in op.tensors:
+        values = entry.inputs.get(tensor.name)
+        if values is None and tensor.default is tensor.empty:
+            raise ValueError(f"{op.name} needs the input {tensor.name}")
+        if values is not None:
+            variadic = tensor.kind is tensor.VAR_POSITIONAL
+            given += [(tensor.name, one) for one in (values if variadic else [values])]
+    inputs = []
+    for (name, values), dtype in zip(given, op.input_dtypes(variables, len(given)), strict=True):
+        array = _literal(values, dtype)
+        if name in entry.shapes:
+            # The values repeat to fill the shape, so that a long or empty witness stays short.
+            shape = entry.shapes[name]
+            array = np.resize(array, parse_shape(str(shape).replace("'", "")))
+        inputs.append(array)
+    return Witness(variables, inputs, attrs)
+
+
+def _literal(values: Any, dtype: str) -> Array:
+    def number(text: Any) -> Any:
+        if isinstance(text, list):
+            return [number(item) for item in text]
+        spelled = re.sub(r"\.(inf|nan)", r"\1", str(text).lower())
+        spelled = {"true": "1", "false": "0"}.get(spelled, spelled)
+        return float(spelled) if dtype in FLOATS else int(spelled)
+
+    try:
+        return dtypes.convert(np.array(number(values), None if dtype in FLOATS else dtype), dtype)
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"not a {dtype} tensor: {error}") from None

@@ -1,0 +1,135 @@
+"""Finding a library's folder and reading all of it."""
+
+from dataclasses import fields, replace
+from pathlib import Path
+
+from packaging.markers import Marker
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+
+from opgate import files
+from opgate.documents import reader
+from opgate.documents.check import checked
+from opgate.documents.reader import Document
+from opgate.errors import UserError, unknown
+from opgate.library.bindings import blamed_on, read_bindings, with_defaults
+from opgate.library.issues import read_issue
+from opgate.library.model import Binding, KnownIssue, Library
+from opgate.library.schema import BindingsFile, BindingsPart, IssuesFile, Runtime
+
+_STEMS = ("bindings", "known_issues")
+
+
+def locate(name: str, base: Path) -> Path:
+    """A shipped name, or else a path from `base`. Raises ValueError if it is neither."""
+    shipped = {path.name: path for path in files.LIBRARIES.iterdir() if path.is_dir()}
+    folder = shipped.get(name) or (base / Path(name).expanduser()).resolve()
+    if not folder.is_dir():
+        raise ValueError(
+            f"there is no folder {name}, and it is an {unknown('library', name, shipped)}"
+        )
+    if not any((folder / marker).is_file() for marker in ("bindings.yaml", "CMakeLists.txt")):
+        raise ValueError(f"{reader.shown(folder)} has neither bindings.yaml nor CMakeLists.txt")
+    return folder
+
+
+def load(folder: Path) -> Library:
+    _refuse_near_misses(folder)
+    source = folder if (folder / "CMakeLists.txt").is_file() else None
+    if not (folder / "bindings.yaml").is_file():
+        return Library(folder.name, folder, source)
+    document = reader.read(folder / "bindings.yaml")
+    main = checked(BindingsFile, document, document.data)
+    if main.source:
+        source = (folder / main.source).resolve()
+        if not (source / "CMakeLists.txt").is_file():
+            raise document.error(("source",), f"{reader.shown(source)} has no CMakeLists.txt")
+    runtime, prelude = _runtime(folder, document, main)
+    bindings = _bindings(folder, document, main, runtime)
+    own = [path for stem in _STEMS for path in _files(folder, stem)]
+    return Library(
+        folder.name, folder, source, runtime, prelude, bindings, _issues(folder, bindings), own
+    )
+
+
+def _files(folder: Path, stem: str) -> list[Path]:
+    paths = [folder / f"{stem}.yaml", *sorted((folder / stem).glob("*.y*ml"))]
+    return [path for path in paths if path.is_file()]
+
+
+def _refuse_near_misses(folder: Path) -> None:
+    """A file that was meant to be read must not be passed over in silence."""
+    for path in folder.glob("*.y*ml*"):
+        stem = path.name.lower().partition(".")[0].replace("-", "_")
+        if stem in _STEMS and not (folder / f"{stem}.yaml").is_file():
+            raise UserError(f"{reader.shown(path)}: rename this file to {stem}.yaml")
+
+
+def _runtime(
+    folder: Path, document: Document, main: BindingsFile, seen: tuple[Path, ...] = ()
+) -> tuple[Runtime, str]:
+    """The worker's settings and prelude, over those of the library it is based on."""
+    base, prelude = Runtime(), ""
+    if main.based_on:
+        with blamed_on(document, ("based_on",)):
+            other = locate(main.based_on, folder)
+            if other in (*seen, folder):
+                raise ValueError("a library cannot be based on itself")
+        theirs = reader.read(other / "bindings.yaml")
+        base, prelude = _runtime(
+            other, theirs, checked(BindingsFile, theirs, theirs.data), (*seen, folder)
+        )
+    for place, name in enumerate(main.prelude_files):
+        try:
+            prelude += (folder / name).read_text(encoding="utf-8-sig") + "\n"
+        except (OSError, UnicodeError) as error:
+            raise document.error(("prelude_files", place), str(error)) from None
+    for key, parse, texts in (
+        ("requires_python", SpecifierSet, [main.requires_python]),
+        ("platforms", Marker, [main.platforms]),
+        ("packages", Requirement, main.packages),
+        ("gpu_packages", Requirement, main.gpu_packages),
+        ("constraints", Requirement, main.constraints),
+    ):
+        with blamed_on(document, (key,)):
+            for text in filter(None, texts):
+                parse(text)
+    given = {one.name for one in fields(Runtime)} & document.data.keys()
+    return replace(base, **{key: getattr(main, key) for key in given}), prelude + main.prelude
+
+
+def _bindings(
+    folder: Path, document: Document, main: BindingsFile, runtime: Runtime
+) -> dict[str, list[Binding]]:
+    found: dict[str, list[Binding]] = {}
+    for path in _files(folder, "bindings"):
+        part: BindingsPart = main
+        if path.parent != folder:
+            document = reader.read(path)
+            part = checked(BindingsPart, document, document.data)
+            defaults = with_defaults(main.defaults, part.defaults)
+            part = replace(part, defaults=defaults, macros=main.macros + part.macros)
+        file = path.relative_to(folder).as_posix()
+        for binding, where in read_bindings(document, part, runtime, file):
+            for other in found.setdefault(binding.op, []):
+                if other.name == binding.name:
+                    raise document.error(
+                        where,
+                        f"{binding.op} already has a call named {other.name} "
+                        f"({other.file}:{other.line}); give this one another `name`",
+                    )
+            found[binding.op].append(binding)
+    return found
+
+
+def _issues(folder: Path, bindings: dict[str, list[Binding]]) -> list[KnownIssue]:
+    issues: list[KnownIssue] = []
+    places: dict[str, str] = {}
+    for document in map(reader.read, _files(folder, "known_issues")):
+        for place, entry in enumerate(checked(IssuesFile, document, document.data).issues):
+            where = ("issues", place)
+            if entry.id in places:
+                raise document.error(where, f"duplicate id {entry.id!r}, as at {places[entry.id]}")
+            places[entry.id] = document.place(where)
+            issues += read_issue(document, where, entry, bindings)
+    return issues

@@ -1,0 +1,144 @@
+"""A library as the rest of the pipeline sees it, once its files have been read and checked."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from opgate import files
+from opgate.catalog.operator import Operator
+from opgate.catalog.precision import Precision
+from opgate.dtypes import ALL, Array, canonical
+from opgate.library import conditions
+from opgate.library.conditions import Scope
+from opgate.library.schema import BindingEntry, DeclaredPrecision, IssueEntry, Runtime
+from opgate.results.run import Declaration
+
+_USUAL = Precision()
+
+
+@dataclass(frozen=True)
+class Binding:
+    """One way to call one operator."""
+
+    op: str
+    name: str
+    entry: BindingEntry
+    bodies: Mapping[tuple[str, ...], str]  # the rendered call, by the dtypes it supports
+    file: str  # relative to the library's folder
+    line: int
+
+    @property
+    def digest(self) -> str:
+        return files.digest(self.name, self.entry, sorted(self.bodies.items()))
+
+    def function(self, variables: Sequence[str]) -> str:
+        """What the worker calls this binding for these dtypes."""
+        return f"{self.op}/{self.name}/{'+'.join(variables)}"
+
+    def refusal(self, scope: Scope) -> str | None:
+        """Why the library does not take this case, if it does not."""
+        limits = self.entry.unsupported
+        return next((one.reason for one in limits if conditions.holds(one.when, scope)), None)
+
+    def precision(self, scope: Scope) -> Precision:
+        precision = _USUAL
+        for declared in self.entry.precision:
+            if conditions.holds(declared.when, scope):
+                precision = replace(precision, **_changes(declared))
+        return precision
+
+    def output_dtypes(self, op: Operator, variables: Sequence[str]) -> list[str]:
+        """The catalog's output dtypes, but for documented differences."""
+        result = op.output_dtypes(variables)
+        for difference in (one for one in self.entry.differences if one.dtype):
+            for place, output in enumerate(op.outputs):
+                scope = {**conditions.type_scope(op, variables), "output": output}
+                if conditions.holds(difference.when, scope):
+                    scope |= {name: name for name in ALL}
+                    result[place] = canonical(conditions.evaluate(str(difference.dtype), scope))
+        return result
+
+    def declarations(self) -> list[Declaration]:
+        def declared(kind: Any, what: Mapping[str, Any], when: str, reason: str) -> Declaration:
+            text = ", ".join(f"{key}: {value}" for key, value in what.items() if value is not None)
+            text += "" if when == "True" else f" when {when}"
+            return Declaration(self.op, self.name, kind, text.strip(), reason)
+
+        entry = self.entry
+        return [
+            *(declared("unsupported", {}, one.when, one.reason) for one in entry.unsupported),
+            *(
+                declared("precision", _changes(one), one.when, one.reason)
+                for one in entry.precision
+            ),
+            *(
+                declared(
+                    "difference",
+                    {"dtype": one.dtype, "shape": one.shape, "want": one.want},
+                    one.when,
+                    one.reason,
+                )
+                for one in entry.differences
+            ),
+        ]
+
+
+def _changes(declared: DeclaredPrecision) -> dict[str, Any]:
+    values = {one.name: getattr(declared, one.name) for one in fields(Precision)}
+    return {name: value for name, value in values.items() if value != getattr(_USUAL, name)}
+
+
+@dataclass(frozen=True)
+class Witness:
+    """The smallest literal input that shows a defect."""
+
+    variables: tuple[str, ...]
+    inputs: Sequence[Array]
+    attrs: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class KnownIssue:
+    """A known issue, as it bears on one operator."""
+
+    entry: IssueEntry
+    op: str
+    calls: Sequence[str]
+    witness: Witness
+
+    @property
+    def case_id(self) -> str:
+        return f"{self.op}[witness={self.entry.id}]"
+
+    def concerns(self, call: str, mode: str) -> bool:
+        return call in self.calls and (not self.entry.modes or mode in self.entry.modes)
+
+    def applies_to(self, target: Scope) -> bool:
+        entry = self.entry
+        return (
+            entry.device in (None, target["device"])
+            and target["version"](entry.versions)
+            and conditions.holds(entry.target, target)
+        )
+
+
+@dataclass(frozen=True)
+class Library:
+    name: str
+    folder: Path
+    source: Path | None  # of its CMake project
+    runtime: Runtime | None = None  # None: a CMake project with no bindings
+    prelude: str = ""  # the prelude files' text, and then the inline prelude
+    bindings: Mapping[str, Sequence[Binding]] = field(default_factory=dict)
+    issues: Sequence[KnownIssue] = ()
+    own_files: Sequence[Path] = ()  # those that describe the library to opgate
+
+    @property
+    def language(self) -> str | None:
+        return self.runtime.language if self.runtime else None
+
+    @property
+    def worker(self) -> Runtime:
+        assert self.runtime, "only a library with bindings becomes a target"
+        return self.runtime
