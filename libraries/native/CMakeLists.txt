@@ -21,9 +21,10 @@ if(OPN_GRID_ON_HOST AND (OPN_CUDA OR OPN_OPENBLAS))
 endif()
 
 if(OPN_CUDA)
-  # Machine code for Turing, Ampere (which Ada runs too) and Hopper, and PTX for later cards.
+  # Machine code for Turing, and PTX that later cards compile. Each further architecture takes as
+  # long again to build.
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+    set(CMAKE_CUDA_ARCHITECTURES 75)
   endif()
   enable_language(CUDA)
 endif()

@@ -1,0 +1,28 @@
+# opgate: verify a tensor-operator library on every build and device.
+#
+#   snakemake --cores 8 report          verify everything; exit 0 only if the verdict is pass
+#   snakemake --cores 8 rerun_failed    try failed builds and operators again, then report
+#   snakemake --cores 8 results/ops/TARGET/OP.xml    one operator on one target
+
+from snakemake.utils import min_version
+
+from opgate.pipeline import start
+
+min_version("9.27")
+
+schedule = start.schedule(workflow)
+
+
+wildcard_constraints:
+    run="[^/]+",
+    environment="[^/]+",
+    build="[^/]+",
+    target="[^/]+",
+    shard="[^/]+",
+    op="[^/]+",
+
+
+include: "rules/render.smk"
+include: "rules/build.smk"
+include: "rules/verify.smk"
+include: "rules/report.smk"

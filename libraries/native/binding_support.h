@@ -1,0 +1,49 @@
+// Helpers for bindings.yaml: from the worker's tensors to opnative's arguments.
+
+// A temporary that lasts for the call. An absent optional tensor becomes a null pointer.
+struct Argument : opn_tensor {
+  bool present;
+
+  Argument(const opgate::Tensor& tensor) : opn_tensor{}, present(tensor.present) {
+    static const std::map<std::string, opn_dtype> dtypes = {
+        {"bool", OPN_BOOL},       {"int8", OPN_INT8},       {"uint8", OPN_UINT8},
+        {"int16", OPN_INT16},     {"int32", OPN_INT32},     {"int64", OPN_INT64},
+        {"float16", OPN_FLOAT16}, {"float32", OPN_FLOAT32}, {"float64", OPN_FLOAT64}};
+    if (!present) return;
+    data = tensor.data;
+    dtype = dtypes.at(tensor.dtype);
+    rank = tensor.rank();
+    shape = tensor.shape.data();
+  }
+
+  operator const opn_tensor*() const { return present ? this : nullptr; }
+};
+
+static opn_context context;
+
+static void check(opn_status status) {
+  if (status != OPN_OK) throw std::runtime_error(opn_last_error());
+}
+
+// opnative tells "no list" from an empty one by a null pointer.
+static const int64_t* items(const std::optional<opgate::Integers>& list) {
+  static const int64_t none = 0;
+  return !list ? nullptr : list->empty() ? &none : list->data();
+}
+
+static int32_t count(const std::optional<opgate::Integers>& list) {
+  return list ? static_cast<int32_t>(list->size()) : 0;
+}
+
+static opn_layout layout_of(const std::string& name) {
+  return name == "NCHW" ? OPN_NCHW : OPN_NHWC;
+}
+
+static opn_reduction reduction_of(const std::string& name) {
+  static const std::map<std::string, opn_reduction> reductions = {
+      {"none", OPN_REDUCTION_NONE},
+      {"sum", OPN_REDUCTION_SUM},
+      {"mean", OPN_REDUCTION_MEAN},
+      {"batchmean", OPN_REDUCTION_BATCHMEAN}};
+  return reductions.at(name);
+}

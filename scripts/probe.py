@@ -1,0 +1,5 @@
+"""Start a target's worker once. Arguments: the run's folder, and the target."""
+
+from opgate.pipeline import jobs
+
+jobs.main(jobs.probe_target)

@@ -1,0 +1,1 @@
+"""Making what a target runs: CMake builds and Python environments."""

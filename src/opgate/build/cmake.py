@@ -1,0 +1,154 @@
+"""One attempt at a CMake build: configure, compile and pack."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO, Any
+
+from opgate import files, processes
+from opgate.build import tools
+from opgate.build.environment import interpreter
+from opgate.config.layout import Layout
+from opgate.config.plan import Build
+from opgate.render import workers
+
+_EMPTY_PROJECT = "cmake_minimum_required(VERSION 3.24)\nproject(opgate_worker CXX)\n"
+_HOST_COMPILERS = ("c++", "g++", "clang++", "cl")
+
+
+class Project:
+    """A build's folders, and the commands that fill them."""
+
+    def __init__(self, layout: Layout, build: Build) -> None:
+        self.layout, self.build = layout, build
+        self.folder = layout.build(build.name)
+        self.tree, self.package = self.folder / "tree", self.folder / "package"
+        self.worker_source, self.bin = self.folder / "worker", self.folder / "bin"
+        self.source = build.library.source or self.folder / "project"
+        self.has_worker = build.library.language == "c++"
+
+    @property
+    def worker(self) -> Path:
+        windows = self.bin / "opgate-worker.exe"
+        return windows if windows.exists() else self.bin / "opgate-worker"
+
+    def definitions(self, env: Mapping[str, str]) -> dict[str, str]:
+        """CMake's variables. Raises `Missing` if the toolchain is not on this machine."""
+        build, toolchain, settings = self.build, self.build.toolchain, self.build.settings
+        for needed in toolchain.needs:
+            tools.require(needed, env, toolchain.hint)
+        if not (toolchain.cxx or toolchain.file or env.get("CXX")):
+            present = (name for name in _HOST_COMPILERS if shutil.which(name, path=env.get("PATH")))
+            tools.require(next(present, "c++"), env, toolchain.hint)
+        found = {
+            "CMAKE_BUILD_TYPE": "Release",
+            "CMAKE_MAKE_PROGRAM": tools.bundled("ninja"),
+            "CMAKE_INSTALL_PREFIX": str(self.package),
+            "CMAKE_INSTALL_LIBDIR": "lib",
+        }
+        for language, program in (
+            ("CXX", toolchain.cxx),
+            ("C", toolchain.cc),
+            ("CUDA", toolchain.cuda),
+        ):
+            if program:
+                found[f"CMAKE_{language}_COMPILER"] = tools.require(program, env, toolchain.hint)
+            if ccache := shutil.which("ccache", path=env.get("PATH")):
+                found[f"CMAKE_{language}_COMPILER_LAUNCHER"] = ccache
+        if toolchain.file:
+            found["CMAKE_TOOLCHAIN_FILE"] = toolchain.file
+        if self.has_worker:
+            found["CMAKE_PROJECT_INCLUDE"] = str(self.worker_source / "hook.cmake")
+        if build.environment:
+            found["Python_EXECUTABLE"] = str(interpreter(self.layout, build.environment))
+        return found | settings.cmake
+
+    def environment(self, setup: Mapping[str, str]) -> dict[str, str]:
+        """Flags go by the environment, where they add to CMake's defaults for the compiler."""
+        settings = self.build.settings
+        env = {**os.environ, **setup, **settings.env}
+        for name, flags in (
+            ("CFLAGS", settings.cxxflags),
+            ("CXXFLAGS", settings.cxxflags),
+            ("LDFLAGS", settings.ldflags),
+        ):
+            env[name] = f"{env.get(name, '')} {flags}".strip()
+        return env
+
+    def clean(self) -> None:
+        shutil.rmtree(self.tree, ignore_errors=True)
+
+    def compile(self, env: Mapping[str, str], threads: int, log: IO[bytes]) -> bool:
+        cmake, definitions = tools.bundled("cmake"), self.definitions(env)
+        if not self.build.library.source:
+            files.write_if_changed(self.source / "CMakeLists.txt", _EMPTY_PROJECT)
+        if self.has_worker:
+            workers.render_cpp(
+                self.build.library, self.worker_source, bool(self.build.toolchain.cuda)
+            )
+        # Asks CMake's file API which libraries and compilers the project has.
+        for query in ("codemodel-v2", "toolchains-v1", "cmakeFiles-v1"):
+            files.write_if_changed(self.tree / ".cmake/api/v1/query" / query, "")
+        shutil.rmtree(self.package, ignore_errors=True)
+        configure = [cmake, "-G", "Ninja", "--no-warn-unused-cli", "-S", str(self.source)]
+        configure += ["-B", str(self.tree), *(f"-D{k}={v}" for k, v in definitions.items())]
+        steps = (
+            configure,
+            [cmake, "--build", str(self.tree), "--parallel", str(threads)],
+            [cmake, "--install", str(self.tree)],
+        )
+        plain = {name: value for name, value in env.items() if name != "DESTDIR"}
+        return all(processes.run(step, log, plain) for step in steps)
+
+    def _replies(self, pattern: str) -> list[dict[str, Any]]:
+        paths = sorted((self.tree / ".cmake/api/v1/reply").glob(f"{pattern}-*.json"))
+        return [json.loads(path.read_bytes()) for path in paths]
+
+    def libraries(self) -> list[Path]:
+        """The libraries that the project's targets have made."""
+        made = (
+            self.tree / artifact["path"]
+            for target in self._replies("target")
+            if str(target["type"]).endswith(("SHARED_LIBRARY", "STATIC_LIBRARY", "MODULE_LIBRARY"))
+            and not target.get("imported")
+            for artifact in target.get("artifacts", [])
+        )
+        return [path for path in made if path.is_file()]
+
+    def compilers(self) -> dict[str, dict[str, str]]:
+        return {
+            one["language"]: one["compiler"]
+            for reply in self._replies("toolchains")
+            for one in reply["toolchains"]
+            if "version" in one["compiler"]
+        }
+
+    def inputs(self, only_worker: bool = False) -> set[Path]:
+        """The files outside this build's folder that CMake, the compiler and the linker read."""
+        names = []
+        for block in self._ninja("deps").split("\n\n"):
+            product, *dependencies = block.strip().splitlines() or [""]
+            if not only_worker or "opgate-worker.dir" in product:
+                names += [line.strip() for line in dependencies]
+        if not only_worker:
+            names += self._ninja("inputs", "--no-shell-escape", "all").splitlines()
+            names += [
+                str(self.source / one["path"])
+                for reply in self._replies("cmakeFiles")
+                for one in reply["inputs"]
+                if not one.get("isCMake")
+            ]
+        paths = {Path(os.path.normpath(self.tree / name)) for name in set(names)}
+        return {path for path in paths if not path.is_relative_to(self.folder) and path.is_file()}
+
+    def _ninja(self, *tool: str) -> str:
+        command = [tools.bundled("ninja"), "-C", str(self.tree), "-t", *tool]
+        return os.fsdecode(subprocess.run(command, capture_output=True, check=False).stdout)
+
+
+def is_shared_library(path: Path) -> bool:
+    return bool(re.search(r"\.(so(\.[\d.]+)?|dylib|dll|pyd)$", path.name, re.IGNORECASE))

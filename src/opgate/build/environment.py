@@ -1,0 +1,90 @@
+"""Making a Python environment with uv."""
+
+import ctypes
+import os
+import platform
+import shutil
+import sys
+import time
+from pathlib import Path
+
+from packaging.markers import Marker
+from packaging.specifiers import SpecifierSet
+
+from opgate import files, processes
+from opgate.build import receipt, tools
+from opgate.build.logs import first_error
+from opgate.build.receipt import Receipt
+from opgate.config.layout import Layout
+from opgate.config.plan import Environment
+from opgate.results.run import BuildAttempt
+
+
+def interpreter(layout: Layout, environment: Environment) -> Path:
+    program = "Scripts/python.exe" if os.name == "nt" else "bin/python"
+    return layout.environment(environment.name) / "venv" / program
+
+
+def _key(layout: Layout, environment: Environment) -> str:
+    return files.digest(environment, layout.outdir)
+
+
+def is_current(layout: Layout, environment: Environment) -> bool:
+    """A failure is never kept: it is most often the network's."""
+    made = Receipt.read(layout.environment(environment.name))
+    return made.state == "built" and made.holds_for(_key(layout, environment))
+
+
+def make(layout: Layout, environment: Environment) -> Receipt:
+    folder, key = layout.environment(environment.name), _key(layout, environment)
+    receipt.discard(folder)
+    if missing := _missing(environment):
+        return Receipt(key, "not_run", missing).write(folder)
+    shutil.rmtree(folder, ignore_errors=True)
+    files.write(folder / "constraints.txt", "\n".join(environment.constraints))
+    uv, python = tools.bundled("uv"), interpreter(layout, environment)
+    fits = platform.python_version() in SpecifierSet(environment.requires_python)
+    base = sys.executable if fits else environment.requires_python
+    # Compiled bytecode nearly halves a large library's import time.
+    install = [uv, "pip", "install", "--python", str(python), "--compile-bytecode"]
+    install += ["--constraint", "constraints.txt", "--", "numpy", *environment.packages]
+
+    log, start = layout.logs(environment.name) / "attempt-1.log", time.monotonic()
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("wb") as stream:
+        steps = ([uv, "venv", "--no-project", "--python", base, "venv"], install)
+        ok = all(processes.run(step, stream, cwd=folder) for step in steps)
+    attempts = [
+        BuildAttempt(time.monotonic() - start, ok, log.relative_to(layout.outdir).as_posix())
+    ]
+    if not ok:
+        return Receipt(key, "error", first_error(log), attempts=attempts).write(folder)
+    installed = sorted((folder / "venv").glob("[Ll]ib*/**/site-packages/*.dist-info"))
+    packages = sorted({path.stem.replace("-", "==") for path in installed})
+    return Receipt(
+        key,
+        "built",
+        identity=files.digest(packages),
+        facts={"packages": ", ".join(packages)},
+        watched=receipt.watch([python, *(path / "RECORD" for path in installed)]),
+        attempts=attempts,
+    ).write(folder)
+
+
+def _missing(environment: Environment) -> str | None:
+    wanted = " ".join(environment.packages)
+    if environment.platforms and not Marker(environment.platforms).evaluate():
+        return f"{wanted} has no wheel for this platform; it needs {environment.platforms}"
+    if environment.gpu is not None and environment.gpu >= (count := _gpu_count()):
+        found = f"there are {count}" if count else "no GPU"
+        return f"{found}: {wanted} is fetched only on a machine that has gpu:{environment.gpu}"
+    return None
+
+
+def _gpu_count() -> int:
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+    except OSError:
+        return 0
+    count = ctypes.c_int()
+    return 0 if driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count)) else count.value

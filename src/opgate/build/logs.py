@@ -1,0 +1,32 @@
+"""Finding, in a failed build's log, the error that a person should read first."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+_ERROR = re.compile(
+    r"(?i)\berror( [A-Z]*\d+)?\s*:|^CMake Error|undefined (reference|symbol)|ld: cannot "
+    r"|^\s*\u00d7 "  # uv's mark
+)
+_NEXT_STEP = re.compile(r"^(\[\d+/\d+\] |ninja: |\$ |FAILED: |-- )")
+_LINES = 12
+
+
+def first_error(log: Path, roots: Iterable[Path] = ()) -> str:
+    """The error and the lines that explain it, with paths below `roots` made relative."""
+    lines = log.read_text("utf-8", errors="replace").splitlines()
+    errors = (
+        n for n, line in enumerate(lines) if _ERROR.search(line) and not line.startswith("$ ")
+    )
+    start = next(errors, max(len(lines) - _LINES, 0))
+    shown = lines[start : start + 1]
+    for line in lines[start + 1 : start + _LINES]:
+        if _NEXT_STEP.match(line):
+            break
+        shown.append(line)
+    if len(shown) > 1 and shown[0].endswith(":"):
+        shown[:2] = [f"{shown[0]} {shown[1].strip()}"]
+    text = "\n".join(line[:400] for line in shown).strip()
+    for root in roots:
+        text = text.replace(f"{root.as_posix()}/", "")
+    return text or "it failed and printed nothing"

@@ -1,0 +1,79 @@
+"""`opgate list`."""
+
+import inspect
+from collections.abc import Iterator
+
+from opgate import catalog
+from opgate.catalog import matrix, selection
+from opgate.catalog.operator import TYPE_VARIABLES, Operator
+from opgate.config.plan import Plan
+from opgate.documents.fields import split_names
+from opgate.errors import UserError
+
+
+def operators(plan: Plan, patterns: list[str], ids: bool) -> Iterator[str]:
+    """A line each or, for operators that were named, all that a binding needs to know."""
+    try:
+        names = selection.operators(split_names(patterns)) if patterns else plan.ops
+    except ValueError as error:
+        raise UserError(str(error)) from None
+    libraries = {
+        one.library.folder: one.library for one in map(plan.targets.__getitem__, plan.only)
+    }
+    width = max(map(len, names))
+    for op in map(catalog.operator, names):
+        cases = matrix.cases(op, plan.matrices[op.name], plan.tier)
+        cases = [case for case in cases if plan.selects(case.dtypes)]
+        calls = [
+            one.name for library in libraries.values() for one in library.bindings.get(op.name, ())
+        ]
+        if ids:
+            yield from (case.id for case in cases)
+        elif patterns:
+            yield from _details(op, len(cases), calls)
+        else:
+            bound = ", ".join(calls) or "unbound"
+            yield f"{op.name:{width}}  {op.family:10} {len(cases):5} cases  {bound}"
+
+
+def _details(op: Operator, cases: int, calls: list[str]) -> Iterator[str]:
+    types = op.input_dtypes(TYPE_VARIABLES, len(op.tensors))
+    marks = [
+        ("*" if x.kind is x.VAR_POSITIONAL else "", "?" if x.default is None else "")
+        for x in op.tensors
+    ]
+    inputs = [
+        f"{star}{x.name}{optional}: {t}"
+        for x, (star, optional), t in zip(op.tensors, marks, types, strict=True)
+    ]
+    outputs = map(": ".join, zip(op.outputs, op.output_dtypes(TYPE_VARIABLES), strict=True))
+    yield f"{op.name}({', '.join(inputs)}) -> {', '.join(outputs)}"
+    rows = {
+        "about": " ".join((inspect.getdoc(op.reference) or "").split()),
+        "family": op.family,
+        "attributes": ", ".join(map(str, op.attributes.values())),
+        **{
+            name: ", ".join(valid)
+            for name, valid in zip(TYPE_VARIABLES, op.variables, strict=False)
+        },
+        "accuracy": str(op.accuracy),
+        "data": ", ".join(op.recipes),
+        "cases": str(cases),
+        "calls": ", ".join(calls) or "unbound",
+    }
+    yield from (f"  {name:10}  {text}" for name, text in rows.items() if text)
+    yield ""
+
+
+def targets(plan: Plan) -> Iterator[str]:
+    width = max(map(len, plan.only))
+    for target in map(plan.targets.__getitem__, plan.only):
+        if target.build:
+            made = f"build {target.build.name} ({target.build.toolchain_name})"
+        else:
+            made = (
+                " ".join(target.environment.packages) if target.environment else str(target.python)
+            )
+        need = "required" if target.required else "optional"
+        about = [target.library.name, made, target.device, need]
+        yield f"{target.name:{width}}  {', '.join(about)}, {len(plan.ops_for(target))} operators"

@@ -1,0 +1,59 @@
+"""Running a kit. What this imports needs only NumPy, SciPy, Jinja, packaging and filelock."""
+
+import json
+import pickle
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any
+
+from opgate import files
+from opgate.config.layout import Layout
+from opgate.config.plan import Plan
+from opgate.pipeline import direct, workspace
+from opgate.render import cases
+from opgate.report.html import report_html
+from opgate.report.merge import merge
+from opgate.report.summary import summary_json
+from opgate.report.terminal import closing
+from opgate.report.text import tally
+from opgate.report.verdict import decide
+from opgate.results.record import totals
+from opgate.verify import pairs
+from opgate.verify.session import Session
+
+
+class _Locating(pickle.Unpickler):
+    def __init__(self, stream: IO[bytes], kit: Path) -> None:
+        super().__init__(stream)
+        self.kit = kit
+
+    def persistent_load(self, place: Any) -> Path:
+        return self.kit / str(place)
+
+
+def run_kit(kit: Path, outdir: Path | None) -> bool:
+    """Build, verify and report, and say whether the verdict is pass."""
+    with (kit / "plan.pickle").open("rb") as stream:
+        plan: Plan = _Locating(stream, kit).load()
+    plan = replace(plan, outdir=outdir.resolve()) if outdir else plan
+    (target,) = plan.targets.values()
+    direct.prepare(plan, target, print)
+    lock = workspace.lock(Layout(plan.outdir))
+    try:
+        (plan.outdir / "summary.json").unlink(missing_ok=True)
+        cases.render(plan, plan.ops_for(target))
+        due = pairs.due(plan, target, plan.ops_for(target), rerun_failed=True, force=False)
+        with Session(plan, target) as session:
+            for op in due:
+                print(
+                    f"{target.name}: {op}: {tally(totals(pairs.verify(session, op)))}", flush=True
+                )
+        run = merge(plan, {target.name: due})
+        lines = (f"{json.dumps(record.to_json())}\n" for record in run.targets[0].records)
+        files.write(plan.outdir / "records.jsonl", "".join(lines))
+        files.write(plan.outdir / "report.html", report_html(run))
+        files.write(plan.outdir / "summary.json", summary_json(run))
+    finally:
+        lock.release()
+    print(f"\n{closing(run, plan.outdir)}")
+    return decide(run).passed

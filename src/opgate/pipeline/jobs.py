@@ -1,0 +1,95 @@
+"""The body of each rule. A job records a failure and succeeds, so that the report can show it."""
+
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from opgate import files
+from opgate.build import environment, native
+from opgate.build.receipt import Receipt
+from opgate.documents.reader import shown
+from opgate.pipeline import shards
+from opgate.pipeline.order import Events, Order
+from opgate.render import cases
+from opgate.results.record import totals
+from opgate.verify import pairs, probe
+from opgate.verify.session import Session
+
+
+def main(job: Callable[..., None]) -> None:
+    """Run a job from its script: the run's folder, and then the job's own arguments."""
+    try:
+        job(Order.load(Path(sys.argv[1])), *sys.argv[2:])
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _announced(order: Order, name: str, doing: str, work: Callable[[], Receipt]) -> None:
+    job, start = name.replace(" ", "-"), time.monotonic()
+    order.announce(job, name=name, started=doing)
+    made = work()
+    done = f"done in {time.monotonic() - start:.1f} s"
+    outcome = {"built": done, "not_run": "not made: ", "error": "failed: "}[
+        made.state
+    ] + made.reason
+    order.announce(job, name=name, outcome=outcome)
+
+
+def make_environment(order: Order, name: str) -> None:
+    wanted = order.plan.environments[name]
+    doing = f"installing {' '.join(wanted.packages)}"
+    _announced(order, f"environment {name}", doing, lambda: environment.make(order.layout, wanted))
+
+
+def make_build(order: Order, name: str, threads: str) -> None:
+    build = order.plan.builds[name]
+    _announced(
+        order, f"build {name}", "compiling", lambda: native.make(order.layout, build, int(threads))
+    )
+
+
+def render(order: Order) -> None:
+    cases.render(order.plan, order.ops)
+
+
+def probe_target(order: Order, name: str) -> None:
+    probe.probe(order.plan, order.plan.targets[name])
+
+
+def verify(order: Order, name: str, shard: str) -> None:
+    target, job = order.plan.targets[name], f"verify-{name}-{shard}"
+    ops = shards.shard_ops(order, target, shard)
+    due = pairs.due(order.plan, target, ops, order.rerun_failed, order.force)
+    order.announce(job, name=name, due=len(due))
+    with Session(order.plan, target) as session:
+        for op in due:
+            order.announce(job, name=name, op=op, totals=totals(pairs.verify(session, op)))
+
+
+def _verified(order: Order) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for event in Events(order).new():
+        if "totals" in event:
+            found[event["name"]].append(event["op"])
+    return found
+
+
+def merge(order: Order) -> None:
+    from opgate.report.merge import merge
+    from opgate.report.terminal import closing
+    from opgate.report.write import write_reports
+
+    run = merge(order.plan, _verified(order))
+    write_reports(run, order.plan.outdir)
+    files.write(order.folder / "closing.txt", closing(run, Path(shown(order.plan.outdir))))
+
+
+def operator_report(order: Order, target: str, op: str) -> None:
+    from opgate.report.junit import operator_xml
+    from opgate.report.merge import merge
+
+    run = merge(replace(order.plan, only=[target], ops=[op]), _verified(order))
+    files.write(order.plan.outdir / "ops" / target / f"{op}.xml", operator_xml(run, target, op))

@@ -1,0 +1,71 @@
+"""What one invocation of the workflow was asked for, and the files that its jobs share."""
+
+import json
+import pickle
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from opgate import files
+from opgate.config.layout import Layout
+from opgate.config.plan import Plan
+
+
+@dataclass(frozen=True)
+class Order:
+    plan: Plan
+    run: str  # names the folder
+    rerun_failed: bool = False
+    force: bool = False
+    wanted: tuple[tuple[str, str], ...] = ()  # the (target, operator) files that were named
+    reporting: bool = True
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.plan.outdir)
+
+    @property
+    def folder(self) -> Path:
+        return self.layout.work / "runs" / self.run
+
+    @property
+    def ops(self) -> list[str]:
+        """The operators whose modules are needed."""
+        targets = [self.plan.targets[name] for name in self.plan.only] if self.reporting else []
+        selected = (op for target in targets for op in self.plan.ops_for(target))
+        return list(dict.fromkeys([*selected, *(op for _, op in self.wanted)]))
+
+    def save(self) -> None:
+        files.write(self.folder / "order.pickle", pickle.dumps(self))
+
+    @staticmethod
+    def load(folder: Path) -> "Order":
+        order: Order = pickle.loads((folder / "order.pickle").read_bytes())
+        return order
+
+    def announce(self, job: str, **event: Any) -> None:
+        """Add to a job's own log of events: appends to a shared file are not safe over NFS."""
+        (self.folder / "events").mkdir(exist_ok=True)
+        with (self.folder / "events" / f"{job}.jsonl").open("a", encoding="utf-8") as log:
+            log.write(json.dumps({**event, "at": time.time()}) + "\n")
+
+
+class Events:
+    """Reads what the jobs have announced since it was last asked."""
+
+    def __init__(self, order: Order) -> None:
+        self.folder, self.read = order.folder / "events", dict[Path, int]()
+
+    def new(self) -> list[dict[str, Any]]:
+        return sorted(self._unread(), key=lambda event: event["at"])
+
+    def _unread(self) -> Iterator[dict[str, Any]]:
+        for path in self.folder.glob("*.jsonl"):
+            with path.open("rb") as log:
+                log.seek(self.read.get(path, 0))
+                complete = log.read().rpartition(b"\n")[0]
+            if complete:
+                self.read[path] = self.read.get(path, 0) + len(complete) + 1
+                yield from map(json.loads, complete.splitlines())

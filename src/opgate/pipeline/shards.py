@@ -1,0 +1,60 @@
+"""Verify jobs and what they need. Each takes a shard of operators: an import can cost seconds."""
+
+import os
+
+from opgate.config.plan import Plan, Target
+from opgate.pipeline.order import Order
+from opgate.render.cases import Rendered, read_index
+
+# Work is counted in small cases, at about a millisecond each.
+_SHARD_WORK = 12_000
+_ELEMENTS_PER_CASE = 10_000
+
+_BASE_MB = 1000
+# A case's inputs are held by the judge, the pipe's buffer and the worker, and so are its outputs.
+_COPIES = 5
+
+_NOTHING = Rendered("", "", 0, 0, 0)
+
+
+def shards(order: Order, target: Target) -> dict[str, list[str]]:
+    """Each shard's name and operators. They depend on the plan alone, so every job agrees."""
+    index, found, work = read_index(order.layout), [list[str]()], 0.0
+    # One job at a time can own a toolchain's server, so more would only wait.
+    serial = bool(target.build and target.build.toolchain.service)
+    for op in order.plan.ops_for(target):
+        rendered = index.get(op, _NOTHING)
+        own = (rendered.cases + rendered.elements / _ELEMENTS_PER_CASE) * ways(target, op)
+        if found[-1] and work + own > _SHARD_WORK and not serial:
+            found.append([])
+            work = 0
+        found[-1].append(op)
+        work += own
+    return {str(number): ops for number, ops in enumerate(found, 1)}
+
+
+def shard_ops(order: Order, target: Target, shard: str) -> list[str]:
+    """A shard is a number, or the name of the one operator that a file target asks for."""
+    return shards(order, target)[shard] if shard.isdigit() else [shard]
+
+
+def ways(target: Target, op: str) -> int:
+    return sum(len(binding.entry.modes) for binding in target.library.bindings[op])
+
+
+def memory_mb(order: Order, ops: list[str]) -> int:
+    index = read_index(order.layout)
+    return _BASE_MB + (_COPIES * max(index.get(op, _NOTHING).peak_bytes for op in ops) >> 20)
+
+
+def cards(plan: Plan) -> dict[str, int]:
+    return {f"card{one.gpu}": one.gpu for one in plan.targets.values() if one.gpu is not None}
+
+
+def limits(plan: Plan) -> dict[str, int]:
+    """What this machine has, for resources that `--resources` does not set."""
+    found = {"gpu": max(len(cards(plan)), 1), **dict.fromkeys(cards(plan), 1)}
+    if hasattr(os, "sysconf"):
+        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        found["mem_mb"] = memory * 4 // 5 >> 20
+    return found

@@ -1,0 +1,118 @@
+"""The start and end of a run, in Snakemake's own process."""
+
+import atexit
+import logging
+import os
+import shutil
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from opgate import catalog, files
+from opgate.config.load import load
+from opgate.config.plan import Plan, Sources
+from opgate.documents.reader import shown
+from opgate.errors import UserError, unknown
+from opgate.pipeline import workspace
+from opgate.pipeline.order import Order
+from opgate.pipeline.progress import Progress
+from opgate.pipeline.schedule import Schedule
+from opgate.pipeline.shards import limits
+from opgate.report.write import REPORTS
+
+BAD_INPUT = 2  # the exit status
+
+
+def schedule(workflow: Any) -> Schedule:
+    """Check the configuration, while the Snakefile is read."""
+    with _plain_errors():
+        settings = workflow.config_settings
+        names = [shown(Path(path)) for path in settings.configfiles]
+        plan = load(Sources(names, dict(settings.config)))
+    return Schedule(plan, lambda: _begin(plan, workflow))
+
+
+def _begin(plan: Plan, workflow: Any) -> Order:
+    """Check the request and claim the output folder. Only now does Snakemake know its goals."""
+    with _plain_errors():
+        order = _order(plan, workflow)
+        if workflow.is_main_process and workflow.executor_plugin and not workflow.dryrun:
+            _claim(order)
+            if workflow.output_settings.quiet and not workflow.output_settings.verbose:
+                logging.getLogger("snakemake.logging").addFilter(_worth_showing)
+    for name, limit in limits(plan).items() if workflow.local_exec else ():
+        if name not in workflow.global_resources:
+            workflow.register_resource(name, limit)
+    return order
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """Snakemake would wrap any exception, SystemExit too, in a traceback."""
+    try:
+        yield
+    except UserError as error:
+        print(f"opgate: {error}", file=sys.stderr, flush=True)
+        os._exit(BAD_INPUT)
+
+
+def _worth_showing(record: logging.LogRecord) -> bool:
+    """Snakemake's chatter would bury our progress, and a failing gate is no broken job."""
+    text = record.getMessage()
+    about_the_gate = "gate.py" in text or text.startswith("Exiting because a job execution failed")
+    return record.levelno > logging.INFO and not about_the_gate
+
+
+def _order(plan: Plan, workflow: Any) -> Order:
+    asked = workflow.dag_settings
+    goals = set(map(str, asked.targets)) if asked else set()
+    wanted = []
+    for path in (Path(goal).resolve() for goal in sorted(goals)):
+        if path.parent.parent == plan.outdir / "ops" and path.suffix == ".xml":
+            wanted.append(_pair(plan, path.parent.name, path.stem))
+    order = Order(
+        plan, uuid.uuid4().hex[:12], "rerun_failed" in goals, bool(asked and asked.forceall)
+    )
+    return replace(order, wanted=tuple(wanted), reporting=len(wanted) < len(goals) or not goals)
+
+
+def _pair(plan: Plan, name: str, op: str) -> tuple[str, str]:
+    if name not in plan.targets:
+        raise UserError(unknown("target", name, plan.targets))
+    catalog.operator(op)
+    if op not in plan.targets[name].library.bindings or op not in plan.targets[name].ops:
+        raise UserError(f"the target {name} has no binding for {op}")
+    return name, op
+
+
+def _claim(order: Order) -> None:
+    lock = workspace.lock(order.layout)
+    shutil.rmtree(order.folder.parent, ignore_errors=True)
+    order.save()
+    workspace.remember(order.plan)
+    progress, owner = Progress(order), os.getpid()
+    if order.reporting:
+        # A run that is cut short must not leave the last run's verdict standing as its own.
+        for name in REPORTS:
+            (order.plan.outdir / name).unlink(missing_ok=True)
+
+    def finish() -> None:
+        """At exit, so that the summary comes after all that Snakemake has to say."""
+        if os.getpid() == owner:
+            progress.stop()
+            if (closing := order.folder / "closing.txt").is_file():
+                print(f"\n{closing.read_text('utf-8')}", file=sys.stderr)
+            shutil.rmtree(order.folder, ignore_errors=True)
+            lock.release()
+
+    atexit.register(finish)
+    progress.start()
+
+
+def script(name: str) -> list[str]:
+    """The start of a job's command."""
+    return [sys.executable, str(files.ROOT / "scripts" / f"{name}.py")]

@@ -1,0 +1,42 @@
+"""The output folder as a whole: who may change it, and which configuration it was made with."""
+
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from opgate import files
+from opgate.config.layout import Layout
+from opgate.config.plan import Plan, Sources
+from opgate.errors import UserError
+
+_TAG = "Signature: 8a477f597d28d172789f06886806bc55\n# Made by opgate, which can make it again.\n"
+
+
+def lock(layout: Layout) -> BaseFileLock:
+    """The operating system's lock ends with its holder; Snakemake's outlives a `kill -9`."""
+    try:
+        files.write_if_changed(layout.work / "CACHEDIR.TAG", _TAG)
+        held = FileLock(layout.work / "lock")
+        held.acquire(blocking=False)
+    except Timeout:
+        raise UserError(f"another run is using {layout.outdir}; wait, or set `outdir`") from None
+    except OSError as error:
+        raise UserError(f"cannot write to {layout.outdir}: {error.strerror}") from None
+    return held
+
+
+def remember(plan: Plan) -> None:
+    last = {"folder": os.path.relpath(Path.cwd(), plan.outdir), **asdict(plan.sources)}
+    files.write(Layout(plan.outdir).last_sources, json.dumps(last))
+
+
+def remembered(layout: Layout) -> tuple[Path, Sources]:
+    """The last run's working directory, and its configuration without the selection."""
+    try:
+        last = json.loads(layout.last_sources.read_bytes())
+        return (layout.outdir / last.pop("folder")).resolve(), Sources(**last).unselected()
+    except (OSError, ValueError, TypeError, KeyError):
+        return Path.cwd(), Sources()

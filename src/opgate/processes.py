@@ -1,0 +1,82 @@
+"""Starting programs so that none outlives the process that started it."""
+
+import contextlib
+import os
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+# Waits for its input to end, which happens when we close it or die, even by SIGKILL. It then
+# stops its process group: politely first, for programs that have children elsewhere.
+_LIFELINE = "trap '' INT; read _; kill -INT 0; sleep 0.5; kill -KILL 0"
+
+
+class Group:
+    """A program and everything it starts, which end together."""
+
+    def __init__(self, command: Sequence[str | Path], **popen: Any) -> None:
+        self._lifeline = None
+        if os.name == "posix":
+            self._lifeline = subprocess.Popen(
+                ["/bin/sh", "-c", _LIFELINE],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                process_group=0,
+            )
+            popen["process_group"] = self._lifeline.pid
+        try:
+            self.process: subprocess.Popen[bytes] = subprocess.Popen(command, **popen)
+        except OSError:
+            self._end_lifeline()
+            raise
+
+    def wait(self, seconds: float | None) -> int | None:
+        """The exit status, or None if the program is still running after `seconds`."""
+        try:
+            return self.process.wait(seconds)
+        except subprocess.TimeoutExpired:
+            return None
+
+    def kill(self) -> None:
+        self._end_lifeline()
+        self.process.kill()
+        self.process.wait()
+
+    def interrupt(self, seconds: float) -> None:
+        """Ask the program to stop, and kill the group once it has or `seconds` have passed."""
+        if os.name == "posix" and self.process.poll() is None:
+            self.process.send_signal(signal.SIGINT)
+            self.wait(seconds)
+        self.kill()
+
+    def _end_lifeline(self) -> None:
+        # Until the lifeline is waited for, its id cannot pass to another process or group.
+        if self._lifeline:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._lifeline.pid, signal.SIGKILL)
+            self._lifeline.communicate()
+            self._lifeline = None
+
+
+def run(
+    command: Sequence[str | Path],
+    log: IO[bytes],
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+    timeout: float | None = None,
+) -> bool:
+    """Run a program to its end with all its output in `log`, and say whether it succeeded."""
+    log.write(f"$ {subprocess.list2cmdline(command)}\n".encode(errors="replace"))
+    log.flush()
+    try:
+        group = Group(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=env, cwd=cwd)
+    except OSError as error:
+        log.write(f"error: cannot run {command[0]}: {error.strerror}\n".encode(errors="replace"))
+        return False
+    try:
+        return group.wait(timeout) == 0
+    finally:
+        group.interrupt(2)

@@ -1,0 +1,1 @@
+"""Rendering: the catalog into test modules, and bindings into workers."""

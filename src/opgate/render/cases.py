@@ -1,0 +1,112 @@
+"""The rendered test modules, and the index that says what each was rendered from."""
+
+import json
+import math
+import runpy
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from functools import cache
+
+from opgate import catalog, dtypes, files
+from opgate.catalog import matrix
+from opgate.catalog.case import Case
+from opgate.catalog.code import operator_digest
+from opgate.catalog.operator import Operator
+from opgate.config.layout import Layout
+from opgate.config.plan import Plan
+from opgate.errors import UserError
+
+
+@dataclass(frozen=True)
+class Rendered:
+    key: str  # of all that the module is rendered from
+    digest: str  # of the module as rendered
+    cases: int
+    elements: int  # in all their inputs: a measure of the work
+    peak_bytes: int  # of the largest case's inputs
+
+
+@cache
+def _shared_digest() -> str:
+    package = files.PACKAGE / "catalog"
+    code = files.tree_digests(package, without=[package / "families"])
+    return files.digest(code, files.tree_digests(files.TEMPLATES / "cases"))
+
+
+def _key(plan: Plan, op: str) -> str:
+    code = operator_digest(catalog.operator(op))
+    return files.digest(_shared_digest(), code, plan.matrices[op], plan.tier)
+
+
+def read_index(layout: Layout) -> dict[str, Rendered]:
+    try:
+        entries = json.loads((layout.cases / "index.json").read_bytes())
+        return {op: Rendered(**entry) for op, entry in entries.items()}
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def outdated(plan: Plan, ops: Iterable[str]) -> list[str]:
+    """A module that was edited by hand is kept until what it was rendered from changes."""
+    layout = Layout(plan.outdir)
+    index = read_index(layout) if (layout.cases / "conftest.py").is_file() else {}
+    return [
+        op
+        for op in ops
+        if op not in index or index[op].key != _key(plan, op) or not layout.module(op).is_file()
+    ]
+
+
+def edited(layout: Layout, ops: Iterable[str]) -> list[str]:
+    index = read_index(layout)
+    return [
+        op for op in ops if op in index and index[op].digest != files.file_digest(layout.module(op))
+    ]
+
+
+def render(plan: Plan, ops: Iterable[str]) -> None:
+    from opgate.render.jinja import environment
+
+    layout = Layout(plan.outdir)
+    index = read_index(layout)
+    for name in outdated(plan, ops):
+        op, path = catalog.operator(name), layout.module(name)
+        cases = matrix.cases(op, plan.matrices[name], plan.tier)
+        template = environment().get_template("cases/test_op.py.j2")
+        files.write(path, template.render(op=op, cases=cases, tier=plan.tier, file=path.name))
+        index[name] = Rendered(
+            _key(plan, name),
+            files.file_digest(path),
+            len(cases),
+            sum(sum(_input_sizes(op, case)) for case in cases),
+            max((_input_bytes(op, case) for case in cases), default=0),
+        )
+    conftest = environment().get_template("cases/conftest.py.j2").render()
+    files.write(layout.cases / "conftest.py", conftest)
+    entries = {op: asdict(entry) for op, entry in index.items()}
+    files.write(layout.cases / "index.json", json.dumps(entries, indent=1, sort_keys=True))
+
+
+def _input_sizes(op: Operator, case: Case) -> list[int]:
+    """An estimate: inputs whose shapes the operator derives are taken to be like the first."""
+    sizes = [math.prod(shape) for shape in case.shapes]
+    types = op.input_dtypes(case.dtypes, len(op.tensors))
+    return sizes + sizes[:1] * (types.count(case.dtypes[0]) - len(sizes))
+
+
+def _input_bytes(op: Operator, case: Case) -> int:
+    return sum(_input_sizes(op, case)) * dtypes.numpy_dtype(case.dtypes[0]).itemsize
+
+
+def load_cases(layout: Layout, op: str) -> list[Case]:
+    path = layout.module(op)
+    try:
+        cases = list(runpy.run_path(str(path))["CASES"])
+        if strangers := [case.id for case in cases if case.op != op]:
+            raise ValueError(f"{strangers[0]} is not a case of {op}")
+    except Exception as error:
+        raise UserError(
+            f"cases/{path.name} cannot be used ({type(error).__name__}: {error}); "
+            "delete it, and it is rendered again"
+        ) from None
+    return list({case.id: case for case in cases}.values())

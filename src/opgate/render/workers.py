@@ -1,0 +1,113 @@
+"""Rendering a library's bindings into the source of its worker."""
+
+import types
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, get_args
+
+from opgate import catalog, files
+from opgate.catalog.operator import Operator
+from opgate.library.model import Binding, Library
+
+_TEMPLATES = files.TEMPLATES / "workers"
+_WIRE = files.PACKAGE / "verify" / "wire.py"
+
+
+@dataclass
+class _Function:
+    op: Operator
+    binding: Binding
+    body: str
+    names: list[str] = field(default_factory=list)
+
+
+@cache
+def _templates_digest() -> str:
+    return files.digest(
+        files.tree_digests(_TEMPLATES), *map(files.file_digest, (_WIRE, Path(__file__)))
+    )
+
+
+def frame_digest(library: Library) -> str:
+    """Hash what every call of a worker depends on, which is all but the calls themselves."""
+    return files.digest(_templates_digest(), library.runtime, library.prelude)
+
+
+def source_digest(library: Library) -> str:
+    calls = [
+        (binding.digest, list(map(str, (*op.tensors, *op.attributes.values(), *op.outputs))))
+        for op in map(catalog.operator, library.bindings)
+        for binding in library.bindings[op.name]
+    ]
+    return files.digest(frame_digest(library), calls)
+
+
+def render_python(library: Library, folder: Path) -> Path:
+    """Write the worker, and return the script that starts it."""
+    files.write_if_changed(folder / "opgate_wire.py", _WIRE.read_text("utf-8"))
+    files.write_if_changed(
+        folder / "opgate_bindings.py", _rendered(library, "python/bindings.py.j2")
+    )
+    files.write_if_changed(
+        folder / "worker.py", (_TEMPLATES / "python/worker.py").read_text("utf-8")
+    )
+    return folder / "worker.py"
+
+
+def render_cpp(library: Library, folder: Path, cuda: bool) -> None:
+    for path in (_TEMPLATES / "cpp").iterdir():
+        if path.suffix != ".j2":
+            files.write_if_changed(folder / path.name, path.read_text("utf-8"))
+    lines = _rendered(library, "cpp/bindings.cpp.j2").split("\n")
+    numbered = (line.replace("__NEXT_LINE__", str(n + 2)) for n, line in enumerate(lines))
+    files.write_if_changed(folder / "bindings.cpp", "\n".join(numbered))
+    runtime = library.worker
+    hook = _rendered(
+        library,
+        "cpp/worker.cmake.j2",
+        cuda=cuda,
+        include_dirs=[(library.folder / one).resolve().as_posix() for one in runtime.include_dirs],
+        link=[link_item(library, one) for one in runtime.link],
+    )
+    files.write_if_changed(folder / "worker.cmake", hook)
+
+
+def link_item(library: Library, name: str) -> str:
+    """A file of the library's folder by its full path; a target or system library as it is."""
+    path = library.folder / name
+    return path.resolve().as_posix() if path.is_file() else name
+
+
+def _rendered(library: Library, template: str, **names: Any) -> str:
+    from opgate.render.jinja import environment
+
+    jinja = environment()
+    jinja.filters.update(cpp_attribute=_cpp_attribute, python_parameters=_python_parameters)
+    functions: list[_Function] = []
+    for name, bindings in library.bindings.items():
+        for binding in bindings:
+            # Dtypes for which the call reads the same share a function.
+            by_body: dict[str, _Function] = {}
+            for variables, body in binding.bodies.items():
+                shared = by_body.setdefault(body, _Function(catalog.operator(name), binding, body))
+                shared.names.append(binding.function(variables))
+            functions += by_body.values()
+    return jinja.get_template(f"workers/{template}").render(
+        runtime=library.worker, prelude=library.prelude, functions=functions, **names
+    )
+
+
+def _cpp_attribute(annotation: Any, place: int) -> str:
+    """The C++ value of an attribute, typed after its annotation in the reference."""
+    kinds = set(get_args(annotation) if isinstance(annotation, types.UnionType) else [annotation])
+    scalars = {bool: "integer != 0", int: "integer", float: "real", str: "text"}
+    given = kinds - {types.NoneType}
+    source = f"opgate_call.attributes[{place}]"
+    value = f"{source}.{scalars.get(given.pop(), 'integers') if len(given) == 1 else 'integers'}"
+    return f"{source}.unless_none({value})" if types.NoneType in kinds else value
+
+
+def _python_parameters(op: Operator) -> str:
+    tensors = [f"*{x.name}" if x.kind is x.VAR_POSITIONAL else x.name for x in op.tensors]
+    return ", ".join([*tensors, *op.attributes])

@@ -1,0 +1,138 @@
+"""Gathering the kept results of a plan into one run, and accounting for any that are missing."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+
+from opgate import __version__, catalog
+from opgate.build.receipt import Receipt
+from opgate.config.layout import Layout
+from opgate.config.plan import Plan, Target
+from opgate.library.model import KnownIssue
+from opgate.render.cases import edited
+from opgate.results import store
+from opgate.results.record import Kind, Record
+from opgate.results.run import BuildResult, IssueResult, Run, TargetResult
+from opgate.verify import pairs, probe
+
+_WORST_FIRST = ("error", "not_run", "built")
+
+
+def merge(plan: Plan, verified: Mapping[str, Sequence[str]]) -> Run:
+    """`verified` names each target's operators that were run just now."""
+    targets = [plan.targets[name] for name in plan.only]
+    used = [op for op in plan.ops if any(op in target.library.bindings for target in targets)]
+    by_hand = [f"cases/test_{op}.py was edited by hand" for op in edited(Layout(plan.outdir), used)]
+    return Run(
+        version=__version__,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        tier=plan.tier,
+        seed=plan.seed,
+        operators={op: catalog.operator(op).family for op in plan.ops},
+        targets=[_target(plan, target, verified.get(target.name, ())) for target in targets],
+        selection=[*plan.selection, *by_hand],
+        replay_flags=replay_flags(plan),
+    )
+
+
+def replay_flags(plan: Plan) -> list[str]:
+    """What `opgate replay` needs to load this configuration again."""
+    flags = [word for name in plan.sources.files for word in ("--configfile", name)]
+    for key, value in plan.sources.unselected().overrides.items():
+        flags += ["--config", f"{key}={value if isinstance(value, str) else json.dumps(value)}"]
+    return flags
+
+
+def _target(plan: Plan, target: Target, verified: Sequence[str]) -> TargetResult:
+    probed, ops = Receipt.read(Layout(plan.outdir).target(target.name)), plan.ops_for(target)
+    result = TargetResult(
+        name=target.name,
+        library=target.library.name,
+        device=target.device,
+        required=target.required,
+        state="ran" if probed.state == "built" else probed.state,
+        reason=probed.reason,
+        build=_build(plan, target),
+        facts=probed.facts | _tuning_facts(target),
+        loaded=probed.loaded,
+        unbound=[op for op in plan.ops if op in target.ops and op not in ops],
+        verified=[op for op in ops if op in verified],
+    )
+    for op in ops:
+        if result.state == "error":
+            headline = probed.reason.partition("\n")[0]
+            result.records += _errors(target, op, "not_built", f"not run: {headline}")
+        elif result.state == "ran":
+            mark = pairs.fingerprint(plan, target, probed, op)
+            records = store.read(pairs.result_path(plan, target, op), mark)
+            lost = "planned, but its job left no current result; see the messages of the run"
+            result.records += (
+                _errors(target, op, "unrecorded", lost) if records is None else records
+            )
+            for binding in target.library.bindings[op]:
+                result.declarations += binding.declarations()
+    result.issues = _issues(target, result.records)
+    return result
+
+
+def _build(plan: Plan, target: Target) -> BuildResult | None:
+    """The prerequisite that went wrong, or else the last one."""
+    if not (made := probe.prerequisites(plan, target)):
+        return None
+    name, receipt = min(reversed(made), key=lambda one: _WORST_FIRST.index(one[1].state))
+    facts = {key: value for _, one in made for key, value in one.facts.items()}
+    return BuildResult(name, receipt.state, receipt.reason, facts, receipt.attempts)
+
+
+def _tuning_facts(target: Target) -> dict[str, str]:
+    """Options by value, but variables by name only: they may hold secrets."""
+    tuning = target.tuning
+    facts = {
+        "variant": "" if target.variant == "default" else target.variant,
+        "options": ", ".join(f"{name}={value}" for name, value in tuning.options.items()),
+        "environment": ", ".join(tuning.env),
+        "tuned apart": ", ".join(target.per_op),
+        "limited to": "" if len(target.ops) == len(catalog.operators()) else ", ".join(target.ops),
+    }
+    return {name: text for name, text in facts.items() if text}
+
+
+def _errors(target: Target, op: str, kind: Kind, message: str) -> Iterator[Record]:
+    family = catalog.operator(op).family
+    for binding in target.library.bindings[op]:
+        for mode in binding.entry.modes:
+            names = target.name, op, family, binding.name, mode, f"{op}[*]"
+            yield Record(*names, "forward", "error", message, kind)
+
+
+def _issues(target: Target, records: Sequence[Record]) -> list[IssueResult]:
+    """The issues that apply to this target, which are those that its records name."""
+    named = {name for record in records for name in record.issues}
+    stale = {name for record in records if record.kind == "stale_issue" for name in record.issues}
+    found = {issue.entry.id: issue for issue in target.library.issues if issue.entry.id in named}
+    return [
+        IssueResult(
+            name,
+            list(issue.entry.calls),
+            issue.entry.kind,
+            _condition(issue),
+            issue.entry.reason,
+            _witness(issue),
+            name in stale,
+        )
+        for name, issue in found.items()
+    ]
+
+
+def _condition(issue: KnownIssue) -> str:
+    keys = ("versions", "device", "target", "when", "where", "message", "signal")
+    return "; ".join(f"{key}: {text}" for key in keys if (text := getattr(issue.entry, key)))
+
+
+def _witness(issue: KnownIssue) -> str:
+    witness = issue.entry.witness
+    inputs = [
+        f"{name}={values}{f' repeated to {witness.shapes[name]}' if name in witness.shapes else ''}"
+        for name, values in witness.inputs.items()
+    ]
+    return ", ".join(filter(None, [witness.dtype, *inputs, witness.attrs])).replace("'", "")

@@ -1,0 +1,1 @@
+"""The judge: makes inputs, has a worker call the library, compares, and writes records."""

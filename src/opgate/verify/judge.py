@@ -1,0 +1,183 @@
+"""From a worker's answer to a finding: dtype, then shape, then NaN and infinity, then values."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from opgate import dtypes
+from opgate.catalog import pieces
+from opgate.catalog.accuracy import Expected
+from opgate.dtypes import FLOATS, FORMATS, Array
+from opgate.library.model import KnownIssue
+from opgate.results.record import Kind, Status, Worst, WrongAnswer
+from opgate.verify.compare import compare
+from opgate.verify.known import Explainer
+from opgate.verify.messages import Death, Reply
+from opgate.verify.trial import Trial
+
+_GRAVEST_FIRST: tuple[WrongAnswer, ...] = ("unwritten", "nonfinite", "value")
+_MESSAGE_KEPT = 2000
+
+
+@dataclass
+class Finding:
+    status: Status
+    message: str = ""
+    kind: Kind | None = None
+    error_ratio: float | None = None
+    worst: Worst | None = None
+    signal: str | None = None
+    stderr: str = ""
+    issues: list[str] = field(default_factory=list)
+
+
+def judge(trial: Trial, answer: Reply | Death, issues: Sequence[KnownIssue]) -> Finding:
+    explainer = Explainer(trial, issues)
+    if isinstance(answer, Reply) and answer.status == "unsupported":
+        return Finding("skipped", answer.message[:_MESSAGE_KEPT] or "the library declined it")
+    faults = list(_faults_of_the_call(trial, answer))
+    for fault in faults:
+        assert fault.kind
+        if not explainer.explains(fault.kind, f"{fault.message}\n{fault.stderr}", fault.signal):
+            return fault
+    known = faults[0] if faults else None
+    if isinstance(answer, Reply) and (outputs := _comparable(trial, answer)):
+        new, old, ratio = _by_element(trial, outputs, explainer)
+        if new:
+            return new
+        if not (known := known or old):
+            return Finding("passed", error_ratio=float(f"{ratio:.3g}") or None)
+    assert known
+    known.status, known.issues = "known", list(explainer.used)
+    return known
+
+
+def _faults_of_the_call(trial: Trial, answer: Reply | Death) -> Iterator[Finding]:
+    if isinstance(answer, Death):
+        text = f"the worker {answer.message}"
+        yield Finding("error", text, answer.kind, signal=answer.signal, stderr=answer.stderr)
+        return
+    if answer.status != "ok":
+        yield Finding(
+            "error", answer.message.strip()[:_MESSAGE_KEPT] or "the call failed", "raises"
+        )
+        return
+    op, count = trial.subject.op, len(trial.subject.inputs)
+    names = [
+        op.tensors[min(n, len(op.tensors) - 1)].name for n in range(max(count, len(op.tensors)))
+    ]
+    named = dict(enumerate([*names, *op.outputs]))
+    for place in answer.overrun:
+        yield Finding("failed", f"memory beside {named.get(place)} was overwritten", "overrun")
+    if len(answer.outputs) != len(op.outputs):
+        yield Finding(
+            "failed", f"{len(answer.outputs)} outputs, should be {len(op.outputs)}", "shape"
+        )
+        return
+    for name, got, dtype, shape in zip(
+        op.outputs, answer.outputs, trial.dtypes, trial.shapes, strict=True
+    ):
+        of = f" of {name}" if len(op.outputs) > 1 else ""
+        if (found := dtypes.name_of(got)) != dtype:
+            yield Finding("failed", f"dtype{of} is {found}, should be {dtype}", "dtype")
+        if got.shape != shape:
+            yield Finding("failed", f"shape{of} is {got.shape}, should be {shape}", "shape")
+    for place in set(answer.modified) - set(trial.in_place.values()):
+        yield Finding("failed", f"the input {named.get(place)} was modified", "input_modified")
+
+
+def _comparable(trial: Trial, reply: Reply) -> list[Array]:
+    """The outputs in the catalog's shapes. A known wrong dtype or shape excuses no wrong value."""
+    sizes = [math.prod(shape) for shape in trial.catalog_shapes]
+    if reply.status != "ok" or [got.size for got in reply.outputs] != sizes:
+        return []
+    outputs = zip(reply.outputs, trial.dtypes, trial.catalog_shapes, strict=True)
+    return [dtypes.convert(got, dtype).reshape(shape) for got, dtype, shape in outputs]
+
+
+def _by_element(
+    trial: Trial, outputs: Sequence[Array], explainer: Explainer
+) -> tuple[Finding | None, Finding | None, float]:
+    """The unexplained wrong elements, all the wrong ones, and the right ones' error ÷ bound."""
+    names, total = trial.subject.op.outputs, sum(got.size for got in outputs)
+    new, every, ratio = _Tally(total, len(names) > 1), _Tally(total, len(names) > 1), 0.0
+    for piece, scope in trial.pieces():
+        for name, whole, expected, axis in zip(
+            names, outputs, piece.expected, piece.axes, strict=True
+        ):
+            got = pieces.cut(whole, axis, piece.span)
+            comparison = compare(expected, got)
+            ratio = max(ratio, comparison.ratio)
+            for kind, wrong in comparison.wrong.items():
+                assert comparison.excess is not None
+                own = scope | {"output": name, "want": expected.value, "got": got}
+                start = [
+                    piece.span.start if axis is not None and n == axis % got.ndim else 0
+                    for n in range(got.ndim)
+                ]
+                for tally, mask in ((every, wrong), (new, explainer.unexplained(kind, wrong, own))):
+                    tally.add(kind, mask, comparison.excess, name, expected, got, start)
+    return new.finding(), every.finding(), ratio
+
+
+class _Tally:
+    """Counts wrong elements, and keeps the worst of the gravest kind."""
+
+    def __init__(self, total: int, named: bool) -> None:
+        self.total, self.named, self.wrong = total, named, 0
+        self.best: tuple[tuple[int, float], WrongAnswer, Worst, bool] | None = None
+
+    def add(
+        self,
+        kind: WrongAnswer,
+        mask: Array,
+        excess: Array,
+        output: str,
+        expected: Expected,
+        got: Array,
+        start: Sequence[int],
+    ) -> None:
+        if not mask.any():
+            return
+        self.wrong += int(mask.sum())
+        scores = np.where(mask, np.where(np.isnan(excess), np.inf, excess), -1)
+        index = np.unravel_index(np.argmax(scores), mask.shape)
+        rank = -_GRAVEST_FIRST.index(kind), float(scores[index])
+        if self.best is None or rank > self.best[0]:
+            bound = (
+                0 if expected.bound is None else np.broadcast_to(expected.bound, mask.shape)[index]
+            )
+            worst = Worst(
+                output,
+                [int(place) + offset for place, offset in zip(index, start, strict=True)],
+                "nothing" if kind == "unwritten" else shown(got[index], expected.dtype),
+                shown(expected.value[index], expected.dtype),
+                f"{float(bound):.3g}" if kind == "value" else "0",
+                wrong=0,
+                total=self.total,
+            )
+            self.best = rank, kind, worst, bool(bound)
+
+    def finding(self) -> Finding | None:
+        if not self.best:
+            return None
+        _, kind, worst, bounded = self.best
+        worst.wrong = self.wrong
+        limit = f" (bound {worst.bound})" if bounded else " (must be exact)"
+        note = {"value": limit, "unwritten": " (the element was never written)"}.get(kind, "")
+        place = f"{worst.output if self.named else ''}{worst.index}"
+        text = f"{self.wrong:,} of {self.total:,} values wrong; worst at {place}: "
+        return Finding(
+            "failed", f"{text}got {worst.got}, want {worst.want}{note}", kind, worst=worst
+        )
+
+
+def shown(value: np.generic, dtype: str) -> str:
+    """A number with enough digits to tell it from its neighbours in `dtype`."""
+    if value.dtype == bool:
+        return {0: "False", 1: "True"}.get(byte := int(value.view(np.uint8)), f"a bool of {byte}")
+    if value.dtype.kind in "iu" or dtype not in FLOATS:
+        return str(value)
+    return f"{float(value):.{math.ceil(FORMATS[dtype].digits * math.log10(2)) + 1}g}"

@@ -1,0 +1,134 @@
+"""What the judge and a worker say to each other."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from opgate import dtypes
+from opgate.dtypes import Array, Shape
+from opgate.results.record import NoAnswer
+from opgate.verify.wire import ProtocolError, Tensor
+
+# Signalling NaNs with a payload of their own, which no arithmetic produces.
+_FLOAT_POISON = {
+    "float16": 0x7DA5,
+    "bfloat16": 0x7FA5,
+    "float32": 0x7FA5A5A5,
+    "float64": 0x7FF5A5A5A5A5A5A5,
+}
+
+
+@cache
+def poison(dtype: str) -> Array:
+    """The bits that an output holds before the call, as one unsigned integer."""
+    size = dtypes.numpy_dtype(dtype).itemsize
+    return np.array([_FLOAT_POISON.get(dtype, int("A5" * size, 16))], f"u{size}")
+
+
+@dataclass(frozen=True)
+class Output:
+    dtype: str
+    shape: Shape
+    in_place: int | None = None  # the input whose memory it is
+
+    @property
+    def bytes(self) -> int:
+        return math.prod(self.shape) * poison(self.dtype).itemsize
+
+
+@dataclass(frozen=True)
+class Request:
+    function: str
+    mode: str
+    at_start: bool  # which guard page the tensors touch: before them, or after
+    attrs: Sequence[Any]
+    inputs: Sequence[Array | None]
+    outputs: Sequence[Output]
+
+    def message(self, number: int) -> list[Any]:
+        inputs = [None if x is None else Tensor.of(x, dtypes.name_of(x)) for x in self.inputs]
+        outputs = [
+            [
+                Tensor(one.dtype, one.shape, poison(one.dtype).data.cast("B")),
+                one.bytes,
+                one.in_place,
+            ]
+            for one in self.outputs
+        ]
+        return [number, self.function, self.mode, self.at_start, self.attrs, inputs, outputs]
+
+
+@dataclass(frozen=True)
+class Greeting:
+    status: str  # ok, unavailable, or anything else for an error
+    message: str
+    facts: dict[str, str]
+    loaded: list[str]
+
+    @classmethod
+    def parse(cls, value: Any) -> "Greeting":
+        match value:
+            case [str(status), str(message), list(facts), list(loaded)]:
+                pairs = (pair for pair in facts if isinstance(pair, list) and len(pair) == 2)
+                named = {str(name): str(fact) for name, fact in pairs}
+                return cls(status, message, named, list(map(str, loaded)))
+        raise ProtocolError("the first reply is not a greeting")
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: str  # ok, unsupported, raises, or fatal: raised, and the worker then exits
+    message: str
+    seconds: float
+    modified: Sequence[int]  # inputs
+    overrun: Sequence[int]  # inputs, and then outputs
+    outputs: Sequence[Array]
+
+    @classmethod
+    def parse(cls, value: Any, number: int) -> "Reply":
+        match value:
+            case [
+                int(n),
+                str(status),
+                str(text),
+                float(seconds),
+                list(changed),
+                list(overrun),
+                list(outputs),
+            ] if (
+                n == number
+                and math.isfinite(seconds)
+                and all(isinstance(index, int) for index in changed + overrun)
+            ):
+                return cls(status, text, seconds, changed, overrun, list(map(_array, outputs)))
+        raise ProtocolError("the reply is not an answer to this case")
+
+
+def _array(tensor: Any) -> Array:
+    try:
+        # Any numeric dtype is read, so that a wrong one is reported as that.
+        if tensor.dtype.isalnum() and min(tensor.shape, default=0) >= 0:
+            array: Array = tensor.array()
+            return np.require(array, requirements="A")
+    except (AttributeError, TypeError, ValueError):
+        pass
+    raise ProtocolError("an output's bytes do not match its dtype and shape")
+
+
+@dataclass(frozen=True)
+class Death:
+    """How a worker came to give no reply."""
+
+    kind: NoAnswer
+    message: str
+    signal: str | None = None
+    stderr: str = field(default="")
+
+    @property
+    def from_outside(self) -> bool:
+        """Whether someone else killed it: a user, a scheduler or the kernel's OOM killer."""
+        return self.signal in ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP")

@@ -1,0 +1,118 @@
+"""The unit of kept work: one operator on one target."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from opgate import catalog, files
+from opgate.build.receipt import Receipt
+from opgate.catalog.case import Case
+from opgate.catalog.code import operator_digest
+from opgate.config.layout import Layout
+from opgate.config.plan import Plan, Target
+from opgate.errors import UserError
+from opgate.library.model import KnownIssue
+from opgate.render.cases import load_cases
+from opgate.results import store
+from opgate.results.record import Record
+from opgate.verify.judge import Finding
+from opgate.verify.runner import Runner
+from opgate.verify.session import Session
+
+
+@cache
+def _judge_digest() -> str:
+    code = [
+        files.tree_digests(files.PACKAGE / name, without=[files.PACKAGE / "catalog" / "families"])
+        for name in ("catalog", "library", "results", "verify")
+    ]
+    return files.digest(
+        code, files.file_digest(files.PACKAGE / "dtypes.py"), np.__version__, version("scipy")
+    )
+
+
+def fingerprint(plan: Plan, target: Target, probed: Receipt, op: str) -> str:
+    """A digest of everything that the pair's records depend on."""
+    library = target.library
+    return files.digest(
+        (_judge_digest(), operator_digest(catalog.operator(op))),
+        (files.file_digest(Layout(plan.outdir).module(op)), plan.seed, plan.dtypes),
+        [binding.digest for binding in library.bindings[op]],
+        [issue.entry for issue in library.issues if issue.op == op],
+        (target.name, target.variant, probed.identity, target.tuning_for(op), target.timeout),
+    )
+
+
+def result_path(plan: Plan, target: Target, op: str) -> Path:
+    """A run narrowed to some dtypes keeps its results apart, and so discards no others."""
+    return Layout(plan.outdir).result(target.name, op, "+".join(plan.dtypes or ()))
+
+
+def due(
+    plan: Plan, target: Target, ops: Iterable[str], rerun_failed: bool, force: bool
+) -> list[str]:
+    """The operators that have no current result, or one that is to be tried again."""
+    probed = Receipt.read(Layout(plan.outdir).target(target.name))
+    if probed.state != "built":
+        return []
+    headers = {
+        op: store.header(result_path(plan, target, op), fingerprint(plan, target, probed, op))
+        for op in ops
+    }
+    return [
+        op for op, found in headers.items() if force or not found or (rerun_failed and found.bad)
+    ]
+
+
+def verify(session: Session, op: str) -> list[Record]:
+    """Run the pair's rendered cases and witnesses, and keep the records."""
+    plan, runner = session.plan, Runner(session, op)
+    mark = fingerprint(plan, session.target, session.probed, op)
+    try:
+        cases = [case for case in load_cases(session.layout, op) if plan.selects(case.dtypes)]
+    except UserError as error:
+        finding = Finding("error", str(error), "judge")
+        records = [runner.record(way, f"{op}[*]", finding) for way in runner.ways]
+    else:
+        witnesses = [issue for issue in runner.issues if plan.selects(issue.witness.variables)]
+        items: list[Case | KnownIssue] = [*witnesses, *cases]
+        made = {record.key: record for record in runner.run(items)}
+        # Whatever was planned has a record, in the order of the plan.
+        lost = Finding("error", "planned, but no outcome was recorded", "unrecorded")
+        records = [
+            made.get((way[0].name, way[1], name)) or runner.record(way, name, lost)
+            for item in items
+            for name in [item.id if isinstance(item, Case) else item.case_id]
+            for way in runner.ways_for(item)
+        ]
+        records += _unbound_dtypes(runner, cases)
+    path = result_path(plan, session.target, op)
+    _add_history(records, store.read(path, mark) or [])
+    store.write(path, mark, records)
+    return records
+
+
+def _unbound_dtypes(runner: Runner, cases: Sequence[Case]) -> Iterable[Record]:
+    counts = Counter(case.dtypes for case in cases)
+    for binding, mode in runner.ways:
+        for variables in (one for one in counts if one not in binding.bodies):
+            name = "+".join(variables)
+            finding = Finding("skipped", binding.entry.dtypes_reason or f"not bound for {name}")
+            record = runner.record((binding, mode), f"{binding.op}[{name},*]", finding)
+            record.covers = counts[variables]
+            yield record
+
+
+def _add_history(records: Sequence[Record], earlier: Sequence[Record]) -> None:
+    """Nothing has changed since `earlier`, so what failed then and passes now is flaky."""
+    before = {
+        record.key: record for record in earlier if (record.bad and record.ran) or record.flaky
+    }
+    for record in records:
+        if old := before.get(record.key):
+            record.attempts = [*old.attempts, old.as_attempt(), *record.attempts]
+            record.flaky = not record.bad

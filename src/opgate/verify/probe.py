@@ -1,0 +1,179 @@
+"""Starting a target's worker once, to learn whether it can run and what exactly it runs."""
+
+import platform
+import re
+from functools import cache
+from pathlib import Path
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from opgate import files
+from opgate.build import receipt, tools
+from opgate.build.cmake import is_shared_library
+from opgate.build.receipt import Receipt
+from opgate.config.layout import Layout
+from opgate.config.plan import Plan, Target
+from opgate.library.conditions import Scope
+from opgate.render import workers
+from opgate.verify import launch
+from opgate.verify.messages import Greeting
+from opgate.verify.worker import StartError, Worker
+
+_AMBIENT = (
+    "LD_*",
+    "DYLD_*",
+    "OMP_*",
+    "OPENBLAS_*",
+    "MKL_*",
+    "CUDA_*",
+    "NVIDIA_TF32*",
+    "PYTHONPATH",
+)
+
+
+def prerequisites(plan: Plan, target: Target) -> list[tuple[str, Receipt]]:
+    """The receipts of the target's builds and environment, each with what to call it."""
+    layout = Layout(plan.outdir)
+    found = [(one.name, Receipt.read(layout.build(one.name))) for one in plan.builds_for(target)]
+    if target.environment:
+        name = target.environment.name
+        found.insert(0, (name, Receipt.read(layout.environment(name))))
+    return found
+
+
+@cache
+def processor() -> str:
+    info = Path("/proc/cpuinfo")
+    text = info.read_text() if info.exists() else ""
+    parts = re.findall(r"(?m)^(?:model name|cpu family|model|CPU part)\s*: (.*)", text)
+    return " ".join([platform.machine(), *dict.fromkeys(parts or [platform.processor()])])
+
+
+def _ambient(target: Target) -> dict[str, str]:
+    found = tools.ambient([*_AMBIENT, *target.library.worker.watched_env])
+    return {name: value for name, value in found.items() if name not in launch.THREADS}
+
+
+def _key(plan: Plan, target: Target) -> str:
+    toolchain = target.build and target.build.toolchain
+    return files.digest(
+        [(made.key, made.identity) for _, made in prerequisites(plan, target)],
+        workers.source_digest(target.library),
+        (plan.outdir, target.python, target.device, target.launcher, target.files, toolchain),
+        (target.tuning, sorted(map(repr, target.per_op.values())), _ambient(target), processor()),
+    )
+
+
+def is_current(plan: Plan, target: Target) -> bool:
+    """Only a worker can tell which GPU is there today, so those targets are always asked."""
+    found = Receipt.read(Layout(plan.outdir).target(target.name))
+    return found.state == "built" and target.gpu is None and found.holds_for(_key(plan, target))
+
+
+def probe(plan: Plan, target: Target) -> Receipt:
+    layout = Layout(plan.outdir)
+    folder, key = layout.target(target.name), _key(plan, target)
+    receipt.discard(folder)
+    unmade = [made for _, made in prerequisites(plan, target) if made.state != "built"]
+    for made in sorted(unmade, key=lambda made: made.state != "error"):
+        return Receipt(key, made.state, made.reason).write(folder)
+    if not target.build:
+        workers.render_python(target.library, launch.worker_script(layout, target).parent)
+    try:
+        return _describe(plan, target, _greetings(layout, target), key).write(folder)
+    except tools.Missing as missing:
+        return Receipt(key, "not_run", str(missing)).write(folder)
+    except StartError as error:
+        return Receipt(key, "not_run" if error.unavailable else "error", str(error)).write(folder)
+
+
+def _greetings(layout: Layout, target: Target) -> list[Greeting]:
+    """One for each distinct tuning, since an option may make the library load something else."""
+    tunings = {repr(one): one for one in (target.tuning, *target.per_op.values())}
+    greetings = []
+    with launch.service(layout, target):
+        for tuning in tunings.values():
+            worker = Worker(launch.launch(layout, target, tuning))
+            worker.close()
+            greetings.append(worker.greeting)
+    return greetings
+
+
+def _host_path(name: str) -> Path:
+    """Wine shows the host's root as drive Z."""
+    under_wine = name[:3].upper() == "Z:\\" and platform.system() != "Windows"
+    return Path(name[2:].replace("\\", "/") if under_wine else name)
+
+
+def _describe(plan: Plan, target: Target, greetings: list[Greeting], key: str) -> Receipt:
+    layout, facts = Layout(plan.outdir), {**greetings[0].facts, "processor": processor()}
+    named = {_host_path(name) for greeting in greetings for name in greeting.loaded}
+    # Mapped files also include locales and caches, which say nothing about the library.
+    code = (
+        path
+        for path in named
+        if is_shared_library(path) or path.suffix == ".py" or path.name == "METADATA"
+    )
+    loaded = {path.resolve() for path in code if path.is_file()}
+    given = launch.given_files(layout, target)
+    for name, path in given.items():
+        if path not in {one.resolve() for one in named}:
+            raise StartError(f"{name}: the library did not load {path.name}, which it was given")
+    if target.gpu is not None and "gpu" not in facts:
+        raise StartError(
+            f"{target.library.name} does not say which GPU it runs on, in facts['gpu']"
+        )
+    if target.build:
+        tree = (layout.build(target.build.name) / "tree").resolve()
+        for path in (path for path in loaded if path.is_relative_to(tree)):
+            raise StartError(f"the worker loaded {path.name} from the build tree, not the package")
+
+    watched = receipt.watch(sorted({*loaded, *given.values()}))
+    hashes = sorted((Path(name).name, digest) for name, digest in watched.items())
+    binaries = {path.name for path in given.values()}
+    toolchain = target.build and (
+        target.build.toolchain.launcher,
+        target.build.toolchain.worker_env,
+    )
+    identity = files.digest(
+        [made.identity for _, made in prerequisites(plan, target)],
+        (hashes, facts, workers.frame_digest(target.library), _ambient(target)),
+        (target.device, target.launcher, toolchain),
+    )
+    if not target.build:
+        watched |= receipt.watch(launch.worker_script(layout, target).parent.glob("*.py"))
+    return Receipt(
+        key,
+        "built",
+        identity=identity,
+        facts=facts,
+        watched=watched,
+        loaded={
+            name: digest
+            for name, digest in hashes
+            if name in binaries or (is_shared_library(Path(name)) and ".cpython-" not in name)
+        },
+    )
+
+
+def target_scope(target: Target, probed: Receipt, op: str) -> Scope:
+    """What conditions in bindings and known issues can ask about a target."""
+    tuning = target.tuning_for(op)
+
+    def version(specifiers: str) -> bool:
+        try:
+            found = Version(probed.facts.get("version", ""))
+        except InvalidVersion:
+            return not specifiers
+        return SpecifierSet(specifiers).contains(found, prereleases=True)
+
+    return {
+        "device": "cpu" if target.gpu is None else "gpu",
+        "variant": target.variant,
+        "toolchain": target.build.toolchain_name if target.build else None,
+        "options": tuning.options,
+        "env": tuning.env,
+        "facts": probed.facts,
+        "version": version,
+    }

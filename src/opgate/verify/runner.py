@@ -1,0 +1,168 @@
+"""Running cases through a target's bindings, and making a record of each."""
+
+import traceback
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from opgate import catalog
+from opgate.build import tools
+from opgate.catalog.case import Case
+from opgate.errors import UserError
+from opgate.library.model import Binding, KnownIssue
+from opgate.results.record import Record
+from opgate.verify.judge import Finding, judge
+from opgate.verify.messages import Death, Reply
+from opgate.verify.probe import target_scope
+from opgate.verify.session import Session
+from opgate.verify.trial import Subject, Trial
+from opgate.verify.worker import StartError
+
+# After this many unexplained ones in one call of one operator, its other cases are not run.
+GIVE_UP_AFTER = {"timeout": 3, "flood": 20, "crash": 100, "protocol": 100}
+
+_BATCH_CASES, _BATCH_ELEMENTS = 64, 1 << 19
+
+Way = tuple[Binding, str]  # a binding in one of its modes
+
+
+class Runner:
+    """Verifies one operator on one target."""
+
+    def __init__(self, session: Session, op: str, call: str | None = None) -> None:
+        self.session, self.op, target = session, catalog.operator(op), session.target
+        self.scope = target_scope(target, session.probed, op)
+        bindings = (one for one in target.library.bindings[op] if call in (None, one.name))
+        self.ways: list[Way] = [(one, mode) for one in bindings for mode in one.entry.modes]
+        self.issues = [
+            issue
+            for issue in target.library.issues
+            if issue.op == op and issue.applies_to(self.scope)
+        ]
+        self.observe: Callable[[Trial, Reply | Death], None] = lambda trial, answer: None
+        self._deaths: Counter[tuple[str, str, str]] = Counter()
+        self._stopped: dict[tuple[str, str], str] = {}
+
+    def record(self, way: Way, case: str, finding: Finding) -> Record:
+        names = self.session.target.name, self.op.name, self.op.family, way[0].name, way[1]
+        return Record(*names, case, "forward", **vars(finding))
+
+    def ways_for(self, item: Case | KnownIssue) -> list[Way]:
+        if isinstance(item, Case):
+            return [way for way in self.ways if item.dtypes in way[0].bodies]
+        return [way for way in self.ways if item.concerns(way[0].name, way[1])]
+
+    def run(self, items: Iterable[Case | KnownIssue]) -> Iterator[Record]:
+        """A record for each case, or witness, in each way that is bound for its dtypes."""
+        batch: list[Trial] = []
+        elements = 0
+        for item in items:
+            if not (ways := self.ways_for(item)):
+                continue
+            name = item.id if isinstance(item, Case) else item.case_id
+            subject = None
+            for way in ways:
+                try:
+                    subject = subject or self._subject(item)
+                    trial = Trial(subject, *way, self.scope)
+                except Exception as error:
+                    yield self.record(way, name, _our_fault(error))
+                    continue
+                if trial.refusal:
+                    yield self._finished(trial, Finding("skipped", trial.refusal))
+                else:
+                    batch.append(trial)
+                    elements += sum(x.size for x in subject.inputs)
+            if len(batch) >= _BATCH_CASES or elements >= _BATCH_ELEMENTS:
+                yield from self._run_batch(batch)
+                batch, elements = [], 0
+                # Or the last case's tensors would still be alive while the next are made.
+                subject = trial = None  # type: ignore[assignment]
+        yield from self._run_batch(batch)
+
+    def _subject(self, item: Case | KnownIssue) -> Subject:
+        if isinstance(item, Case):
+            inputs = self.op.draw(item, self.session.plan.seed)
+            return Subject(self.op, item.id, item.dtypes, inputs, item.attrs, item.data == "exact")
+        witness = item.witness
+        return Subject(
+            self.op, item.case_id, witness.variables, witness.inputs, witness.attrs, witness_of=item
+        )
+
+    def _run_batch(self, batch: Sequence[Trial]) -> Iterator[Record]:
+        left = list(batch)
+        while left:
+            for trial in [one for one in left if _way_key(one) in self._stopped]:
+                left.remove(trial)
+                reason = f"not run: {self._stopped[_way_key(trial)]}"
+                yield self._finished(trial, Finding("error", reason, "unrecorded"))
+            try:
+                for attempts in self.session.answers(self.op.name, [one.request() for one in left]):
+                    trial = left.pop(0)
+                    yield self._judged(trial, attempts)
+                    if _way_key(trial) in self._stopped:
+                        self.session.abandon()
+                        break
+            except (StartError, tools.Missing) as error:
+                reason = f"a new worker could not start: {error}"
+                self._stopped |= {(one.name, mode): reason for one, mode in self.ways}
+
+    def _judged(self, trial: Trial, attempts: Sequence[Reply | Death]) -> Record:
+        first, last = attempts[0], attempts[-1]
+        self.observe(trial, last)
+        try:
+            findings = [judge(trial, answer, self.issues) for answer in attempts]
+        except Exception as error:
+            findings = [_our_fault(error)]
+        record = self._finished(trial, findings[-1])
+        record.seconds = round(last.seconds, 6) if isinstance(last, Reply) else 0.0
+        interrupted = isinstance(first, Death) and first.from_outside and not record.bad
+        if len(findings) > 1 and not interrupted:
+            earlier = self.record((trial.binding, trial.mode), record.case, findings[0])
+            record.attempts = [earlier.as_attempt()]
+            if earlier.bad and not record.bad:
+                record.flaky = True
+                record.message = record.message or (
+                    f"{earlier.message}, but it passed alone; an earlier case may be to blame"
+                )
+        if record.bad and record.kind in GIVE_UP_AFTER:
+            self._deaths[key := (*_way_key(trial), record.kind)] += 1
+            if self._deaths[key] >= GIVE_UP_AFTER[record.kind]:
+                reason = (
+                    f"{self._deaths[key]} cases of this call had ended in a {record.kind} error"
+                )
+                self._stopped[_way_key(trial)] = reason
+        return record
+
+    def _finished(self, trial: Trial, finding: Finding) -> Record:
+        if issue := trial.subject.witness_of:
+            finding = _of_witness(issue, finding)
+        return self.record((trial.binding, trial.mode), trial.subject.id, finding)
+
+
+def _way_key(trial: Trial) -> tuple[str, str]:
+    return trial.binding.name, trial.mode
+
+
+def _of_witness(issue: KnownIssue, finding: Finding) -> Finding:
+    """A witness must fail, and in the way that its issue says."""
+    name = issue.entry.id
+    if finding.status == "passed":
+        text = (
+            f"the witness of {name} passes; remove the issue, or narrow it to where it still fails"
+        )
+    elif finding.status == "skipped":
+        text = f"the witness of {name} cannot run: {finding.message}"
+    elif finding.status == "known" and name not in finding.issues:
+        text = f"the witness of {name} shows only {', '.join(finding.issues)}"
+    else:
+        return finding
+    return Finding("failed", text, "stale_issue", issues=[name])
+
+
+def _our_fault(error: Exception) -> Finding:
+    """A broken reference or condition must cost its cases, and not pass for the library's fault."""
+    if isinstance(error, UserError):
+        return Finding("error", f"in the library's bindings or known issues, {error}", "judge")
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    where = f"{frame.filename.rpartition('/')[2]}:{frame.lineno}"
+    return Finding("error", f"the judge raised {type(error).__name__} at {where}: {error}", "judge")

@@ -1,0 +1,136 @@
+"""The protocol's encoding. Python workers get a copy, so this needs only Python 3.8 and NumPy.
+
+A frame is `OPG1`, a length, and one value. Numbers are 64 bits, little-endian. A value is a tag
+and what the tag calls for:
+
+    N, T, F   None, True, False
+    i, d      an integer, a double
+    s         a length, and that many bytes of UTF-8
+    l         a count, and that many values
+    t         a tensor: its dtype (a length and bytes), rank, sizes, a length, and that many bytes
+
+A tensor's byte length is stated, not derived, so its storage may differ from its logical dtype.
+docs/architecture.md lists the messages.
+"""
+
+from __future__ import annotations
+
+import struct
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+MAGIC = b"OPG1"
+MAX_DEPTH = 8
+
+_COUNT, _INTEGER, _REAL = struct.Struct("<Q"), struct.Struct("<q"), struct.Struct("<d")
+_CONSTANTS = {b"N": None, b"T": True, b"F": False}
+
+
+class ProtocolError(Exception):
+    """The bytes are not a frame."""
+
+
+class Tensor(NamedTuple):
+    dtype: str
+    shape: tuple[int, ...]
+    data: memoryview
+
+    @classmethod
+    def of(cls, array: Any, dtype: str | None = None) -> Tensor:
+        flat = np.ascontiguousarray(array).reshape(-1)
+        return cls(dtype or array.dtype.name, array.shape, flat.view(np.uint8).data)
+
+    def array(self) -> Any:
+        if self.dtype == "bfloat16":
+            import ml_dtypes  # noqa: F401 - importing it teaches NumPy the name
+        return np.frombuffer(self.data, self.dtype).reshape(self.shape)
+
+
+def encode(value: Any) -> list[Any]:
+    """One frame, in parts, so that large tensors are not copied."""
+    parts: list[Any] = []
+    _encode(value, parts)
+    return [MAGIC + _COUNT.pack(sum(map(len, parts))), *parts]
+
+
+def _encode(value: Any, parts: list[Any]) -> None:
+    if value is None or isinstance(value, bool):
+        parts.append(b"N" if value is None else b"T" if value else b"F")
+    elif isinstance(value, int):
+        parts.append(b"i" + _INTEGER.pack(value))
+    elif isinstance(value, float):
+        parts.append(b"d" + _REAL.pack(value))
+    elif isinstance(value, str):
+        parts.append(b"s" + _text(value))
+    elif isinstance(value, Tensor):
+        rank = len(value.shape)
+        sizes = struct.pack(f"<Q{rank}qQ", rank, *value.shape, len(value.data))
+        parts += [b"t" + _text(value.dtype) + sizes, value.data]
+    else:
+        parts.append(b"l" + _COUNT.pack(len(value)))
+        for item in value:
+            _encode(item, parts)
+
+
+def _text(text: str) -> bytes:
+    data = text.encode("utf-8", "replace")
+    return _COUNT.pack(len(data)) + data
+
+
+def send(stream: IO[bytes], value: Any) -> None:
+    stream.writelines(encode(value))
+    stream.flush()
+
+
+def receive(stream: IO[bytes], limit: Any = None, magic: bytes | None = None) -> Any:
+    """The next value, or None if the stream ends. `limit()` is the most bytes to accept."""
+    magic = magic or stream.read(len(MAGIC))
+    if len(magic) == len(MAGIC) and magic != MAGIC:
+        raise ProtocolError(f"a frame starts with {magic!r}")
+    header = stream.read(_COUNT.size)
+    if len(header) < _COUNT.size:
+        return None
+    (length,) = _COUNT.unpack(header)
+    if limit and length > limit():
+        raise ProtocolError(f"a frame of {length:,} bytes, far more than the answer needs")
+    body = stream.read(length)
+    if len(body) < length:
+        return None
+    decoder = _Decoder(body)
+    value = decoder.value(0)
+    if decoder.at != length or value is None:
+        raise ProtocolError("a frame does not hold one value")
+    return value
+
+
+class _Decoder:
+    def __init__(self, body: bytes) -> None:
+        self.body, self.at = memoryview(body), 0
+
+    def take(self, count: int) -> memoryview:
+        self.at += count
+        if self.at > len(self.body):
+            raise ProtocolError("a frame ends in the middle of a value")
+        return self.body[self.at - count : self.at]
+
+    def number(self, kind: struct.Struct = _COUNT) -> Any:
+        return kind.unpack(self.take(kind.size))[0]
+
+    def text(self) -> str:
+        return str(self.take(self.number()), "utf-8", "replace")
+
+    def value(self, depth: int) -> Any:
+        tag = self.take(1).tobytes()
+        if tag == b"l" and depth < MAX_DEPTH:
+            return [self.value(depth + 1) for _ in range(self.number())]
+        if tag == b"s":
+            return self.text()
+        if tag in (b"i", b"d"):
+            return self.number(_INTEGER if tag == b"i" else _REAL)
+        if tag == b"t":
+            dtype, shape = self.text(), tuple(self.number(_INTEGER) for _ in range(self.number()))
+            return Tensor(dtype, shape, self.take(self.number()))
+        if tag not in _CONSTANTS:
+            raise ProtocolError(f"a value has the tag {tag!r}")
+        return _CONSTANTS[tag]

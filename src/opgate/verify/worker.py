@@ -1,0 +1,187 @@
+"""One worker process, watched for crashes, hangs and floods of output."""
+
+import contextlib
+import queue
+import signal
+import subprocess
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from opgate.processes import Group
+from opgate.results.record import NoAnswer
+from opgate.verify import wire
+from opgate.verify.messages import Death, Greeting, Reply, Request
+
+MAX_OUTPUT = 64 << 20  # bytes that one case may print
+STDERR_KEPT = 4000
+_START_SECONDS = 180  # a cold import on a busy machine; a target's own timeout may be longer
+_EXIT_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Launch:
+    command: Sequence[str]
+    env: Mapping[str, str]
+    folder: Path
+    setup: Sequence[Any]  # the first message
+    timeout: float
+
+
+class StartError(Exception):
+    def __init__(self, message: str, unavailable: bool = False) -> None:
+        super().__init__(message)
+        self.unavailable = unavailable
+
+
+class _Flood(Exception):
+    pass
+
+
+class Worker:
+    def __init__(self, launch: Launch) -> None:
+        self._timeout, self._sent, self.alive = launch.timeout, 0, True
+        self._events: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._stderr, self._printed, self._reply_limit = b"", 0, MAX_OUTPUT
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        try:
+            self._group = Group(
+                launch.command, env=launch.env, cwd=launch.folder, bufsize=1 << 16, **pipes
+            )
+        except OSError as error:
+            raise StartError(f"cannot run {launch.command[0]}: {error.strerror}") from None
+        process = self._group.process
+        assert process.stdin
+        self._stdin = process.stdin
+        self._listeners = [
+            _thread(self._drain, process.stderr),
+            _thread(self._listen, process.stdout),
+        ]
+        try:
+            self.greeting = self._greet(launch)
+        except BaseException:
+            self.close()
+            raise
+
+    def _greet(self, launch: Launch) -> Greeting:
+        self._send([launch.setup])
+        greeting = self._next(max(launch.timeout, _START_SECONDS), Greeting.parse)
+        if isinstance(greeting, Death):
+            raise StartError(
+                f"the worker {greeting.message} as it started\n{greeting.stderr}".strip()
+            )
+        assert isinstance(greeting, Greeting)
+        if greeting.status != "ok":
+            raise StartError(greeting.message, greeting.status == "unavailable")
+        return greeting
+
+    def call(self, requests: Sequence[Request]) -> Iterator[Reply | Death]:
+        """Send all requests at once. The replies end early if the worker does."""
+        first, self._sent = self._sent, self._sent + len(requests)
+        needed = max(sum(output.bytes for output in one.outputs) for one in requests)
+        self._reply_limit = 8 * needed + MAX_OUTPUT
+        _thread(self._send, [one.message(first + n) for n, one in enumerate(requests)])
+        for number in range(first, self._sent):
+            answer = self._next(self._timeout, lambda value, n=number: Reply.parse(value, n))
+            if isinstance(answer, Reply) and answer.status == "fatal":
+                self.close()
+            yield answer
+            if not self.alive:
+                return
+
+    def close(self) -> None:
+        self.alive = False
+        self._group.kill()
+        for listener in self._listeners:
+            # A server that the worker started may hold its pipes open.
+            listener.join(1)
+        with contextlib.suppress(OSError):
+            self._stdin.close()
+
+    def _next(self, seconds: float, parse: Any) -> Any:
+        try:
+            event = self._events.get(timeout=seconds)
+            if isinstance(event, Exception):
+                raise event
+            return self._ended() if event is None else parse(event)
+        except queue.Empty:
+            return self._death("timeout", f"gave no answer in {seconds:g} s")
+        except _Flood:
+            return self._death("flood", f"printed more than {MAX_OUTPUT >> 20} MiB")
+        except wire.ProtocolError as error:
+            return self._death("protocol", f"sent a malformed reply: {error}")
+
+    def _ended(self) -> Death:
+        status = self._group.wait(_EXIT_SECONDS)
+        if status is None:
+            return self._death("protocol", "closed its output without exiting")
+        # A shell, or our own handler on Windows, reports a signal as 128 plus its number.
+        number = -status if status < 0 else status - 128
+        name = {6: "SIGABRT", **{int(one): one.name for one in signal.Signals}}.get(number)
+        return self._death(
+            "crash", f"died of {name}" if name else f"exited with status {status}", name
+        )
+
+    def _death(self, kind: NoAnswer, message: str, signal_name: str | None = None) -> Death:
+        self.close()
+        return Death(kind, message, signal_name, _ends(self._stderr).decode(errors="replace"))
+
+    def _send(self, messages: list[Any]) -> None:
+        # If the worker has died, the listener says so.
+        with contextlib.suppress(OSError, ValueError):
+            for message in messages:
+                self._stdin.writelines(wire.encode(message))
+            self._stdin.flush()
+
+    def _listen(self, stdout: IO[bytes]) -> None:
+        with stdout:
+            try:
+                value = (
+                    wire.receive(stdout, self._limit, magic)
+                    if (magic := self._skip(stdout))
+                    else None
+                )
+                while value is not None:
+                    self._printed = 0
+                    self._events.put(value)
+                    value = wire.receive(stdout, self._limit)
+                self._events.put(None)
+            except (wire.ProtocolError, _Flood) as error:
+                self._events.put(error)
+
+    def _limit(self) -> int:
+        return self._reply_limit
+
+    def _skip(self, stdout: IO[bytes]) -> bytes:
+        """Pass over what a launcher or a library's constructors print before the worker runs."""
+        window = b""
+        for _ in range(1 << 20):
+            if not (byte := stdout.read(1)):
+                return b""
+            if (window := window[-3:] + byte) == wire.MAGIC:
+                return window
+        raise _Flood
+
+    def _drain(self, stderr: Any) -> None:
+        with stderr:
+            while chunk := stderr.read1(1 << 16):
+                self._stderr = (self._stderr + chunk)[-4 * STDERR_KEPT :]
+                self._printed += len(chunk)
+                if self._printed > MAX_OUTPUT:
+                    self._events.put(_Flood())
+                    return
+
+
+def _ends(output: bytes) -> bytes:
+    """The end of the output. A sanitizer names the fault first, so that line is kept too."""
+    head, tail = output[:-STDERR_KEPT], output[-STDERR_KEPT:]
+    named = [line for line in head.splitlines() if b"ERROR: " in line or b"runtime error" in line]
+    return b"\n...\n".join([*(line[:300] for line in named[-1:]), tail]).strip()
+
+
+def _thread(target: Any, argument: Any) -> threading.Thread:
+    thread = threading.Thread(target=target, args=(argument,), daemon=True)
+    thread.start()
+    return thread

@@ -1,0 +1,81 @@
+// What a C++ binding may use.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace opgate {
+
+// Thrown by a call that the library declines; the case is skipped with this reason.
+struct Unsupported : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Thrown by `setup` when a prerequisite is missing; the target is then not run.
+struct Unavailable : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Dense and row-major. On a GPU target, `data` is device memory.
+struct Tensor {
+  bool present = false;  // false for an optional input that the case leaves out
+  void* data = nullptr;
+  size_t bytes = 0;
+  std::string dtype;
+  std::vector<int64_t> shape;
+
+  template <class T>
+  T* as() const {
+    return static_cast<T*>(data);
+  }
+  int rank() const { return static_cast<int>(shape.size()); }
+  int64_t dim(int64_t axis) const { return shape.at(axis < 0 ? axis + rank() : axis); }
+  int64_t size() const {
+    int64_t count = 1;
+    for (int64_t size : shape) count *= size;
+    return count;
+  }
+
+  // For a library that allocates its result: copy it, with its shape, into this output.
+  void assign(const void* result, size_t result_bytes, std::vector<int64_t> result_shape);
+};
+
+using Integers = std::vector<int64_t>;
+
+struct Attribute {
+  bool none;
+  int64_t integer;
+  double real;
+  std::string text;
+  Integers integers;  // a lone integer counts as a list of one
+
+  template <class T>
+  std::optional<T> unless_none(const T& value) const {
+    return none ? std::nullopt : std::optional<T>(value);
+  }
+};
+
+struct Call {
+  std::string mode;
+  std::vector<Tensor> inputs, outputs;
+  std::vector<Attribute> attributes;
+};
+
+extern bool on_gpu;
+extern std::map<std::string, std::string> options, files;
+extern std::map<std::string, std::string> facts;  // shown in the report
+
+// Rendered from the bindings.
+struct Function {
+  const char* name;
+  void (*run)(Call&);
+};
+extern const std::vector<Function> functions;
+void set_up();
+
+}  // namespace opgate

@@ -1,0 +1,143 @@
+"""The worker's loop: read a request, call the library, and reply. It judges nothing.
+
+This runs in the library's own environment, so it needs only Python 3.8 and any NumPy.
+"""
+
+from __future__ import annotations
+
+import faulthandler
+import math
+import os
+import sys
+import sysconfig
+import time
+import traceback
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import opgate_wire as wire
+
+
+class Unsupported(Exception):
+    """Raised by a call that the library declines; the case is skipped with this reason."""
+
+
+class Unavailable(Exception):
+    """Raised by `setup` when a prerequisite is missing; the target is then not run."""
+
+
+class Fatal(Exception):
+    """Raised by a call after which the process cannot go on, as with a sticky device error."""
+
+
+class Adapter:
+    """Carries arrays to the library and back. A binding's `adapter` names a subclass."""
+
+    def tensor(self, array: Any) -> Any:
+        return array.copy()
+
+    def array(self, tensor: Any) -> Any:
+        """Must wait for the result, so that an error is blamed on the case that caused it."""
+        return np.asarray(tensor)
+
+    def call(self, function: Any, tensors: list[Any], attrs: dict[str, Any], mode: str) -> Any:
+        return function(*tensors, **attrs)
+
+
+def take_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Keep the protocol for ourselves; whatever the library prints goes to stderr."""
+    streams = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return streams
+
+
+def loaded_files() -> list[str]:
+    """What the answers depend on: mapped files, packages, and code that is in no package."""
+    maps = Path("/proc/self/maps")
+    lines = maps.read_text().splitlines() if maps.exists() else []
+    found = {line[line.index("/") :] for line in lines if "/" in line}
+    standard, here = Path(sysconfig.get_path("stdlib")), Path(__file__).parent
+    for module in list(sys.modules.values()):
+        path = Path(getattr(module, "__dict__", {}).get("__file__") or __file__)
+        if "site-packages" in path.parts or "dist-packages" in path.parts:
+            found.add(str(path))
+        elif path.parent != here and standard not in path.parents:
+            package = path.name == "__init__.py"
+            found.update(map(str, path.parent.rglob("*.py") if package else [path]))
+    for folder in sys.path:
+        found.update(map(str, Path(folder).glob("*.dist-info/METADATA")))
+    return sorted(found)
+
+
+def outcome(error: Exception) -> tuple[str, str]:
+    for kind in (Unsupported, Unavailable, Fatal):
+        if isinstance(error, kind):
+            return kind.__name__.lower(), str(error)
+    return "raises", f"{type(error).__name__}: {error}"
+
+
+def set_up(request: list[Any], out: BinaryIO) -> dict[str, Any] | None:
+    gpu, options, files = request
+    facts = {"python": sys.version.split()[0]}
+    path = Path(__file__).with_name("opgate_bindings.py")
+    names = {
+        **{kind.__name__: kind for kind in (Adapter, Unsupported, Unavailable, Fatal)},
+        **{"gpu": gpu, "options": dict(options), "files": dict(files), "facts": facts},
+        **{"__name__": "opgate_bindings", "math": math},
+    }
+    status, message = "ok", ""
+    try:
+        exec(compile(path.read_bytes(), path.name, "exec"), names)
+    except Exception as error:
+        traceback.print_exc()
+        status, message = outcome(error)
+    # After the library, whose own handler might turn a crash into a plain exit.
+    faulthandler.enable(all_threads=False)
+    pairs = [[name, str(value)] for name, value in facts.items()]
+    wire.send(out, [status, message, pairs, loaded_files()])
+    return names["FUNCTIONS"] if status == "ok" else None
+
+
+def serve(functions: dict[str, Any], request: list[Any]) -> list[Any]:
+    number, name, mode, _, values, inputs, _ = request
+    function, adapter, attributes = functions[name]
+    attrs = {key: frozen(value) for key, value in zip(attributes, values)}
+    start = time.perf_counter()
+    try:
+        tensors = [None if x is None else adapter.tensor(x.array()) for x in inputs]
+        result = adapter.call(function, tensors, attrs, mode)
+        results = result if isinstance(result, (tuple, list)) else [result]
+        outputs = [wire.Tensor.of(adapter.array(one)) for one in results]
+        seconds = time.perf_counter() - start
+        modified = [
+            place
+            for place, x in enumerate(inputs)
+            if x is not None and adapter.array(tensors[place]).tobytes() != x.data.tobytes()
+        ]
+    except Exception as error:
+        return [number, *outcome(error), 0.0, [], [], []]
+    return [number, "ok", "", seconds, modified, [], outputs]
+
+
+def frozen(value: Any) -> Any:
+    return tuple(map(frozen, value)) if isinstance(value, list) else value
+
+
+def main() -> None:
+    requests, out = take_streams()
+    functions = set_up(wire.receive(requests), out)
+    while functions is not None and (request := wire.receive(requests)) is not None:
+        reply = serve(functions, request)
+        sys.stdout.flush()
+        wire.send(out, reply)
+        if reply[1] == "fatal":
+            break
+    # A library's exit handlers can take seconds, or hang.
+    sys.stdout.flush()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()
