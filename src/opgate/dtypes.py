@@ -16,9 +16,10 @@ FLOATS = ("float16", "bfloat16", "float32", "float64")
 NUMBERS = INTEGERS + FLOATS
 ALL = ("bool", *NUMBERS)
 INDICES = ("int32", "int64")
+SCALARS = ("pyint", "pyfloat")  # an operand that is a Python number, not a tensor
 
 _SPELLINGS = {
-    **{name: name for name in ALL},
+    **{name: name for name in ALL + SCALARS},
     **{f"{prefix}{bits}": f"float{bits}" for prefix in ("f", "fp") for bits in (16, 32, 64)},
     **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
     "u8": "uint8",
@@ -89,7 +90,7 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
         import ml_dtypes
 
         name = ml_dtypes.bfloat16.__name__  # which NumPy knows once this is imported
-    return np.dtype(name)
+    return np.dtype({"pyint": "int64", "pyfloat": "float64"}.get(name, name))
 
 
 @cache

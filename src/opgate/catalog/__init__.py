@@ -35,6 +35,10 @@ def case(text: str) -> Case:
     given = Case.parse(text)
     op = operator(given.op)
     op.check_call(given.dtypes, given.attrs)
-    if given.data not in (recipes := op.recipes_for(given.dtypes)):
+    recipes = op.gradient_recipes if given.grad else op.recipes_for(given.dtypes)
+    if given.data not in recipes:
         raise UserError(unknown(f"data recipe of {op.name}", given.data, recipes))
-    return op.case(given.dtypes, form(*given.shapes, **given.attrs), given.data)
+    call = form(*given.shapes, **given.attrs)
+    if given.grad and not any(op.differentiated(given.dtypes, call)):
+        raise UserError(f"{op.name} has no gradient for {'+'.join(given.dtypes)}")
+    return op.case(given.dtypes, call, given.data, given.grad)

@@ -1,53 +1,16 @@
 """The accuracy classes: each runs a reference and says how close an answer must be."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from opgate import dtypes
-from opgate.catalog.bounded import Arithmetic, Bounded
+from opgate.catalog.carry import Arithmetic, Bounded, rounded_to
 from opgate.catalog.precision import Precision
-from opgate.catalog.steps import rounded_to
+from opgate.catalog.problem import Expected, Problem, exactly
 from opgate.dtypes import FLOATS, FORMATS, Array
-
-
-@dataclass(frozen=True)
-class Expected:
-    """What one output should hold."""
-
-    dtype: str
-    value: Array  # unrounded, where there is a bound
-    bound: Array | None = None  # None: exact
-    signed_zeros: bool = False
-    # Each says which elements of an answer are right even though they differ from `value`.
-    allowances: tuple[Callable[[Array], Array], ...] = ()
-    alternatives: tuple["Expected", ...] = ()
-
-
-@dataclass(frozen=True)
-class Problem:
-    """One evaluation of a reference."""
-
-    reference: Callable[..., tuple[Any, ...]]  # takes the inputs; the attributes are bound
-    inputs: Sequence[Array]
-    attrs: dict[str, Any]
-    outputs: Sequence[str]  # their dtypes
-    precision: Precision = field(default_factory=Precision)
-    exact_data: bool = False
-
-    @property
-    def working(self) -> str:
-        """The format of intermediate results: that of the widest float involved."""
-        names = [*map(dtypes.name_of, self.inputs), *self.outputs]
-        return self.precision.working_format("float64" if "float64" in names else "float32")
-
-    def widened(self, wide: type[np.floating[Any]] = np.float64) -> list[Array]:
-        return [
-            x if x.dtype == bool else x.astype(wide if dtypes.name_of(x) in FLOATS else np.int64)
-            for x in self.inputs
-        ]
 
 
 class Accuracy:
@@ -66,7 +29,7 @@ class Accuracy:
                     replace(one, alternatives=(*one.alternatives, other))
                     for one, other in zip(expected, others, strict=True)
                 ]
-            return [_declared(one, problem.precision) for one in expected]
+            return [declared(one, problem.precision) for one in expected]
 
     def _other_readings(self, problem: Problem) -> list[list[Array]]:
         """The inputs as a library sees them that flushes subnormals or rounds on entry."""
@@ -87,10 +50,25 @@ class Accuracy:
         if precision.inputs:
             nearest = FORMATS[precision.inputs].nearest
             readings.append(each_float(lambda x, name: nearest(x)))
-        return readings
+        return readings + _converted_first(problem)
 
 
-def _declared(expected: Expected, precision: Precision) -> Expected:
+def _converted_first(problem: Problem) -> list[list[Array]]:
+    """Operands of mixed dtypes may be converted to the result's before the operator sees them."""
+    target = problem.outputs[0]
+    if target not in FLOATS or set(problem.types) == {target}:
+        return []
+    inputs = [
+        dtypes.convert(x, target) if numeric and (name not in FLOATS) else x
+        for x, name, numeric in zip(problem.inputs, problem.types, problem.numeric, strict=True)
+    ]
+    pairs = zip(inputs, problem.inputs, strict=True)
+    changed = any((new.astype(np.longdouble) != old).any() for new, old in pairs if new is not old)
+    return [inputs] if changed else []
+
+
+def declared(expected: Expected, precision: Precision) -> Expected:
+    """Admit what a binding has declared about its results."""
     if expected.dtype not in FLOATS or precision == _UNDECLARED:
         return expected
     format_, value = FORMATS[expected.dtype], expected.value.astype(np.longdouble)
@@ -107,15 +85,11 @@ def _declared(expected: Expected, precision: Precision) -> Expected:
         bound=bound,
         signed_zeros=expected.signed_zeros and precision.signed_zeros,
         allowances=tuple(allowances),
-        alternatives=tuple(_declared(other, precision) for other in expected.alternatives),
+        alternatives=tuple(declared(other, precision) for other in expected.alternatives),
     )
 
 
 _UNDECLARED = Precision()
-
-
-def _exactly(value: Any, dtype: str, signed_zeros: bool = False) -> Expected:
-    return Expected(dtype, dtypes.convert(value, dtype), signed_zeros=signed_zeros)
 
 
 @dataclass(frozen=True)
@@ -124,7 +98,7 @@ class Exact(Accuracy):
 
     def evaluate(self, problem: Problem) -> list[Expected]:
         values = problem.reference(*problem.widened())
-        return [_exactly(*pair) for pair in zip(values, problem.outputs, strict=True)]
+        return [exactly(*pair) for pair in zip(values, problem.outputs, strict=True)]
 
     def __str__(self) -> str:
         return "exact"
@@ -136,7 +110,7 @@ class Identical(Accuracy):
 
     def evaluate(self, problem: Problem) -> list[Expected]:
         values = problem.reference(*problem.inputs)
-        return [_exactly(*pair, True) for pair in zip(values, problem.outputs, strict=True)]
+        return [exactly(*pair, True) for pair in zip(values, problem.outputs, strict=True)]
 
     def __str__(self) -> str:
         return "exact, sign of zero included"
@@ -170,6 +144,7 @@ class Ulps(Accuracy):
     """One elementwise step, within `limit` units in the last place of the working format."""
 
     limit: float
+    reference: float = 0  # a reference that has no extended precision: its own float64 ULPs
 
     def evaluate(self, problem: Problem) -> list[Expected]:
         # float64 cannot judge float64 to the ULP. Where long double is no wider than it, the
@@ -181,10 +156,13 @@ class Ulps(Accuracy):
 
         def expected(value: Array, dtype: str) -> Expected:
             if dtype not in FLOATS:
-                return _exactly(value, dtype)
+                return exactly(value, dtype)
             value = np.asarray(value, dtype=wide)
             size = np.minimum(np.abs(value), working.largest)
             bound = limit * working.ulp(value) + 4 * np.finfo(wide).eps * size
+            bound = (
+                bound + self.reference * FORMATS["float64"].ulp(value) if self.reference else bound
+            )
             if FORMATS[dtype].digits < working.digits:
                 bound = bound + FORMATS[dtype].ulp(np.asarray(size + bound)) / 2
             return Expected(dtype, value, np.asarray(bound))
@@ -202,29 +180,32 @@ class Carried(Accuracy):
     pairwise: bool = False  # also accept pairwise summation in a narrow output dtype
 
     def evaluate(self, problem: Problem) -> list[Expected]:
-        arithmetic = self._arithmetic(problem)
-        entry = problem.precision.inputs
+        def expected(result: Any, dtype: str) -> Expected:
+            if not isinstance(result, Bounded):
+                return exactly(result, dtype)
+            result = rounded_to(result, dtype)
+            if result.errorless:
+                return exactly(result.value, dtype)
+            return Expected(dtype, result.value, result.errors)
+
+        results = problem.reference(*self.operands(problem, self.arithmetic(problem)))
+        return [expected(*pair) for pair in zip(results, problem.outputs, strict=True)]
+
+    def operands(self, problem: Problem, arithmetic: Arithmetic) -> list[Any]:
+        entry = FORMATS.get(problem.precision.inputs or "")
 
         def operand(x: Array) -> Any:
             if x.dtype != np.float64:
                 return x
             # A whole ULP, since hardware may truncate on entry instead of rounding.
-            changed = entry and not np.array_equal(FORMATS[entry].nearest(x), x, equal_nan=True)
-            error = FORMATS[entry].ulp(x) * np.isfinite(x) if entry and changed else 0.0
-            return Bounded(x, error, arithmetic)
+            changed = entry and not np.array_equal(entry.nearest(x), x, equal_nan=True)
+            return Bounded(
+                x, entry.ulp(x) * np.isfinite(x) if entry and changed else 0.0, arithmetic
+            )
 
-        def expected(result: Any, dtype: str) -> Expected:
-            if not isinstance(result, Bounded):
-                return _exactly(result, dtype)
-            result = rounded_to(result, dtype)
-            if result.errorless:
-                return _exactly(result.value, dtype)
-            return Expected(dtype, result.value, result.errors)
+        return list(map(operand, problem.widened()))
 
-        results = problem.reference(*map(operand, problem.widened()))
-        return [expected(*pair) for pair in zip(results, problem.outputs, strict=True)]
-
-    def _arithmetic(self, problem: Problem) -> Arithmetic:
+    def arithmetic(self, problem: Problem) -> Arithmetic:
         precision, working = problem.precision, FORMATS[problem.working]
         accumulator = FORMATS[precision.accumulator or problem.working]
         outputs = [FORMATS[name] for name in problem.outputs if name in FLOATS]
@@ -243,6 +224,34 @@ class Carried(Accuracy):
         return "carried through the steps"
 
 
+class Property(NamedTuple):
+    """Something that must hold of an answer, as numbers to compare."""
+
+    name: str
+    found: Any
+    want: Any
+    bound: Any = None  # None: exact
+
+
+@dataclass(frozen=True)
+class ByProperties(Accuracy):
+    """For answers that are not unique: factorisations, orderings with ties, and samples.
+
+    The reference gives one right answer, of which only the shapes count. `properties` gets the
+    library's outputs, widened like the inputs.
+    """
+
+    properties: Callable[[Problem, Sequence[Array]], Iterable[Property]]
+    about: str
+    check: str = "forward"
+
+    def evaluate(self, problem: Problem) -> list[Expected]:
+        return exact.evaluate(problem)
+
+    def __str__(self) -> str:
+        return self.about
+
+
 exact = Exact()
 identical = Identical()
 position = Position()
@@ -250,5 +259,4 @@ carried = Carried()
 summed = Carried(pairwise=True)
 
 
-def ulp(limit: float) -> Ulps:
-    return Ulps(limit)
+ulp = Ulps

@@ -18,7 +18,8 @@ MAX_RANK = 16
 MAX_ELEMENTS = 1 << 28
 
 _ID = re.compile(
-    r"(?P<op>\w+)\[(?P<dtypes>[^,]+),(?P<shapes>[^,]+),(?:(?P<attrs>.+),)? *(?P<data>\w+) *\]"
+    r"(?P<op>\w+)\[(?P<dtypes>[^,]+),(?P<shapes>[^,]+),(?:(?P<attrs>.+?),)?? *(?P<data>\w+)"
+    r"(?:, *grad=(?P<grad>(?:write|add|null)(?:\+(?:write|add|null))*))? *\]"
 )
 _WORDS = {"inf": math.inf, "nan": math.nan, "true": True, "false": False, "null": None}
 
@@ -32,6 +33,7 @@ class Case:
     shapes: tuple[Shape, ...]  # the operator derives its inputs' shapes from these
     data: str  # the recipe for the values
     attrs: Mapping[str, Any] = field(default_factory=dict)  # those that are not at their default
+    grad: str | None = None  # for a gradient check, the `grad_req`s: "add", or "null+write"
 
     @cached_property
     def id(self) -> str:
@@ -40,6 +42,7 @@ class Case:
             "+".join(map(format_shape, self.shapes)) or "none",
             *(f"{name}={_format_value(value)}" for name, value in sorted(self.attrs.items())),
             self.data,
+            *([f"grad={self.grad}"] if self.grad else []),
         ]
         return f"{self.op}[{','.join(parts)}]"
 
@@ -59,6 +62,7 @@ class Case:
                 tuple(map(parse_shape, shapes)),
                 match["data"],
                 parse_attrs(match["attrs"] or ""),
+                match["grad"],
             )
         except ValueError as error:
             raise UserError(f"{text!r} is not a case id: {error}") from None

@@ -12,10 +12,15 @@ from opgate import dtypes
 from opgate.catalog import recipes
 from opgate.catalog.case import Case
 from opgate.catalog.recipes import Domain
-from opgate.dtypes import FLOATS, FORMATS, Array, Shape
+from opgate.dtypes import FLOATS, FORMATS, INTEGERS, SCALARS, Array, Shape
 
 _CHUNK = 1 << 20  # elements made at a time, to keep a model-sized tensor's float64 form small
 _MOST_TERMS = 48  # non-zero terms in one exact sum: few enough that a lost one shows in a mean
+
+
+def generator(seed: int, name: str) -> np.random.Generator:
+    key = hashlib.sha256(f"{seed}:{name}".encode()).digest()
+    return np.random.default_rng(int.from_bytes(key[:16], "little"))
 
 
 class Draw:
@@ -24,8 +29,7 @@ class Draw:
     def __init__(
         self, case: Case, seed: int, types: Sequence[str], attrs: Mapping[str, Any], domain: Domain
     ) -> None:
-        key = hashlib.sha256(f"{seed}:{case.id}".encode()).digest()
-        self.rng = np.random.default_rng(int.from_bytes(key[:16], "little"))
+        self.rng = generator(seed, case.id)
         self.recipe, self.shapes, self.variables = case.data, case.shapes, case.dtypes
         self.types, self.attrs, self.domain = types, attrs, domain
 
@@ -44,6 +48,14 @@ class Draw:
     ) -> Array:
         """A tensor by the case's recipe. `limit` is the largest size of an integer in it."""
         recipe, domain = recipe or self.recipe, domain or self.domain
+        if dtype in SCALARS:
+            return self._scalar(dtype, recipe, domain, limit)
+        # In a case of mixed dtypes, the recipe may not be one that this dtype has.
+        recipe = recipe if recipes.applies(recipe, dtype) else "normal"
+        if recipe == "distinct":
+            return dtypes.convert(
+                recipes.distinct(self.rng, math.prod(shape), dtype), dtype
+            ).reshape(shape)
         flat = np.empty(math.prod(shape), dtypes.numpy_dtype(dtype))
         for start in range(0, flat.size, _CHUNK):
             size = min(_CHUNK, flat.size - start)
@@ -56,6 +68,16 @@ class Draw:
                 values = recipes.integers(self.rng, recipe, size, dtype, most)
             flat[start : start + size] = dtypes.convert(values, dtype)
         return flat.reshape(shape)
+
+    def _scalar(self, kind: str, recipe: str, domain: Domain, limit: int | None) -> Array:
+        """A Python number that the partner's dtype holds, whether or not it is converted first."""
+        partner = next((one for one in self.variables if one not in SCALARS), "float64")
+        if kind == "pyfloat":
+            dtype = partner if partner in FLOATS else "float16"
+        else:
+            dtype = partner if partner in INTEGERS else "int8"
+        recipe = recipe if recipes.applies(recipe, dtype) else "normal"
+        return dtypes.convert(self.tensor((), dtype, recipe, domain=domain, limit=limit), kind)
 
     def terms(self, shape: Shape, dtype: str, axis: Any, *, power: int = 1) -> Array:
         """A tensor whose `power`th powers will be summed over `axis`, without overflow."""

@@ -1,18 +1,24 @@
 """Crossing an operator with its shapes and dtypes to get its cases."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
+from typing import NamedTuple
 
 from opgate.catalog.case import Case
+from opgate.catalog.covering import cover
 from opgate.catalog.model_sizes import model_sizes
 from opgate.catalog.operator import Form, Operator
-from opgate.dtypes import Shape
+from opgate.dtypes import SCALARS, Shape
 
 # Model-sized cases with more elements than this get only the recipes below.
 _SMALL = 1 << 19
 _AT_SCALE = ("normal", "exact")
+# With fewer elements than this, a recipe's rarer values may all be absent.
+_ROOMY = 24
+_LARGEST_DIFFERENTIATED = 1100
 
 
 @dataclass(frozen=True)
@@ -21,8 +27,25 @@ class Matrix:
     dtypes: Sequence[str]
 
 
+class _Choice(NamedTuple):
+    variables: tuple[str, ...]
+    shape: Shape
+    place: int  # of the form, among those of its shape
+    call: Form
+    recipe: str
+    grad: str | None = None
+
+
 def cases(op: Operator, matrix: Matrix, tier: str = "quick") -> list[Case]:
-    found = list(_from_matrix(op, matrix))
+    chosen: list[_Choice] = []
+    # A shape at a time, so that adding a shape changes no case of the earlier ones.
+    for choices, pairs in ((_forward, _forward_pairs), (_gradients, _gradient_pairs)):
+        met: set[Hashable] = set()
+        for shape in matrix.shapes:
+            every = list(choices(op, matrix, shape))
+            whole = op.exhaustive and choices is _forward
+            chosen += every if whole else cover(every, partial(pairs, op), met)
+    found = [op.case(one.variables, one.call, one.recipe, one.grad) for one in chosen]
     if tier != "quick":
         found += _from_models(op)
     return list({case.id: case for case in found}.values())
@@ -32,15 +55,87 @@ def largest_input(case: Case | Form) -> int:
     return max(map(math.prod, case.shapes), default=0)
 
 
-def _from_matrix(op: Operator, matrix: Matrix) -> Iterator[Case]:
-    choices = [[dtype for dtype in valid if dtype in matrix.dtypes] for valid in op.variables]
-    calls = [call for shape in matrix.shapes for call in op.forms(shape)]
-    for variables in product(*choices):
-        recipes = op.recipes_for(variables)
-        for call in calls:
-            # Inputs with no elements are the same under every recipe.
-            for recipe in recipes if largest_input(call) else recipes[:1]:
-                yield op.case(variables, call, recipe)
+def _calls(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
+    allowed = (*matrix.dtypes, *SCALARS)
+    choices = [[dtype for dtype in valid if dtype in allowed] for valid in op.variables]
+    for (place, call), variables in product(enumerate(op.forms(shape)), product(*choices)):
+        types = zip(op.input_dtypes(variables, len(call.shapes)), call.shapes, strict=True)
+        if op.admits(variables, call) and not any(dtype in SCALARS and one for dtype, one in types):
+            yield _Choice(variables, shape, place, call, "")
+
+
+def _forward(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
+    for choice in _calls(op, matrix, shape):
+        recipes = op.recipes_for(choice.variables)
+        # Inputs with no elements are the same under every recipe.
+        empty = choice.call.shapes and not largest_input(choice.call)
+        yield from (choice._replace(recipe=one) for one in (recipes[:1] if empty else recipes))
+
+
+def _gradients(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
+    for choice in _calls(op, matrix, shape) if op.differentiable else ():
+        count = sum(op.differentiated(choice.variables, choice.call))
+        if count and largest_input(choice.call) <= _LARGEST_DIFFERENTIATED:
+            nulls = ["null"] if count == 1 else ["null+write", "write+null"]
+            for recipe, grad in product(op.gradient_recipes, ["write", "add", *nulls]):
+                yield choice._replace(recipe=recipe, grad=grad)
+
+
+def _settings(choice: _Choice) -> list[Hashable]:
+    """The kind of call, apart from its sizes: its place, and its attributes that are choices."""
+    attrs = choice.call.attrs.items()
+    picks = [pair for pair in attrs if pair[1] is None or isinstance(pair[1], bool | str)]
+    return [choice.place, *picks]
+
+
+def _forward_pairs(op: Operator, choice: _Choice) -> list[Hashable]:
+    variables, shape, place, call, recipe, _ = choice
+    # Two type variables meet each other once, and each meets the other factors by itself.
+    types = list(enumerate(variables))
+    pairs: list[Hashable] = [variables, (shape, recipe)]
+    pairs += [(setting, other) for setting in _settings(choice) for other in (*types, recipe)]
+    if largest_input(call) >= _ROOMY:
+        pairs += [(dtype, recipe) for dtype in types]
+    if recipe == op.recipes_for(variables)[0]:
+        pairs.append((shape, place, "first"))
+    # The first recipe is the one sure to tell an answer from zeros, and only exact data sees a
+    # long sum lose a term: both are owed to every shape in every dtype.
+    if recipe in (op.recipes_for(variables)[0], "exact"):
+        pairs += [(shape, dtype, recipe) for dtype in types]
+    return pairs
+
+
+def _gradient_pairs(op: Operator, choice: _Choice) -> list[Hashable]:
+    variables, shape, place, call, recipe, grad = choice
+    pairs: list[Hashable] = [(shape, variables[0])] if grad in ("write", "add") else []
+    if grad == "write" and recipe == op.gradient_recipes[0]:
+        pairs.append((shape, place))
+    # These could be met by an empty or one-element tensor, which would show nothing.
+    if min(map(math.prod, call.shapes), default=1) and largest_input(call) > 1:
+        types = list(enumerate(variables))
+        pairs += [(dtype, grad) for dtype in types]
+        if grad != "null":
+            pairs += [(setting, grad) for setting in _settings(choice)]
+        if grad == "write":
+            pairs += [variables, *((dtype, recipe) for dtype in types)]
+            pairs += [(setting, one) for setting in _settings(choice) for one in (recipe, *types)]
+    return pairs
+
+
+def for_further_modes(all_cases: Sequence[Case]) -> list[Case]:
+    """A mode is one more factor: it meets every dtype, data recipe, shape and attribute."""
+
+    def factors(case: Case) -> list[Hashable]:
+        kind = case.grad is None
+        call = case.shapes, repr(case.attrs)
+        found: list[Hashable] = [(kind, call) if kind else (kind, case.shapes)]
+        if largest_input(case) > 1 or not case.shapes:
+            found += [(kind, case.dtypes), (kind, case.data), case.grad]
+            if case.grad in ("write", "add"):
+                found += [(kind, name, repr(value)) for name, value in case.attrs.items()]
+        return found
+
+    return cover(all_cases, factors, set())
 
 
 def _from_models(op: Operator) -> Iterator[Case]:

@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias, TypedDict, Unpack
 
-from opgate.catalog.accuracy import Accuracy
+from opgate.catalog.accuracy import Accuracy, ByProperties
 from opgate.catalog.case import Case
 from opgate.catalog.data import Draw
 from opgate.catalog.pieces import Splitter
+from opgate.catalog.precision import Precision
+from opgate.catalog.problem import Problem
 from opgate.catalog.recipes import ELEMENTWISE, Domain, applies
-from opgate.dtypes import Array, Shape
+from opgate.catalog.signature import resolve
+from opgate.dtypes import FLOATS, SCALARS, Array, Shape
 from opgate.errors import UserError, unknown
-
-TYPE_VARIABLES = ("T", "U")
 
 # What a reference works on: a NumPy array, or a `Bounded` that stands in for one.
 Tensor: TypeAlias = Any
@@ -34,6 +35,10 @@ def form(*shapes: Shape, **attrs: Any) -> Form:
 
 def as_given(shape: Shape) -> Iterable[Form]:
     yield form(shape)
+
+
+def _not_only_scalars(variables: Sequence[str], call: Form) -> bool:
+    return not all(dtype in SCALARS for dtype in variables)
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,13 @@ class Operator:
     domain: Domain = field(default_factory=Domain)
     inputs: Callable[[Draw], Sequence[Array]] = Draw.tensors
     split: Splitter | None = None  # how a large case falls into independent pieces
+    indices: Sequence[str] = ()  # inputs of type T or U that hold places or masks, not numbers
+    admits: Callable[[Sequence[str], Form], bool] = _not_only_scalars  # which dtypes suit a call
+    exhaustive: bool = False  # every product of factors, where others get every pair
+    differentiable: bool | Sequence[str] = True  # or the names of the inputs that are
+    gradient_recipes: Sequence[str] = ("normal",)
+    # For a layer whose backward pass ignores the cotangent: the loss that it differentiates.
+    loss: Callable[..., Any] | None = None
 
     @cached_property
     def name(self) -> str:
@@ -81,10 +93,10 @@ class Operator:
         return {name: given.get(name, one.default) for name, one in self.attributes.items()}
 
     def input_dtypes(self, variables: Sequence[str], count: int) -> list[str]:
-        return _resolve(self.types.partition("->")[0], variables, count)
+        return resolve(self.types.partition("->")[0], variables, count)
 
     def output_dtypes(self, variables: Sequence[str]) -> list[str]:
-        return _resolve(self.types.partition("->")[2], variables, len(self.outputs))
+        return resolve(self.types.partition("->")[2], variables, len(self.outputs))
 
     def named(self, inputs: Sequence[Any]) -> dict[str, Any]:
         """The inputs by name: a list for `*xs`, and None for an optional one that is absent."""
@@ -96,17 +108,80 @@ class Operator:
                 named[tensor.name] = inputs[place] if place < len(inputs) else None
         return named
 
-    def case(self, variables: Sequence[str], call: Form, data: str) -> Case:
+    def case(
+        self, variables: Sequence[str], call: Form, data: str, grad: str | None = None
+    ) -> Case:
         """Attributes at their default stay out of the id, so that a new one changes no id."""
         attrs = {
             name: value
             for name, value in call.attrs.items()
             if repr(value) != repr(self.attributes[name].default)
         }
-        return Case(self.name, tuple(variables), call.shapes, data, attrs)
+        return Case(self.name, tuple(variables), call.shapes, data, attrs, grad)
 
     def recipes_for(self, variables: Sequence[str]) -> list[str]:
-        return [recipe for recipe in self.recipes if applies(recipe, variables[0])]
+        # The values are those of the first tensor type: a scalar follows its partner.
+        dtype = next((one for one in variables if one not in SCALARS), "float64")
+        return [recipe for recipe in self.recipes if applies(recipe, dtype)]
+
+    @property
+    def check(self) -> str:
+        """The name of its forward check, in records."""
+        return self.accuracy.check if isinstance(self.accuracy, ByProperties) else "forward"
+
+    def input_names(self, count: int) -> list[str]:
+        """The parameter that each of `count` inputs goes to."""
+        return [self.tensors[min(place, len(self.tensors) - 1)].name for place in range(count)]
+
+    def numeric(self, count: int) -> list[bool]:
+        """Whether each input holds numbers. A fixed integer or bool type never does."""
+        declared = resolve(self.types.partition("->")[0], (), count)
+        return [
+            name not in self.indices and dtype in ("T", "U", *FLOATS)
+            for name, dtype in zip(self.input_names(count), declared, strict=True)
+        ]
+
+    def differentiated(self, variables: Sequence[str], call: Form | int) -> list[bool]:
+        """Whether each input of a call, or of so many inputs, has a gradient."""
+        required = sum(x.default is x.empty for x in self.tensors)
+        count = call if isinstance(call, int) else max(len(call.shapes), required)
+        if not self.differentiable or not set(self.output_dtypes(variables)) & set(FLOATS):
+            return [False] * count
+        inputs = self.input_names(count), self.input_dtypes(variables, count), self.numeric(count)
+        return [
+            numeric
+            and dtype in FLOATS
+            and (self.differentiable is True or name in self.differentiable)
+            for name, dtype, numeric in zip(*inputs, strict=True)
+        ]
+
+    def requests(self, variables: Sequence[str], count: int, grad: str) -> list[str | None]:
+        """Each input's `grad_req`. `grad` lists those that have one, and its last repeats."""
+        wanted = self.differentiated(variables, count)
+        listed = iter(resolve(grad.replace("+", ","), (), sum(wanted)))
+        return [next(listed) if one else None for one in wanted]
+
+    def problem(
+        self,
+        variables: Sequence[str],
+        inputs: Sequence[Array],
+        given: Mapping[str, Any],
+        outputs: Sequence[str] | None = None,
+        precision: Precision | None = None,
+        exact_data: bool = False,
+    ) -> Problem:
+        attrs, count = self.attrs(given), len(inputs)
+
+        def reference(*tensors: Any) -> tuple[Any, ...]:
+            result = self.reference(*tensors, **attrs)
+            return tuple(result) if len(self.outputs) > 1 else (result,)
+
+        types, outputs = (
+            self.input_dtypes(variables, count),
+            outputs or self.output_dtypes(variables),
+        )
+        rules = precision or Precision(), exact_data
+        return Problem(reference, inputs, types, self.numeric(count), attrs, outputs, *rules)
 
     def check_call(self, variables: Sequence[str], attrs: Mapping[str, Any]) -> None:
         """Refuse dtypes or attributes that a user gave and this operator does not have."""
@@ -127,12 +202,6 @@ class Operator:
         return list(self.inputs(Draw(case, seed, types, self.attrs(case.attrs), self.domain)))
 
 
-def _resolve(types: str, variables: Sequence[str], count: int) -> list[str]:
-    values = dict(zip(TYPE_VARIABLES, variables, strict=False))
-    names = [values.get(name, name) for name in types.split(",")]
-    return [names[min(place, len(names) - 1)] for place in range(count)]
-
-
 class Traits(TypedDict, total=False):
     """The fields of `Operator` that a family, or one of its members, may set."""
 
@@ -146,6 +215,12 @@ class Traits(TypedDict, total=False):
     domain: Domain
     inputs: Callable[[Draw], Sequence[Array]]
     split: Splitter | None
+    indices: Sequence[str]
+    admits: Callable[[Sequence[str], Form], bool]
+    exhaustive: bool
+    differentiable: bool | Sequence[str]
+    gradient_recipes: Sequence[str]
+    loss: Callable[..., Any] | None
 
 
 class Family:

@@ -15,13 +15,15 @@ ELEMENTWISE = ("normal", "ties", "wide", "special", "large")
 ACCUMULATING = ("normal", "positive", "exact", "inf", "nan", "large")
 # For picking one element of many.
 SELECTING = ("normal", "positive", "negative", "ties", "wide", "inf", "nan", "large")
+# For gradients: `ties` lands on zeros and on equal operands.
+AT_KINKS = ("normal", "ties")
 
 _FLOATS_ONLY = {"wide", "special", "inf", "nan", "offset"}
 
 
 def applies(recipe: str, dtype: str) -> bool:
     if dtype == "bool":
-        return recipe == "normal"
+        return recipe not in _FLOATS_ONLY | {"ties", "large", "positive", "negative", "exact"}
     if recipe == "large":
         return dtype in INTEGERS
     return dtype in FLOATS or recipe not in _FLOATS_ONLY
@@ -80,6 +82,14 @@ def floats(rng: Generator, recipe: str, size: int, dtype: str, domain: Domain) -
         places = [rng.choice([0, size - 1]), *rng.integers(0, size, min(size // 8, 3))]
         x[places] = math.nan if recipe == "nan" else math.inf * _signs(rng, len(places))
     return x
+
+
+def distinct(rng: Generator, size: int, dtype: str) -> Array:
+    """No two equal, as far as the dtype has room: for orderings, and gradients that pick."""
+    order = rng.permutation(size) - (0 if dtype == "uint8" else size // 2)
+    if dtype not in FLOATS:
+        return order + 1
+    return np.ldexp(order + 0.5, -max(size.bit_length() - 2, 1))
 
 
 def _wide(rng: Generator, size: int, dtype: str, domain: Domain) -> Array:

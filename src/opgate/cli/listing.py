@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from opgate import catalog
 from opgate.catalog import matrix, selection
-from opgate.catalog.operator import TYPE_VARIABLES, Operator
+from opgate.catalog.operator import Operator
+from opgate.catalog.signature import TYPE_VARIABLES
 from opgate.config.plan import Plan
 from opgate.documents.fields import split_names
 from opgate.errors import UserError

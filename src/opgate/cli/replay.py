@@ -69,12 +69,16 @@ def _details(trial: Trial, answer: Reply | Death) -> Iterator[str]:
     yield f"code ({trial.binding.file}:{trial.binding.line}):"
     yield indent(trial.binding.bodies[subject.variables], "  ")
     yield from (f"{name} = {value!r}" for name, value in op.attrs(subject.attrs).items())
-    for name, given in op.named(subject.inputs).items():
-        for x in given if isinstance(given, list) else [] if given is None else [given]:
-            yield _tensor(name, x)
+    yield from map(_tensor, op.input_names(len(subject.inputs)), subject.inputs)
+    if back := trial.backward:
+        names = [*(f"grad_{name} before" for name in op.input_names(len(back.buffers)))]
+        names += [f"cotangent of {name}" for name in op.outputs]
+        given = zip(names, [*back.buffers, *back.cotangents], strict=True)
+        yield from (_tensor(name, x) for name, x in given if x is not None)
     piece, _ = next(trial.pieces())
     part = "" if piece.span == slice(None) else " (its first piece)"
-    for place, (name, expected) in enumerate(zip(op.outputs, piece.expected, strict=True)):
+    part = " (one right answer of many)" if trial.by_properties else part
+    for place, (name, expected) in enumerate(zip(trial.names, piece.expected, strict=True)):
         if isinstance(answer, Reply) and place < len(answer.outputs):
             yield _tensor(f"{name}, got", answer.outputs[place])
         yield _tensor(f"{name}, want{part}", expected.value)

@@ -12,6 +12,7 @@ from opgate.catalog.operator import Operator
 from opgate.documents.check import checked
 from opgate.documents.fields import split_names
 from opgate.documents.reader import Document, Where
+from opgate.dtypes import ALL
 from opgate.errors import UserError, unknown
 from opgate.library import calls, conditions
 from opgate.library.model import Binding
@@ -40,6 +41,16 @@ def with_defaults(defaults: Mapping[str, Any], own: Mapping[str, Any]) -> dict[s
     return merged
 
 
+def _with_presets(part: BindingsPart, own: Mapping[str, Any]) -> dict[str, Any]:
+    """The defaults, then each preset that the entry uses, and then its own keys."""
+    merged = with_defaults(part.defaults, {})
+    for name in split_names(own.get("use", merged.get("use"))):
+        if not isinstance(name, str) or name not in part.presets:
+            raise ValueError(unknown("preset", name, part.presets))
+        merged = with_defaults(merged, part.presets[name])
+    return {key: value for key, value in with_defaults(merged, own).items() if key != "use"}
+
+
 def _flat(value: Any) -> list[Any]:
     if not isinstance(value, list):
         return [] if value is None else [value]
@@ -49,7 +60,7 @@ def _flat(value: Any) -> list[Any]:
 def read_bindings(
     document: Document, part: BindingsPart, runtime: Runtime, file: str
 ) -> Iterator[tuple[Binding, Where]]:
-    keys = [field.name for field in fields(BindingEntry)]
+    keys = ["use", *(field.name for field in fields(BindingEntry))]
     for key in part.defaults.keys() - set(keys):
         raise document.error(("defaults", key), unknown("key", key, keys))
     for selector, value in part.operators.items():
@@ -58,7 +69,11 @@ def read_bindings(
         for place, raw in enumerate(value if isinstance(value, list) else [value]):
             where: Where = ("operators", selector, *[place] * isinstance(value, list))
             own = raw if isinstance(raw, dict) else {} if raw is None else {"call": raw}
-            entry = checked(BindingEntry, document, with_defaults(part.defaults, own), where)
+            with blamed_on(document, (*where, "use")):
+                merged = _with_presets(part, own)
+            entry = checked(BindingEntry, document, merged, where)
+            if entry.gradients and runtime.language != "python":
+                raise document.error((*where, "gradients"), "needs a Python library's adapter")
             line = document.line((*where, "call")) or 1
             for op in map(catalog.operator, names):
                 _check_entry(document, where, entry, op)
@@ -80,7 +95,7 @@ def _check_entry(document: Document, where: Where, entry: BindingEntry, op: Oper
         check("precision", place, "when", declared.when, names)
     for place, one in enumerate(entry.differences):
         # A C++ call is typed when it is rendered, so a dtype can depend on dtypes alone.
-        types = [*conditions.TYPE_NAMES, "output", *calls.CTYPES]
+        types = [*conditions.TYPE_NAMES, "output", "want_dtype", *ALL]
         check("differences", place, "when", one.when, types if one.dtype else [*names, "output"])
         check("differences", place, "dtype", one.dtype, types)
         check("differences", place, "shape", one.shape, [*names, "output", "want_shape"])

@@ -21,6 +21,8 @@ CTYPES = {
     "bfloat16": "uint16_t",
     "float32": "float",
     "float64": "double",
+    "pyint": "int64_t",
+    "pyfloat": "double",
 }
 
 _ENVIRONMENT = jinja2.Environment(undefined=jinja2.StrictUndefined)

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from opgate.catalog.operator import TYPE_VARIABLES, Operator
-from opgate.dtypes import FLOATS, INTEGERS, Array
+from opgate.catalog.operator import Operator
+from opgate.catalog.signature import TYPE_VARIABLES
+from opgate.dtypes import FLOATS, INTEGERS, SCALARS, Array
 from opgate.errors import UserError, unknown
 
 Scope = dict[str, Any]
@@ -19,6 +20,7 @@ _COMMON: Scope = {
     "np": np,
     "floats": FLOATS,
     "integers": INTEGERS,
+    "scalars": SCALARS,
     "inf": np.inf,
     "nan": np.nan,
     **{name: getattr(np, name) for name in ("isnan", "isinf", "isfinite", "signbit", "where")},
@@ -31,7 +33,7 @@ ELEMENT_NAMES = ("want", "output")
 
 def case_names(op: Operator) -> list[str]:
     own = [*(tensor.name for tensor in op.tensors), *op.attributes]
-    return [*TYPE_NAMES, *TARGET_NAMES, "call", "mode", "inputs", *own]
+    return [*TYPE_NAMES, *TARGET_NAMES, "call", "mode", "check", "grad", "inputs", *own]
 
 
 def type_scope(op: Operator, variables: Sequence[str]) -> Scope:

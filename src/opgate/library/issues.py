@@ -9,6 +9,7 @@ from packaging.specifiers import SpecifierSet
 
 from opgate import catalog, dtypes
 from opgate.catalog.case import parse_attrs, parse_shape
+from opgate.catalog.gradient import REQUESTS
 from opgate.catalog.operator import Operator
 from opgate.documents.reader import Document, Where
 from opgate.dtypes import FLOATS, Array
@@ -52,9 +53,11 @@ def read_issue(
         with blamed_on(document, (*where, "witness")):
             witness = _witness(op, entry.witness)
             for one in own:
-                if witness.variables not in one.bodies:
-                    raise ValueError(f"{one.name} is not bound for {entry.witness.dtype}")
-        yield KnownIssue(entry, op.name, [one.name for one in own], witness)
+                if not one.takes(witness.variables, witness.grad):
+                    what = f"{'gradients in ' if witness.grad else ''}{entry.witness.dtype}"
+                    raise ValueError(f"{one.name} is not bound for {what}")
+        checks = [*entry.checks, "gradient" if witness.grad else op.check]
+        yield KnownIssue(entry, op.name, [one.name for one in own], witness, checks)
 
 
 def _check_narrow(entry: IssueEntry) -> None:
@@ -64,9 +67,12 @@ def _check_narrow(entry: IssueEntry) -> None:
         raise ValueError("name the calls that have this defect")
     if not (entry.when or entry.where):
         raise ValueError("say which inputs have this defect, with `when` or `where`")
-    if entry.where and entry.kind not in ELEMENT_KINDS:
-        raise ValueError(f"`where` picks elements, and a {entry.kind} failure has none; use `when`")
-    if entry.kind == "raises" and not entry.message:
+    if not entry.kind:
+        raise ValueError("name the kind of failure")
+    for kind in entry.kind:
+        if not entry.when and kind not in ELEMENT_KINDS:
+            raise ValueError(f"`where` picks elements, and a {kind} failure has none; use `when`")
+    if "raises" in entry.kind and not entry.message:
         raise ValueError("say which error is raised, with `message`")
     try:
         re.compile(entry.message or "")
@@ -84,11 +90,15 @@ def _witness(op: Operator, entry: WitnessEntry) -> Witness:
     given: list[tuple[str, Any]] = []
     for tensor in op.tensors:
         values = entry.inputs.get(tensor.name)
+        values = "1" if values is None and tensor.name in entry.shapes else values
         if values is None and tensor.default is tensor.empty:
             raise ValueError(f"{op.name} needs the input {tensor.name}")
         if values is not None:
             variadic = tensor.kind is tensor.VAR_POSITIONAL
-            given += [(tensor.name, one) for one in (values if variadic else [values])]
+            given += [
+                (tensor.name, one)
+                for one in (values if variadic and isinstance(values, list) else [values])
+            ]
     inputs = []
     for (name, values), dtype in zip(given, op.input_dtypes(variables, len(given)), strict=True):
         array = _literal(values, dtype)
@@ -97,10 +107,16 @@ def _witness(op: Operator, entry: WitnessEntry) -> Witness:
             shape = entry.shapes[name]
             array = np.resize(array, parse_shape(str(shape).replace("'", "")))
         inputs.append(array)
-    return Witness(variables, inputs, attrs)
+    if entry.grad and not set(entry.grad.split("+")) <= set(REQUESTS):
+        raise ValueError(unknown("grad", entry.grad, REQUESTS))
+    if entry.grad and not any(op.differentiated(variables, len(inputs))):
+        raise ValueError(f"{op.name} has no gradient for {entry.dtype}")
+    return Witness(variables, inputs, attrs, entry.grad)
 
 
 def _literal(values: Any, dtype: str) -> Array:
+    dtype = dtypes.numpy_dtype(dtype).name
+
     def number(text: Any) -> Any:
         if isinstance(text, list):
             return [number(item) for item in text]

@@ -45,10 +45,18 @@ def load(folder: Path) -> Library:
         if not (source / "CMakeLists.txt").is_file():
             raise document.error(("source",), f"{reader.shown(source)} has no CMakeLists.txt")
     runtime, prelude = _runtime(folder, document, main)
-    bindings = _bindings(folder, document, main, runtime)
+    bindings, excluded = _bindings(folder, document, main, runtime)
     own = [path for stem in _STEMS for path in _files(folder, stem)]
     return Library(
-        folder.name, folder, source, runtime, prelude, bindings, _issues(folder, bindings), own
+        folder.name,
+        folder,
+        source,
+        runtime,
+        prelude,
+        bindings,
+        _issues(folder, bindings),
+        own,
+        excluded,
     )
 
 
@@ -79,9 +87,14 @@ def _runtime(
         base, prelude = _runtime(
             other, theirs, checked(BindingsFile, theirs, theirs.data), (*seen, folder)
         )
-    for place, name in enumerate(main.prelude_files):
+    named = [
+        (place, path)
+        for place, pattern in enumerate(main.prelude_files)
+        for path in (sorted(folder.glob(pattern)) if "*" in pattern else [folder / pattern])
+    ]
+    for place, path in named:
         try:
-            prelude += (folder / name).read_text(encoding="utf-8-sig") + "\n"
+            prelude += path.read_text(encoding="utf-8-sig") + "\n"
         except (OSError, UnicodeError) as error:
             raise document.error(("prelude_files", place), str(error)) from None
     for key, parse, texts in (
@@ -100,15 +113,23 @@ def _runtime(
 
 def _bindings(
     folder: Path, document: Document, main: BindingsFile, runtime: Runtime
-) -> dict[str, list[Binding]]:
+) -> tuple[dict[str, list[Binding]], dict[str, str]]:
+    """The bindings by operator, and the calls that are excluded."""
     found: dict[str, list[Binding]] = {}
+    excluded: dict[str, str] = {}
     for path in _files(folder, "bindings"):
         part: BindingsPart = main
         if path.parent != folder:
             document = reader.read(path)
             part = checked(BindingsPart, document, document.data)
             defaults = with_defaults(main.defaults, part.defaults)
-            part = replace(part, defaults=defaults, macros=main.macros + part.macros)
+            part = replace(
+                part,
+                defaults=defaults,
+                macros=main.macros + part.macros,
+                presets=main.presets | part.presets,
+            )
+        excluded |= part.excluded
         file = path.relative_to(folder).as_posix()
         for binding, where in read_bindings(document, part, runtime, file):
             for other in found.setdefault(binding.op, []):
@@ -119,7 +140,7 @@ def _bindings(
                         f"({other.file}:{other.line}); give this one another `name`",
                     )
             found[binding.op].append(binding)
-    return found
+    return found, excluded
 
 
 def _issues(folder: Path, bindings: dict[str, list[Binding]]) -> list[KnownIssue]:

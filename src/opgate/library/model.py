@@ -36,6 +36,9 @@ class Binding:
         """What the worker calls this binding for these dtypes."""
         return f"{self.op}/{self.name}/{'+'.join(variables)}"
 
+    def takes(self, variables: tuple[str, ...], grad: str | None) -> bool:
+        return variables in self.bodies and (grad is None or self.entry.gradients)
+
     def refusal(self, scope: Scope) -> str | None:
         """Why the library does not take this case, if it does not."""
         limits = self.entry.unsupported
@@ -54,6 +57,7 @@ class Binding:
         for difference in (one for one in self.entry.differences if one.dtype):
             for place, output in enumerate(op.outputs):
                 scope = {**conditions.type_scope(op, variables), "output": output}
+                scope["want_dtype"] = result[place]
                 if conditions.holds(difference.when, scope):
                     scope |= {name: name for name in ALL}
                     result[place] = canonical(conditions.evaluate(str(difference.dtype), scope))
@@ -96,6 +100,7 @@ class Witness:
     variables: tuple[str, ...]
     inputs: Sequence[Array]
     attrs: Mapping[str, Any]
+    grad: str | None
 
 
 @dataclass(frozen=True)
@@ -106,6 +111,7 @@ class KnownIssue:
     op: str
     calls: Sequence[str]
     witness: Witness
+    checks: Sequence[str]
 
     @property
     def case_id(self) -> str:
@@ -133,6 +139,7 @@ class Library:
     bindings: Mapping[str, Sequence[Binding]] = field(default_factory=dict)
     issues: Sequence[KnownIssue] = ()
     own_files: Sequence[Path] = ()  # those that describe the library to opgate
+    excluded: Mapping[str, str] = field(default_factory=dict)  # a call, and why it is not bound
 
     @property
     def language(self) -> str | None:

@@ -15,6 +15,7 @@ from opgate.documents.fields import (
     Text,
     choice,
     one_or_more,
+    split_names,
 )
 from opgate.results.record import NoAnswer, WrongAnswer
 
@@ -51,6 +52,7 @@ class BindingEntry(Section):
     dtypes_reason: Text | None = None
     modes: Names = field(default_factory=lambda: ["default"])
     adapter: Text | None = None
+    gradients: bool = False
     in_place: Table = field(default_factory=dict)
     unsupported: Annotated[list[Unsupported], Parsed(one_or_more)] = field(default_factory=list)
     differences: Annotated[list[Difference], Parsed(one_or_more)] = field(default_factory=list)
@@ -64,7 +66,9 @@ class BindingsPart(Section):
     format: FormatVersion
     macros: str = ""
     anchors: Any = None  # a place to define YAML anchors
+    presets: dict[str, dict[str, Any]] = field(default_factory=dict)
     defaults: dict[str, Any] = field(default_factory=dict)
+    excluded: dict[str, Text] = field(default_factory=dict)
     operators: dict[str, Any] = field(default_factory=dict)
 
 
@@ -96,6 +100,8 @@ class Runtime(Section):
     link: Strings = field(default_factory=list)
     ctypes: Table = field(default_factory=dict)
     # Python
+    inventory: str = ""
+    fork: bool = False
     requires_python: str = ""
     platforms: str = ""
     packages: Strings = field(default_factory=list)
@@ -114,9 +120,10 @@ class BindingsFile(Runtime, BindingsPart):
 @dataclass(frozen=True, kw_only=True)
 class WitnessEntry(Section):
     dtype: Text
-    inputs: dict[str, Any]
+    inputs: dict[str, Any] = field(default_factory=dict)
     shapes: dict[str, Any] = field(default_factory=dict)
     attrs: str = ""
+    grad: Text | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,7 +135,10 @@ class IssueEntry(Section):
     versions: str = ""
     device: Annotated[str, choice("device", "cpu", "gpu")] | None = None
     target: Text | None = None
-    kind: Literal[WrongAnswer, NoAnswer]
+    checks: Annotated[list[Literal["forward", "gradient", "distribution"]], Parsed(split_names)] = (
+        field(default_factory=list)
+    )
+    kind: Annotated[list[Literal[WrongAnswer, NoAnswer]], Parsed(split_names)]
     when: Text | None = None
     where: Text | None = None
     message: Text | None = None

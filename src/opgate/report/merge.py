@@ -102,7 +102,7 @@ def _errors(target: Target, op: str, kind: Kind, message: str) -> Iterator[Recor
     for binding in target.library.bindings[op]:
         for mode in binding.entry.modes:
             names = target.name, op, family, binding.name, mode, f"{op}[*]"
-            yield Record(*names, "forward", "error", message, kind)
+            yield Record(*names, catalog.operator(op).check, "error", message, kind)
 
 
 def _issues(target: Target, records: Sequence[Record]) -> list[IssueResult]:
@@ -114,7 +114,7 @@ def _issues(target: Target, records: Sequence[Record]) -> list[IssueResult]:
         IssueResult(
             name,
             list(issue.entry.calls),
-            issue.entry.kind,
+            ", ".join(issue.entry.kind),
             _condition(issue),
             issue.entry.reason,
             _witness(issue),
@@ -135,4 +135,8 @@ def _witness(issue: KnownIssue) -> str:
         f"{name}={values}{f' repeated to {witness.shapes[name]}' if name in witness.shapes else ''}"
         for name, values in witness.inputs.items()
     ]
-    return ", ".join(filter(None, [witness.dtype, *inputs, witness.attrs])).replace("'", "")
+    return ", ".join(
+        filter(
+            None, [witness.dtype, *inputs, witness.attrs, witness.grad and f"grad={witness.grad}"]
+        )
+    ).replace("'", "")

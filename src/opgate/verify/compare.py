@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from opgate import dtypes
-from opgate.catalog.accuracy import Expected
+from opgate.catalog.problem import Expected
 from opgate.dtypes import FLOATS, FORMATS, Array
 from opgate.results.record import WrongAnswer
 from opgate.verify.messages import poison
@@ -74,7 +74,7 @@ def _right(expected: Expected, got: Array) -> tuple[Array, Array]:
     found, bound = got.astype(np.promote_types(want.dtype, np.float64)), expected.bound
     error = np.abs(found - want)
     right = (error <= bound) & np.isfinite(error)
-    if not right.all():
+    if not right.all() and expected.dtype in FLOATS:
         format_ = FORMATS[expected.dtype]
         # Infinity stands for the number after the largest, and for all beyond it.
         gap = format_.epsilon * 2.0**format_.max_exponent

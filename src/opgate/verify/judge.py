@@ -7,15 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from opgate import dtypes
-from opgate.catalog import pieces
-from opgate.catalog.accuracy import Expected
 from opgate.dtypes import FLOATS, FORMATS, Array
 from opgate.library.model import KnownIssue
 from opgate.results.record import Kind, Status, Worst, WrongAnswer
 from opgate.verify.compare import compare
 from opgate.verify.known import Explainer
 from opgate.verify.messages import Death, Reply
-from opgate.verify.trial import Trial
+from opgate.verify.trial import Part, Trial
 
 _GRAVEST_FIRST: tuple[WrongAnswer, ...] = ("unwritten", "nonfinite", "value")
 _MESSAGE_KEPT = 2000
@@ -65,21 +63,18 @@ def _faults_of_the_call(trial: Trial, answer: Reply | Death) -> Iterator[Finding
         )
         return
     op, count = trial.subject.op, len(trial.subject.inputs)
-    names = [
-        op.tensors[min(n, len(op.tensors) - 1)].name for n in range(max(count, len(op.tensors)))
-    ]
-    named = dict(enumerate([*names, *op.outputs]))
+    named = dict(enumerate([*op.input_names(max(count, len(op.tensors))), *trial.names]))
     for place in answer.overrun:
         yield Finding("failed", f"memory beside {named.get(place)} was overwritten", "overrun")
-    if len(answer.outputs) != len(op.outputs):
+    if len(answer.outputs) != len(trial.names):
         yield Finding(
-            "failed", f"{len(answer.outputs)} outputs, should be {len(op.outputs)}", "shape"
+            "failed", f"{len(answer.outputs)} outputs, should be {len(trial.names)}", "shape"
         )
         return
     for name, got, dtype, shape in zip(
-        op.outputs, answer.outputs, trial.dtypes, trial.shapes, strict=True
+        trial.names, answer.outputs, trial.dtypes, trial.shapes, strict=True
     ):
-        of = f" of {name}" if len(op.outputs) > 1 else ""
+        of = f" of {name}" if len(trial.names) > 1 else ""
         if (found := dtypes.name_of(got)) != dtype:
             yield Finding("failed", f"dtype{of} is {found}, should be {dtype}", "dtype")
         if got.shape != shape:
@@ -101,44 +96,29 @@ def _by_element(
     trial: Trial, outputs: Sequence[Array], explainer: Explainer
 ) -> tuple[Finding | None, Finding | None, float]:
     """The unexplained wrong elements, all the wrong ones, and the right ones' error ÷ bound."""
-    names, total = trial.subject.op.outputs, sum(got.size for got in outputs)
-    new, every, ratio = _Tally(total, len(names) > 1), _Tally(total, len(names) > 1), 0.0
-    for piece, scope in trial.pieces():
-        for name, whole, expected, axis in zip(
-            names, outputs, piece.expected, piece.axes, strict=True
-        ):
-            got = pieces.cut(whole, axis, piece.span)
-            comparison = compare(expected, got)
-            ratio = max(ratio, comparison.ratio)
-            for kind, wrong in comparison.wrong.items():
-                assert comparison.excess is not None
-                own = scope | {"output": name, "want": expected.value, "got": got}
-                start = [
-                    piece.span.start if axis is not None and n == axis % got.ndim else 0
-                    for n in range(got.ndim)
-                ]
-                for tally, mask in ((every, wrong), (new, explainer.unexplained(kind, wrong, own))):
-                    tally.add(kind, mask, comparison.excess, name, expected, got, start)
+    named = len(outputs) > 1 or trial.subject.check != "forward" or trial.by_properties
+    new, every, ratio = _Tally(named), _Tally(named), 0.0
+    for part in trial.parts(outputs):
+        comparison = compare(part.expected, part.got)
+        ratio = max(ratio, comparison.ratio)
+        new.total = every.total = every.total + part.got.size
+        for kind, wrong in comparison.wrong.items():
+            assert comparison.excess is not None
+            scope = part.scope | {"output": part.name, "want": part.expected.value, "got": part.got}
+            every.add(kind, wrong, comparison.excess, part)
+            new.add(kind, explainer.unexplained(kind, wrong, scope), comparison.excess, part)
     return new.finding(), every.finding(), ratio
 
 
 class _Tally:
     """Counts wrong elements, and keeps the worst of the gravest kind."""
 
-    def __init__(self, total: int, named: bool) -> None:
-        self.total, self.named, self.wrong = total, named, 0
+    def __init__(self, named: bool) -> None:
+        self.named, self.total, self.wrong = named, 0, 0
         self.best: tuple[tuple[int, float], WrongAnswer, Worst, bool] | None = None
 
-    def add(
-        self,
-        kind: WrongAnswer,
-        mask: Array,
-        excess: Array,
-        output: str,
-        expected: Expected,
-        got: Array,
-        start: Sequence[int],
-    ) -> None:
+    def add(self, kind: WrongAnswer, mask: Array, excess: Array, part: Part) -> None:
+        output, expected, got, start, _ = part
         if not mask.any():
             return
         self.wrong += int(mask.sum())
@@ -156,7 +136,7 @@ class _Tally:
                 shown(expected.value[index], expected.dtype),
                 f"{float(bound):.3g}" if kind == "value" else "0",
                 wrong=0,
-                total=self.total,
+                total=0,
             )
             self.best = rank, kind, worst, bool(bound)
 
@@ -164,7 +144,7 @@ class _Tally:
         if not self.best:
             return None
         _, kind, worst, bounded = self.best
-        worst.wrong = self.wrong
+        worst.wrong, worst.total = self.wrong, self.total
         limit = f" (bound {worst.bound})" if bounded else " (must be exact)"
         note = {"value": limit, "unwritten": " (the element was never written)"}.get(kind, "")
         place = f"{worst.output if self.named else ''}{worst.index}"

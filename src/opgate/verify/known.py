@@ -25,10 +25,14 @@ class Explainer:
         return (
             issue
             for issue in self.issues
-            if issue.entry.kind == kind
+            if kind in issue.entry.kind
+            and trial.subject.check in issue.checks
             and issue.concerns(trial.binding.name, trial.mode)
             and conditions.holds(issue.entry.when, trial.scope)
         )
+
+    def foresees(self, kind: Kind) -> bool:
+        return any(self._candidates(kind))
 
     def explains(self, kind: Kind, text: str, signal: str | None = None) -> bool:
         """For a failure of the call as a whole."""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from opgate import dtypes
+from opgate.catalog.gradient import Backward
 from opgate.dtypes import Array, Shape
 from opgate.results.record import NoAnswer
 from opgate.verify.wire import ProtocolError, Tensor
@@ -48,9 +49,16 @@ class Request:
     attrs: Sequence[Any]
     inputs: Sequence[Array | None]
     outputs: Sequence[Output]
+    scalars: Sequence[int] = ()  # the inputs that go as plain numbers
+    backward: Backward | None = None  # if given, the reply holds gradient buffers, not outputs
+    alone: bool = False  # it may corrupt memory, so its worker is used for nothing else
 
     def message(self, number: int) -> list[Any]:
-        inputs = [None if x is None else Tensor.of(x, dtypes.name_of(x)) for x in self.inputs]
+        inputs = _tensors(self.inputs)
+        for place in self.scalars:
+            inputs[place] = np.asarray(self.inputs[place]).item()
+        back = self.backward
+        backward = back and [back.requests, _tensors(back.buffers), _tensors(back.cotangents)]
         outputs = [
             [
                 Tensor(one.dtype, one.shape, poison(one.dtype).data.cast("B")),
@@ -59,7 +67,20 @@ class Request:
             ]
             for one in self.outputs
         ]
-        return [number, self.function, self.mode, self.at_start, self.attrs, inputs, outputs]
+        return [
+            number,
+            self.function,
+            self.mode,
+            self.at_start,
+            self.attrs,
+            inputs,
+            outputs,
+            backward,
+        ]
+
+
+def _tensors(arrays: Sequence[Array | None]) -> list[Any]:
+    return [None if x is None else Tensor.of(x, dtypes.name_of(x)) for x in arrays]
 
 
 @dataclass(frozen=True)

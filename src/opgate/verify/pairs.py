@@ -20,7 +20,7 @@ from opgate.render.cases import load_cases
 from opgate.results import store
 from opgate.results.record import Record
 from opgate.verify.judge import Finding
-from opgate.verify.runner import Runner
+from opgate.verify.runner import Runner, named
 from opgate.verify.session import Session
 
 
@@ -76,34 +76,39 @@ def verify(session: Session, op: str) -> list[Record]:
         cases = [case for case in load_cases(session.layout, op) if plan.selects(case.dtypes)]
     except UserError as error:
         finding = Finding("error", str(error), "judge")
-        records = [runner.record(way, f"{op}[*]", finding) for way in runner.ways]
+        records = [runner.record(way, f"{op}[*]", None, finding) for way in runner.ways]
     else:
         witnesses = [issue for issue in runner.issues if plan.selects(issue.witness.variables)]
         items: list[Case | KnownIssue] = [*witnesses, *cases]
+        runner.thin_modes(cases)
         made = {record.key: record for record in runner.run(items)}
         # Whatever was planned has a record, in the order of the plan.
         lost = Finding("error", "planned, but no outcome was recorded", "unrecorded")
         records = [
-            made.get((way[0].name, way[1], name)) or runner.record(way, name, lost)
+            made.get((way[0].name, way[1], name)) or runner.record(way, name, grad, lost)
             for item in items
-            for name in [item.id if isinstance(item, Case) else item.case_id]
+            for name, grad in [named(item)]
             for way in runner.ways_for(item)
         ]
-        records += _unbound_dtypes(runner, cases)
+        records += _unbound(runner, cases)
     path = result_path(plan, session.target, op)
     _add_history(records, store.read(path, mark) or [])
     store.write(path, mark, records)
     return records
 
 
-def _unbound_dtypes(runner: Runner, cases: Sequence[Case]) -> Iterable[Record]:
-    counts = Counter(case.dtypes for case in cases)
-    for binding, mode in runner.ways:
-        for variables in (one for one in counts if one not in binding.bodies):
-            name = "+".join(variables)
-            finding = Finding("skipped", binding.entry.dtypes_reason or f"not bound for {name}")
-            record = runner.record((binding, mode), f"{binding.op}[{name},*]", finding)
-            record.covers = counts[variables]
+def _unbound(runner: Runner, cases: Sequence[Case]) -> Iterable[Record]:
+    """One record for each dtype that a call is not bound for, and one for its gradients."""
+    for binding, mode in (way for way in runner.ways if way[1] == way[0].entry.modes[0]):
+        left = (case for case in cases if not binding.takes(case.dtypes, case.grad))
+        counts = Counter(None if one.dtypes in binding.bodies else one.dtypes for one in left)
+        for variables, count in counts.items():
+            name = "+".join(variables or ["gradient"])
+            reason = binding.entry.dtypes_reason or f"not bound for {name}"
+            finding = Finding("skipped", reason if variables else "no backward pass is bound")
+            case, grad = f"{binding.op}[{name},*]", None if variables else "write"
+            record = runner.record((binding, mode), case, grad, finding)
+            record.covers = count
             yield record
 
 

@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from opgate import catalog
 from opgate.build import tools
 from opgate.catalog.case import Case
+from opgate.catalog.matrix import for_further_modes
 from opgate.errors import UserError
 from opgate.library.model import Binding, KnownIssue
 from opgate.results.record import Record
 from opgate.verify.judge import Finding, judge
+from opgate.verify.known import Explainer
 from opgate.verify.messages import Death, Reply
 from opgate.verify.probe import target_scope
 from opgate.verify.session import Session
@@ -41,14 +43,29 @@ class Runner:
         self.observe: Callable[[Trial, Reply | Death], None] = lambda trial, answer: None
         self._deaths: Counter[tuple[str, str, str]] = Counter()
         self._stopped: dict[tuple[str, str], str] = {}
+        self._in_every_mode: set[str] | None = None
 
-    def record(self, way: Way, case: str, finding: Finding) -> Record:
+    def record(self, way: Way, case: str, grad: str | None, finding: Finding) -> Record:
         names = self.session.target.name, self.op.name, self.op.family, way[0].name, way[1]
-        return Record(*names, case, "forward", **vars(finding))
+        return Record(*names, case, "gradient" if grad else self.op.check, **vars(finding))
+
+    def thin_modes(self, cases: Sequence[Case]) -> None:
+        """Run only a covering share of these cases in each binding's further modes."""
+        if any(len(binding.entry.modes) > 1 for binding, _ in self.ways):
+            bound = (
+                one for one in cases if any(b.takes(one.dtypes, one.grad) for b, _ in self.ways)
+            )
+            self._in_every_mode = {case.id for case in for_further_modes(list(bound))}
 
     def ways_for(self, item: Case | KnownIssue) -> list[Way]:
         if isinstance(item, Case):
-            return [way for way in self.ways if item.dtypes in way[0].bodies]
+            every_mode = self._in_every_mode is None or item.id in self._in_every_mode
+            return [
+                (binding, mode)
+                for binding, mode in self.ways
+                if binding.takes(item.dtypes, item.grad)
+                and (every_mode or mode == binding.entry.modes[0])
+            ]
         return [way for way in self.ways if item.concerns(way[0].name, way[1])]
 
     def run(self, items: Iterable[Case | KnownIssue]) -> Iterator[Record]:
@@ -58,14 +75,14 @@ class Runner:
         for item in items:
             if not (ways := self.ways_for(item)):
                 continue
-            name = item.id if isinstance(item, Case) else item.case_id
             subject = None
             for way in ways:
                 try:
                     subject = subject or self._subject(item)
                     trial = Trial(subject, *way, self.scope)
+                    trial.alone = Explainer(trial, self.issues).foresees("crash")
                 except Exception as error:
-                    yield self.record(way, name, _our_fault(error))
+                    yield self.record(way, *named(item), _our_fault(error))
                     continue
                 if trial.refusal:
                     yield self._finished(trial, Finding("skipped", trial.refusal))
@@ -82,10 +99,25 @@ class Runner:
     def _subject(self, item: Case | KnownIssue) -> Subject:
         if isinstance(item, Case):
             inputs = self.op.draw(item, self.session.plan.seed)
-            return Subject(self.op, item.id, item.dtypes, inputs, item.attrs, item.data == "exact")
+            return Subject(
+                self.op,
+                item.id,
+                item.dtypes,
+                inputs,
+                item.attrs,
+                item.grad,
+                self.session.plan.seed,
+                item.data == "exact",
+            )
         witness = item.witness
         return Subject(
-            self.op, item.case_id, witness.variables, witness.inputs, witness.attrs, witness_of=item
+            self.op,
+            item.case_id,
+            witness.variables,
+            witness.inputs,
+            witness.attrs,
+            witness.grad,
+            witness_of=item,
         )
 
     def _run_batch(self, batch: Sequence[Trial]) -> Iterator[Record]:
@@ -117,7 +149,7 @@ class Runner:
         record.seconds = round(last.seconds, 6) if isinstance(last, Reply) else 0.0
         interrupted = isinstance(first, Death) and first.from_outside and not record.bad
         if len(findings) > 1 and not interrupted:
-            earlier = self.record((trial.binding, trial.mode), record.case, findings[0])
+            earlier = self.record((trial.binding, trial.mode), record.case, None, findings[0])
             record.attempts = [earlier.as_attempt()]
             if earlier.bad and not record.bad:
                 record.flaky = True
@@ -136,7 +168,14 @@ class Runner:
     def _finished(self, trial: Trial, finding: Finding) -> Record:
         if issue := trial.subject.witness_of:
             finding = _of_witness(issue, finding)
-        return self.record((trial.binding, trial.mode), trial.subject.id, finding)
+        return self.record(
+            (trial.binding, trial.mode), trial.subject.id, trial.subject.grad, finding
+        )
+
+
+def named(item: Case | KnownIssue) -> tuple[str, str | None]:
+    """The id of a case or a witness, and its `grad_req`s."""
+    return (item.id, item.grad) if isinstance(item, Case) else (item.case_id, item.witness.grad)
 
 
 def _way_key(trial: Trial) -> tuple[str, str]:

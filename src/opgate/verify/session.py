@@ -1,7 +1,9 @@
 """A target's workers over time: started when needed, and replaced when they die."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from itertools import takewhile
 from types import TracebackType
 
 from opgate.build.receipt import Receipt
@@ -13,13 +15,17 @@ from opgate.verify.messages import Death, Reply, Request
 from opgate.verify.worker import Worker
 
 
+def _shares(request: Request) -> bool:
+    return not request.alone
+
+
 class Session:
     def __init__(self, plan: Plan, target: Target) -> None:
         self.plan, self.target, self.layout = plan, target, Layout(plan.outdir)
         self.probed = Receipt.read(self.layout.target(target.name))
         self._stack, self._serving = ExitStack(), False
-        self._worker: Worker | None = None
-        self._tuning: Tuning | None = None
+        self._workers: dict[bool, tuple[Tuning, Worker]] = {}  # by whether it forks
+        self._crashing: set[str] = set()
 
     def __enter__(self) -> "Session":
         return self
@@ -27,37 +33,53 @@ class Session:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
-        self._retire()
+        self.abandon()
         self._stack.close()
 
     def answers(self, op: str, requests: Sequence[Request]) -> Iterator[list[Reply | Death]]:
         """Each request's attempts, in order. One whose worker dies is tried again, alone."""
         done = 0
         while done < len(requests):
-            for answer in self._worker_for(op).call(requests[done:]):
+            alone = requests[done].alone
+            together = [requests[done]] if alone else list(takewhile(_shares, requests[done:]))
+            if alone:
+                self.expect_crashes(op)
+                self._worker_for(op).renew()
+            for answer in self._worker_for(op).call(together):
+                attempts = [answer]
                 if isinstance(answer, Death) or answer.status == "fatal":
-                    again = next(self._worker_for(op).call([requests[done]]))
-                    yield [answer, again]
-                else:
-                    yield [answer]
+                    self.expect_crashes(op)
+                    attempts += self._worker_for(op).call([requests[done]])
+                if alone and (worker := self._workers[op in self._crashing][1]).alive:
+                    worker.renew()
+                yield attempts
                 done += 1
 
+    def expect_crashes(self, op: str) -> None:
+        """From now on, serve this operator from forks of one process, if the library allows.
+
+        A fork replaces a dead worker in milliseconds, where an import takes seconds. It is not
+        the rule, because a forked library may give up its threads, and users' does not.
+        """
+        if self.target.library.worker.fork and self.target.gpu is None and hasattr(os, "fork"):
+            self._crashing.add(op)
+
     def _worker_for(self, op: str) -> Worker:
-        tuning = self.target.tuning_for(op)
-        if not (self._worker and self._worker.alive and tuning == self._tuning):
-            self._retire()
-            if not self._serving:
-                self._stack.enter_context(launch.service(self.layout, self.target))
-                self._serving = True
-            self._worker = Worker(launch.launch(self.layout, self.target, tuning))
-            self._tuning = tuning
-        return self._worker
+        tuning, forking = self.target.tuning_for(op), op in self._crashing
+        started_with, worker = self._workers.get(forking, (None, None))
+        if worker and worker.alive and tuning == started_with:
+            return worker
+        if worker and worker.alive:
+            worker.close()
+        if not self._serving:
+            self._stack.enter_context(launch.service(self.layout, self.target))
+            self._serving = True
+        worker = Worker(launch.launch(self.layout, self.target, tuning), forking)
+        self._workers[forking] = tuning, worker
+        return worker
 
     def abandon(self) -> None:
         """Call this on leaving `answers` early: the worker is still busy with the rest."""
-        self._retire()
-
-    def _retire(self) -> None:
-        if self._worker and self._worker.alive:
-            self._worker.close()
-        self._worker = None
+        for _, worker in self._workers.values():
+            if worker.alive:
+                worker.close()

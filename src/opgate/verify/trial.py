@@ -3,16 +3,20 @@
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from opgate import dtypes
-from opgate.catalog.accuracy import Expected
+from opgate.catalog import pieces
+from opgate.catalog.accuracy import ByProperties
+from opgate.catalog.data import generator
 from opgate.catalog.expectation import Expectation, Piece
+from opgate.catalog.gradient import Backward, expect_gradients
 from opgate.catalog.operator import Operator
 from opgate.catalog.precision import Precision
-from opgate.dtypes import FLOATS, Array
+from opgate.catalog.problem import Expected
+from opgate.dtypes import FLOATS, SCALARS, Array
 from opgate.library import conditions
 from opgate.library.conditions import Scope
 from opgate.library.model import Binding, KnownIssue
@@ -28,17 +32,48 @@ class Subject:
     variables: tuple[str, ...]
     inputs: Sequence[Array]
     attrs: Mapping[str, Any]
+    grad: str | None = None
+    seed: int = 0
     exact_data: bool = False
     witness_of: KnownIssue | None = None
-    _expectations: dict[Any, Expectation] = field(default_factory=dict)
+    _forward: dict[Any, Expectation] = field(default_factory=dict)
+    _backward: dict[Any, tuple[Backward, Piece]] = field(default_factory=dict)
 
-    def expectation(self, precision: Precision, outputs: Sequence[str]) -> Expectation:
-        key = precision, tuple(outputs)
-        if key not in self._expectations:
-            self._expectations[key] = Expectation(
-                self.op, self.inputs, self.attrs, outputs, precision, self.exact_data
-            )
-        return self._expectations[key]
+    @property
+    def check(self) -> str:
+        return "gradient" if self.grad else self.op.check
+
+    def forward(self, precision: Precision, outputs: Sequence[str]) -> Expectation:
+        if (key := (precision, *outputs)) not in self._forward:
+            given = self.variables, self.inputs, self.attrs, outputs, precision, self.exact_data
+            self._forward[key] = Expectation(self.op, self.op.problem(*given))
+        return self._forward[key]
+
+    def backward(self, forward: Expectation) -> tuple[Backward, Piece]:
+        if id(forward) not in self._backward:
+            op, problem = self.op, forward.problem
+            requests = op.requests(self.variables, len(self.inputs), str(self.grad))
+            outputs = [
+                (dtype, shape) if dtype in FLOATS else None
+                for dtype, shape in zip(problem.outputs, forward.shapes, strict=True)
+            ]
+            rng = None if self.witness_of else generator(self.seed, f"{self.id} backward")
+            given = Backward.draw(rng, requests, self.inputs, outputs)
+            if loss := op.loss:
+                problem = replace(problem, reference=lambda *xs: (loss(*xs, **problem.attrs),))
+            expected = expect_gradients(problem, given, own_loss=bool(loss))
+            self._backward[id(forward)] = given, Piece.whole(problem, expected)
+        return self._backward[id(forward)]
+
+
+class Part(NamedTuple):
+    """Something to compare: an output, a piece of one, a gradient, or a property."""
+
+    name: str
+    expected: Expected
+    got: Array
+    start: Sequence[int]  # of the piece, in the whole
+    scope: Scope
 
 
 class Trial:
@@ -47,36 +82,50 @@ class Trial:
         self.scope = {
             **target,
             **conditions.type_scope(op, subject.variables),
+            **{"call": binding.name, "mode": mode, "check": subject.check},
+            "grad": subject.grad.split("+") if subject.grad else [],
             **conditions.input_scope(op, subject.inputs, subject.attrs),
-            "call": binding.name,
-            "mode": mode,
         }
+        self.alone = False
         self.refusal = binding.refusal(self.scope)
         precision = binding.precision(self.scope)
         if precision.finite_only and not all(np.isfinite(x).all() for x in subject.inputs):
             declared = (one.reason for one in binding.entry.precision if one.finite_only)
             self.refusal = self.refusal or next(declared)
-        if self.refusal:
-            return
-        self.dtypes = binding.output_dtypes(op, subject.variables)
+        if not self.refusal:
+            self._expect(precision)
+
+    def _expect(self, precision: Precision) -> None:
+        """Settle the names, dtypes and shapes of what the reply should hold."""
+        subject, op = self.subject, self.subject.op
+        self.names = list(op.outputs)
+        self.dtypes = self.binding.output_dtypes(op, subject.variables)
         # An index or a truth value stays exact in whatever dtype the library returns it.
         judged = [
             own if usual in FLOATS and own in FLOATS else usual
             for own, usual in zip(self.dtypes, op.output_dtypes(subject.variables), strict=True)
         ]
-        self._expectation = subject.expectation(precision, judged)
-        self.catalog_shapes = self._expectation.shapes
-        self.shapes = [
-            self._shape(*pair) for pair in zip(op.outputs, self.catalog_shapes, strict=True)
-        ]
-
-    def request(self) -> Request:
-        op, subject = self.subject.op, self.subject
-        absent = [None] * (len(op.tensors) - len(subject.inputs))
-        outputs = [
+        self._forward = subject.forward(precision, judged)
+        self.catalog_shapes = self._forward.shapes
+        self.shapes = list(map(self._shape, op.outputs, self.catalog_shapes))
+        self._outputs = [
             Output(dtype, shape, self.in_place.get(name))
             for name, dtype, shape in zip(op.outputs, self.dtypes, self.shapes, strict=True)
         ]
+        self.backward: Backward | None = None
+        self.by_properties = isinstance(op.accuracy, ByProperties) and not subject.grad
+        if subject.grad:
+            self.backward, self._gradients = subject.backward(self._forward)
+            names = zip(op.input_names(len(subject.inputs)), self.backward.requests, strict=True)
+            self.names = [f"grad_{name}" for name, request in names if request]
+            self.dtypes = [one.dtype for one in self._gradients.expected]
+            self.shapes = self.catalog_shapes = [
+                one.value.shape for one in self._gradients.expected
+            ]
+
+    def request(self) -> Request:
+        op, subject, types = self.subject.op, self.subject, self._forward.problem.types
+        absent = [None] * (len(op.tensors) - len(subject.inputs))
         return Request(
             self.binding.function(subject.variables),
             self.mode,
@@ -84,7 +133,10 @@ class Trial:
             zlib.crc32(subject.id.encode()) % 4 == 0,
             list(op.attrs(subject.attrs).values()),
             [*subject.inputs, *absent],
-            outputs,
+            self._outputs,
+            [place for place, dtype in enumerate(types) if dtype in SCALARS],
+            self.backward,
+            self.alone,
         )
 
     @property
@@ -97,18 +149,49 @@ class Trial:
     def pieces(self) -> Iterator[tuple[Piece, Scope]]:
         """The expected values as this binding documents them, and each piece's own scope."""
         op = self.subject.op
-        for piece in self._expectation.pieces():
-            scope = self.scope
-            if piece.inputs is not self.subject.inputs:
-                scope = scope | conditions.input_scope(op, piece.inputs, self.subject.attrs)
+        for piece in [self._gradients] if self.backward else self._forward.pieces():
+            scope, inputs = self.scope, piece.problem.inputs
+            if inputs is not self.subject.inputs:
+                scope = scope | conditions.input_scope(op, inputs, self.subject.attrs)
             if self.binding.entry.differences:
-                outputs = zip(piece.expected, op.outputs, self.dtypes, strict=True)
+                outputs = zip(piece.expected, self.names, self.dtypes, strict=True)
                 piece = replace(piece, expected=[self._documented(*one, scope) for one in outputs])
             yield piece, scope
 
+    def parts(self, outputs: Sequence[Array]) -> Iterator[Part]:
+        if self.by_properties:
+            yield from self._properties(outputs)
+            return
+        for piece, scope in self.pieces():
+            for name, whole, expected, axis in zip(
+                self.names, outputs, piece.expected, piece.axes, strict=True
+            ):
+                start = [0] * whole.ndim
+                if axis is not None:
+                    start[axis] = piece.span.start
+                yield Part(name, expected, pieces.cut(whole, axis, piece.span), start, scope)
+
+    def _properties(self, outputs: Sequence[Array]) -> list[Part]:
+        accuracy, parts = self.subject.op.accuracy, []
+        assert isinstance(accuracy, ByProperties)
+        wide = [x.astype(np.float64 if dtypes.name_of(x) in FLOATS else np.int64) for x in outputs]
+        with np.errstate(all="ignore"):
+            for name, found, want, bound in accuracy.properties(self._forward.problem, wide):
+                whole = all(np.asarray(x).dtype.kind in "biu" for x in (found, want))
+                dtype = "int64" if whole and bound is None else "float64"
+                found, want = (dtypes.convert(x, dtype) for x in np.broadcast_arrays(found, want))
+                bound = None if bound is None else np.broadcast_to(bound, want.shape)
+                parts.append(
+                    Part(name, Expected(dtype, want, bound), found, [0] * found.ndim, self.scope)
+                )
+        return parts
+
     def _differences(self, key: str, output: str) -> Iterator[str]:
+        """A difference is about results, unless its condition speaks of gradients."""
         for difference in self.binding.entry.differences:
             expression = getattr(difference, key)
+            if output.startswith("grad_") and "grad" not in difference.when:
+                continue
             if expression and conditions.holds(difference.when, self.scope | {"output": output}):
                 yield expression
 

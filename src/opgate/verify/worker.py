@@ -5,6 +5,7 @@ import queue
 import signal
 import subprocess
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,8 +42,9 @@ class _Flood(Exception):
 
 
 class Worker:
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: Launch, forking: bool = False) -> None:
         self._timeout, self._sent, self.alive = launch.timeout, 0, True
+        self._forking, self._used = forking, False
         self._events: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._stderr, self._printed, self._reply_limit = b"", 0, MAX_OUTPUT
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
@@ -60,13 +62,13 @@ class Worker:
             _thread(self._listen, process.stdout),
         ]
         try:
-            self.greeting = self._greet(launch)
+            self.greeting = self._greet(launch, forking)
         except BaseException:
             self.close()
             raise
 
-    def _greet(self, launch: Launch) -> Greeting:
-        self._send([launch.setup])
+    def _greet(self, launch: Launch, forking: bool) -> Greeting:
+        self._send([[*launch.setup, forking]])
         greeting = self._next(max(launch.timeout, _START_SECONDS), Greeting.parse)
         if isinstance(greeting, Death):
             raise StartError(
@@ -80,16 +82,27 @@ class Worker:
     def call(self, requests: Sequence[Request]) -> Iterator[Reply | Death]:
         """Send all requests at once. The replies end early if the worker does."""
         first, self._sent = self._sent, self._sent + len(requests)
+        self._used = True
         needed = max(sum(output.bytes for output in one.outputs) for one in requests)
         self._reply_limit = 8 * needed + MAX_OUTPUT
-        _thread(self._send, [one.message(first + n) for n, one in enumerate(requests)])
+        self._sender = _thread(
+            self._send, [one.message(first + n) for n, one in enumerate(requests)]
+        )
         for number in range(first, self._sent):
             answer = self._next(self._timeout, lambda value, n=number: Reply.parse(value, n))
             if isinstance(answer, Reply) and answer.status == "fatal":
                 self.close()
             yield answer
-            if not self.alive:
+            if isinstance(answer, Death) or not self.alive:
                 return
+
+    def renew(self) -> None:
+        """Drop whatever earlier cases have done to the process: by a new fork, or by ending it."""
+        if self._used and self._forking:
+            self._sender = _thread(self._send, [[]])
+            self._next(self._timeout, lambda value: self.close())
+        elif self._used:
+            self.close()
 
     def close(self) -> None:
         self.alive = False
@@ -105,7 +118,12 @@ class Worker:
             event = self._events.get(timeout=seconds)
             if isinstance(event, Exception):
                 raise event
-            return self._ended() if event is None else parse(event)
+            match event:
+                case None:
+                    return self._ended()
+                case ["died", int(status), str(mark)]:
+                    return self._fork_ended(status, mark.encode())
+            return parse(event)
         except queue.Empty:
             return self._death("timeout", f"gave no answer in {seconds:g} s")
         except _Flood:
@@ -117,12 +135,23 @@ class Worker:
         status = self._group.wait(_EXIT_SECONDS)
         if status is None:
             return self._death("protocol", "closed its output without exiting")
-        # A shell, or our own handler on Windows, reports a signal as 128 plus its number.
-        number = -status if status < 0 else status - 128
-        name = {6: "SIGABRT", **{int(one): one.name for one in signal.Signals}}.get(number)
-        return self._death(
-            "crash", f"died of {name}" if name else f"exited with status {status}", name
-        )
+        return self._death("crash", *_cause(status))
+
+    def _fork_ended(self, status: int, mark: bytes) -> Death:
+        """The parent lives on. It drops our requests up to the mark, and then forks again."""
+        self._sender.join()
+        self._used = False
+        with contextlib.suppress(OSError):
+            self._stdin.write(mark)
+            self._stdin.flush()
+        if self._next(_START_SECONDS, lambda value: value) != ["ready"]:
+            self.close()
+        # It has also written the mark to stderr, after all that the dead fork wrote there.
+        deadline = time.monotonic() + _EXIT_SECONDS
+        while mark not in self._stderr and time.monotonic() < deadline:
+            time.sleep(0.002)
+        output, self._stderr = self._stderr.partition(mark)[0], b""
+        return Death("crash", *_cause(status), _ends(output).decode(errors="replace"))
 
     def _death(self, kind: NoAnswer, message: str, signal_name: str | None = None) -> Death:
         self.close()
@@ -172,6 +201,13 @@ class Worker:
                 if self._printed > MAX_OUTPUT:
                     self._events.put(_Flood())
                     return
+
+
+def _cause(status: int) -> tuple[str, str | None]:
+    # A shell, or our own handler on Windows, reports a signal as 128 plus its number.
+    number = -status if status < 0 else status - 128
+    name = {6: "SIGABRT", **{int(one): one.name for one in signal.Signals}}.get(number)
+    return f"died of {name}" if name else f"exited with status {status}", name
 
 
 def _ends(output: bytes) -> bytes:

@@ -13,7 +13,7 @@ import sysconfig
 import time
 import traceback
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import opgate_wire as wire
@@ -41,8 +41,44 @@ class Adapter:
         """Must wait for the result, so that an error is blamed on the case that caused it."""
         return np.asarray(tensor)
 
+    def begin(self, shapes: list[tuple[int, ...]]) -> None:
+        """Told the shapes of a case's inputs and expected outputs, before anything else."""
+
     def call(self, function: Any, tensors: list[Any], attrs: dict[str, Any], mode: str) -> Any:
         return function(*tensors, **attrs)
+
+    def gradients(self, forward: Any, tensors: list[Any], backward: Backward) -> list[Any]:
+        """Run `forward()` and the backward pass, and return the buffers that were given."""
+        raise Unsupported("the adapter has no backward pass")
+
+
+class Backward(NamedTuple):
+    """Each list has None for a tensor that takes no part."""
+
+    requests: list[str | None]  # by input: write, add or null
+    buffers: list[Any]  # by input
+    cotangents: list[Any]  # by output
+
+
+def run(adapter: Any, function: Any, inputs: list[Any], attrs: Any, mode: str, case: Any) -> Any:
+    """Call the library with arrays, and return its tensors and its results as arrays."""
+    shapes, backward = case
+
+    def tensors(arrays: list[Any]) -> list[Any]:
+        return [adapter.tensor(x) if isinstance(x, np.ndarray) else x for x in arrays]
+
+    adapter.begin([x.shape for x in inputs if isinstance(x, np.ndarray)] + shapes)
+    given = tensors(inputs)
+
+    def forward() -> list[Any]:
+        result = adapter.call(function, given, attrs, mode)
+        return list(result) if isinstance(result, (tuple, list)) else [result]
+
+    if backward:
+        requests, buffers, cotangents = backward
+        backward = Backward(requests, tensors(buffers), tensors(cotangents))
+    results = adapter.gradients(forward, given, backward) if backward else forward()
+    return given, [np.asarray(adapter.array(one)) for one in results]
 
 
 def take_streams() -> tuple[BinaryIO, BinaryIO]:
@@ -79,7 +115,7 @@ def outcome(error: Exception) -> tuple[str, str]:
 
 
 def set_up(request: list[Any], out: BinaryIO) -> dict[str, Any] | None:
-    gpu, options, files = request
+    gpu, options, files, _ = request
     facts = {"python": sys.version.split()[0]}
     path = Path(__file__).with_name("opgate_bindings.py")
     names = {
@@ -101,34 +137,57 @@ def set_up(request: list[Any], out: BinaryIO) -> dict[str, Any] | None:
 
 
 def serve(functions: dict[str, Any], request: list[Any]) -> list[Any]:
-    number, name, mode, _, values, inputs, _ = request
+    number, name, mode, _, values, inputs, wanted, backward = request
     function, adapter, attributes = functions[name]
     attrs = {key: frozen(value) for key, value in zip(attributes, values)}
-    start = time.perf_counter()
+    start, inputs = time.perf_counter(), arrays(inputs)
     try:
-        tensors = [None if x is None else adapter.tensor(x.array()) for x in inputs]
-        result = adapter.call(function, tensors, attrs, mode)
-        results = result if isinstance(result, (tuple, list)) else [result]
-        outputs = [wire.Tensor.of(adapter.array(one)) for one in results]
+        case = [output[0].shape for output in wanted], backward and list(map(arrays, backward))
+        tensors, results = run(adapter, function, inputs, attrs, mode, case)
         seconds = time.perf_counter() - start
+        outputs = list(map(wire.Tensor.of, results))
         modified = [
             place
             for place, x in enumerate(inputs)
-            if x is not None and adapter.array(tensors[place]).tobytes() != x.data.tobytes()
+            if isinstance(x, np.ndarray) and adapter.array(tensors[place]).tobytes() != x.tobytes()
         ]
     except Exception as error:
         return [number, *outcome(error), 0.0, [], [], []]
     return [number, "ok", "", seconds, modified, [], outputs]
 
 
+def arrays(values: list[Any]) -> list[Any]:
+    return [x.array() if isinstance(x, wire.Tensor) else x for x in values]
+
+
 def frozen(value: Any) -> Any:
     return tuple(map(frozen, value)) if isinstance(value, list) else value
 
 
+def supervise(requests: BinaryIO, out: BinaryIO) -> BinaryIO:
+    """Fork, and fork again whenever the child dies. Returns only in a child."""
+    while child := os.fork():
+        status = os.waitpid(child, 0)[1]
+        code = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+        mark, seen = os.urandom(16).hex().encode(), b""
+        os.write(2, mark)
+        wire.send(out, ["died", code, mark.decode()])
+        # The child died somewhere in the stream of requests; the judge marks where it ends.
+        while not seen.endswith(mark):
+            if not (chunk := os.read(requests.fileno(), 1 << 16)):
+                os._exit(0)
+            seen = seen[-len(mark) :] + chunk
+        wire.send(out, ["ready"])
+    return requests
+
+
 def main() -> None:
     requests, out = take_streams()
-    functions = set_up(wire.receive(requests), out)
-    while functions is not None and (request := wire.receive(requests)) is not None:
+    setup = wire.receive(requests)
+    functions = set_up(setup, out)
+    if functions is not None and setup[-1]:
+        requests = supervise(requests, out)
+    while functions is not None and (request := wire.receive(requests)):
         reply = serve(functions, request)
         sys.stdout.flush()
         wire.send(out, reply)

@@ -11,10 +11,10 @@ from opgate.catalog.data import Draw
 from opgate.catalog.forms import broadcasting
 from opgate.catalog.operator import Family, Form, Tensor, form
 from opgate.catalog.pieces import by_element
-from opgate.catalog.recipes import ACCUMULATING, Domain, above
+from opgate.catalog.recipes import ACCUMULATING, AT_KINKS, Domain, above
 from opgate.dtypes import FLOATS, NUMBERS, Array, Shape
 
-binary = Family("binary", dtypes=NUMBERS, forms=broadcasting, split=by_element)
+binary = Family("binary", dtypes=NUMBERS, forms=broadcasting, split=by_element, exhaustive=True)
 
 _SUMMANDS = Domain(headroom=lambda largest: largest // 2)
 
@@ -39,12 +39,12 @@ def divide(x: Tensor, y: Tensor) -> Tensor:
     return x / y
 
 
-@binary(accuracy=exact)
+@binary(accuracy=exact, gradient_recipes=AT_KINKS)
 def maximum(x: Tensor, y: Tensor) -> Tensor:
     return np.maximum(x, y)
 
 
-@binary(accuracy=exact)
+@binary(accuracy=exact, gradient_recipes=AT_KINKS)
 def minimum(x: Tensor, y: Tensor) -> Tensor:
     return np.minimum(x, y)
 

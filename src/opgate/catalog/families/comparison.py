@@ -32,6 +32,7 @@ comparison = Family(
     forms=broadcasting,
     inputs=_close_calls,
     split=by_element,
+    exhaustive=True,
 )
 
 

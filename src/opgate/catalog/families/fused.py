@@ -13,10 +13,10 @@ import numpy as np
 from opgate import dtypes
 from opgate.catalog.accuracy import carried, exact, identical
 from opgate.catalog.batch_norm_data import Channels, activations, derived
+from opgate.catalog.carry import rounded_to
 from opgate.catalog.data import Draw
 from opgate.catalog.operator import Family, Form, Tensor, form
 from opgate.catalog.pieces import Split, by_element
-from opgate.catalog.steps import rounded_to
 from opgate.dtypes import Array, Shape
 
 SHAPE_ONLY = ("normal", "inf", "nan")
@@ -43,10 +43,24 @@ def _by_channel(*output_axes: int | None) -> Any:
     return split
 
 
-_fused = Family("fused", accuracy=carried, dtypes=("float16",), forms=layouts)
+_fused = Family(
+    "fused",
+    accuracy=carried,
+    dtypes=("float16",),
+    forms=layouts,
+    exhaustive=True,
+    differentiable=False,
+)
 normalising = _fused.but(recipes=("normal", "nan"), split=_by_channel(None))
 reducing = _fused.but(recipes=SUMMING, split=_by_channel(0))
-plain = Family("fused", accuracy=carried, dtypes=("float32",), recipes=SHAPE_ONLY)
+plain = Family(
+    "fused",
+    accuracy=carried,
+    dtypes=("float32",),
+    recipes=SHAPE_ONLY,
+    exhaustive=True,
+    differentiable=False,
+)
 
 
 def _types(inputs: str, outputs: str) -> str:

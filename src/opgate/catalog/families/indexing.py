@@ -11,7 +11,7 @@ from opgate.catalog.forms import single_axes
 from opgate.catalog.operator import Family, Form, Tensor, form
 from opgate.dtypes import ALL, INDICES, NUMBERS, Array, Shape
 
-indexing = Family("indexing", accuracy=identical, dtypes=ALL, other_dtypes=INDICES)
+indexing = Family("indexing", accuracy=identical, dtypes=ALL, other_dtypes=INDICES, exhaustive=True)
 
 
 def _conditions(shape: Shape) -> Iterator[Form]:
@@ -30,6 +30,7 @@ def _choices(draw: Draw) -> list[Array]:
 @indexing(
     other_dtypes=("bool", "int8"),
     types="U,T->T",
+    indices=("condition",),
     forms=_conditions,
     inputs=_choices,
     recipes=("normal", "special", "large"),
@@ -62,6 +63,7 @@ def _labels(draw: Draw) -> list[Array]:
     accuracy=exact,
     dtypes=NUMBERS,
     types="U->T",
+    indices=("indices",),
     forms=_encodings,
     inputs=_labels,
     recipes=("normal", "outside"),

@@ -41,7 +41,12 @@ def _probabilities(draw: Draw) -> list[Array]:
     return [prediction, target]
 
 
-@loss(forms=_reductions, inputs=_probabilities, recipes=("normal", "zeros", "exact", "nan"))
+@loss(
+    exhaustive=True,
+    forms=_reductions,
+    inputs=_probabilities,
+    recipes=("normal", "zeros", "exact", "nan"),
+)
 def kl_div(prediction: Tensor, target: Tensor, *, reduction: str = "none") -> Tensor:
     """A target of zero adds nothing. `batchmean` is the mean over all axes but the first."""
     terms = np.where(target == 0, 0, target * (np.log(target) - np.log(prediction)))

@@ -49,7 +49,7 @@ def _by_row(inputs: Sequence[Array], attrs: Mapping[str, Any]) -> Split:
     return Split(a.shape[rows], [rows, None, *bias], [-2], least=512)
 
 
-@matmul(forms=layouts, inputs=_factors, split=_by_row)
+@matmul(exhaustive=True, forms=layouts, inputs=_factors, split=_by_row)
 def batch_matmul(
     a: Tensor,
     b: Tensor,

@@ -7,11 +7,12 @@ import numpy as np
 
 from opgate import dtypes
 from opgate.catalog.accuracy import carried, exact, position, summed
+from opgate.catalog.carry import plain
 from opgate.catalog.data import Draw
 from opgate.catalog.forms import reducing
 from opgate.catalog.operator import Axes, Family, Form, Tensor, form
 from opgate.catalog.pieces import by_kept_axis
-from opgate.catalog.recipes import ACCUMULATING, SELECTING
+from opgate.catalog.recipes import ACCUMULATING, AT_KINKS, SELECTING
 from opgate.dtypes import FLOATS, NUMBERS, Array, Shape
 
 
@@ -29,6 +30,7 @@ accumulation = Family(
     recipes=ACCUMULATING,
     inputs=_terms,
     split=by_kept_axis,
+    exhaustive=True,
 )
 selection = Family(
     "reduction",
@@ -36,7 +38,9 @@ selection = Family(
     dtypes=NUMBERS,
     forms=_non_empty,
     recipes=SELECTING,
+    gradient_recipes=AT_KINKS,
     split=by_kept_axis,
+    exhaustive=True,
 )
 
 
@@ -70,7 +74,7 @@ def _logits(draw: Draw) -> list[Array]:
 
 
 def _shift(x: Tensor, axis: Axes) -> Tensor:
-    top = np.max(x, axis, keepdims=True)
+    top = np.max(plain(x), axis, keepdims=True)
     return np.where(np.isfinite(top), top, 0)
 
 
@@ -92,6 +96,7 @@ def _with_cotangent(shape: Shape) -> Iterator[Form]:
     inputs=_logits,
     recipes=("normal", "offset", "exact", "nan"),
     split=None,
+    differentiable=False,
 )
 def logsumexp_grad(x: Tensor, dy: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     """The gradient of logsumexp: dy times the softmax of x."""
@@ -129,6 +134,7 @@ finder = Family(
     forms=_one_axis,
     inputs=_extreme_last,
     split=by_kept_axis,
+    exhaustive=True,
 )
 
 

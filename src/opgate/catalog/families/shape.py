@@ -11,7 +11,11 @@ from opgate.catalog.operator import Family, Form, Tensor, form
 from opgate.dtypes import ALL, Shape
 
 rearranging = Family(
-    "shape", accuracy=identical, dtypes=ALL, recipes=("normal", "wide", "special", "large")
+    "shape",
+    accuracy=identical,
+    dtypes=ALL,
+    exhaustive=True,
+    recipes=("normal", "wide", "special", "large"),
 )
 
 

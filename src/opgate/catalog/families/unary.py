@@ -7,13 +7,13 @@ from opgate.catalog.accuracy import exact, identical, ulp
 from opgate.catalog.data import Draw
 from opgate.catalog.operator import Family, Tensor
 from opgate.catalog.pieces import by_element
-from opgate.catalog.recipes import above, plant
+from opgate.catalog.recipes import AT_KINKS, above, plant
 from opgate.dtypes import ALL, FLOATS, FORMATS, INTEGERS, NUMBERS, Array
 
-unary = Family("unary", dtypes=FLOATS, split=by_element)
+unary = Family("unary", dtypes=FLOATS, split=by_element, exhaustive=True)
 
 
-@unary(accuracy=identical, dtypes=NUMBERS)
+@unary(accuracy=identical, dtypes=NUMBERS, gradient_recipes=AT_KINKS)
 def abs_(x: Tensor) -> Tensor:
     return np.abs(x)
 

@@ -1,0 +1,11 @@
+"""Running a NumPy reference so that it also yields an error bound and a gradient.
+
+Importing this package registers every step. What references may use beside NumPy is here.
+"""
+
+from opgate.catalog.carry import composites, derivatives, functions  # noqa: F401
+from opgate.catalog.carry.arithmetic import piecewise, rounded_to, scatter_add
+from opgate.catalog.carry.bounded import Arithmetic, Bounded, plain
+from opgate.catalog.carry.movement import rearranged
+
+__all__ = ["Arithmetic", "Bounded", "piecewise", "plain", "rearranged", "rounded_to", "scatter_add"]
