@@ -46,7 +46,10 @@ function recordBody(record) {
     pairs.length && element("dl", "figures", ...pairs),
     ...stderrView(record.stderr),
     ...record.attempts.map(attemptView),
-    record.replay && replayView(record.replay));
+    record.replay && replayView(record.replay),
+    record.replay && ["failed", "error", "known"].includes(record.status) &&
+      element("p", "muted", "For a standalone program to attach to a bug report, add ",
+        element("code", "", "--reproducer FILE"), "."));
 }
 
 function stderrView(stderr) {

@@ -53,16 +53,23 @@ def run(context: typer.Context) -> None:
 def list_(
     names: Annotated[list[str] | None, typer.Argument(help="Operators, families or globs.")] = None,
     targets: Annotated[bool, typer.Option("--targets", help="List the targets instead.")] = False,
+    issues: Annotated[
+        bool, typer.Option("--issues", help="List known issues, as Markdown.")
+    ] = False,
     cases: Annotated[bool, typer.Option("--cases", help="List each case's id instead.")] = False,
     configfile: ConfigFiles = None,
     config: Overrides = None,
 ) -> None:
     """List the operators, with their signatures and the calls bound to them."""
     from opgate.cli import listing
+    from opgate.cli.issue_page import issue_page
     from opgate.cli.sources import plan_for
 
     plan = plan_for(configfile, config)
-    lines = listing.targets(plan) if targets else listing.operators(plan, names or [], cases)
+    if targets or issues:
+        lines = listing.targets(plan) if targets else issue_page(plan)
+    else:
+        lines = listing.operators(plan, names or [], cases)
     print("\n".join(lines))
 
 
@@ -71,6 +78,10 @@ def replay(
     target: str,
     case: Annotated[str, typer.Argument(help="Such as 'sum[float16,3x4097,axis=-1,exact]'.")],
     call: Annotated[str | None, typer.Option(help="Only this call of the library.")] = None,
+    reproducer: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write a program that needs only the library."),
+    ] = None,
     configfile: ConfigFiles = None,
     config: Overrides = None,
 ) -> None:
@@ -78,7 +89,9 @@ def replay(
     from opgate.cli.replay import replay
     from opgate.cli.sources import plan_for
 
-    raise typer.Exit(0 if replay(plan_for(configfile, config), target, case, call) else 1)
+    raise typer.Exit(
+        0 if replay(plan_for(configfile, config), target, case, call, reproducer) else 1
+    )
 
 
 @app.command()

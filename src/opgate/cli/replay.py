@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from textwrap import indent
 
 import numpy as np
@@ -15,6 +16,7 @@ from opgate.errors import UserError, unknown
 from opgate.library.model import KnownIssue
 from opgate.pipeline import direct
 from opgate.report.merge import replay_flags
+from opgate.report.reproducer import standalone
 from opgate.report.terminal import describe
 from opgate.verify.messages import Death, Reply
 from opgate.verify.runner import Runner
@@ -22,7 +24,7 @@ from opgate.verify.session import Session
 from opgate.verify.trial import Trial
 
 
-def replay(plan: Plan, name: str, text: str, call: str | None) -> bool:
+def replay(plan: Plan, name: str, text: str, call: str | None, reproducer: Path | None) -> bool:
     """Print the outcome through each call, and say whether none is a failure."""
     if name not in plan.targets:
         raise UserError(unknown("target", name, plan.targets))
@@ -33,10 +35,10 @@ def replay(plan: Plan, name: str, text: str, call: str | None) -> bool:
     if call and call not in calls:
         raise UserError(unknown(f"call of {op}", call, calls))
     target = direct.ready(plan, name, lambda doing: print(f"{doing}...", file=sys.stderr))
-    details: dict[tuple[str, str], str] = {}
+    seen: dict[tuple[str, str], tuple[Trial, Reply | Death]] = {}
 
     def observe(trial: Trial, answer: Reply | Death) -> None:
-        details[trial.binding.name, trial.mode] = "\n".join(_details(trial, answer))
+        seen[trial.binding.name, trial.mode] = trial, answer
 
     with Session(plan, target) as session:
         runner = Runner(session, op, call)
@@ -50,7 +52,20 @@ def replay(plan: Plan, name: str, text: str, call: str | None) -> bool:
         print(describe(record, replay_flags(plan), stderr_lines=100))
         if record.error_ratio:
             print(f"  largest error / bound: {record.error_ratio}")
-        print(indent(details.get((record.call, record.mode), ""), "  "), end="\n\n")
+        if ran := seen.get((record.call, record.mode)):
+            print(indent("\n".join(_details(*ran)), "  "), end="\n\n")
+    if reproducer:
+        called = [one for one in records if (one.call, one.mode) in seen]
+        if not called:
+            raise UserError("the library was not called, so there is nothing to reproduce")
+        record = min(called, key=lambda one: (not one.bad, one.status != "known"))
+        source = standalone(target, session.probed.facts, record, *seen[record.call, record.mode])
+        try:
+            with reproducer.open("x", encoding="utf-8") as file:
+                file.write(source)
+        except OSError as error:
+            raise UserError(f"cannot write {reproducer}: {error.strerror}") from None
+        print(f"wrote {reproducer}, for {record.call} ({record.mode})")
     return not any(record.bad for record in records)
 
 

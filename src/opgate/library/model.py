@@ -117,6 +117,19 @@ class KnownIssue:
     def case_id(self) -> str:
         return f"{self.op}[witness={self.entry.id}]"
 
+    @property
+    def condition(self) -> str:
+        keys = ("versions", "device", "target", "when", "where", "message", "signal")
+        return "; ".join(f"{key}: {text}" for key in keys if (text := getattr(self.entry, key)))
+
+    @property
+    def witness_text(self) -> str:
+        witness = self.entry.witness
+        inputs = [f"{name}={values}" for name, values in witness.inputs.items()]
+        inputs += [f"{name} of shape {shape}" for name, shape in witness.shapes.items()]
+        parts = [witness.dtype, *inputs, witness.attrs, witness.grad and f"grad={witness.grad}"]
+        return ", ".join(filter(None, parts)).replace("'", "")
+
     def concerns(self, call: str, mode: str) -> bool:
         return call in self.calls and (not self.entry.modes or mode in self.entry.modes)
 

@@ -49,9 +49,8 @@ def render_python(library: Library, folder: Path) -> Path:
     files.write_if_changed(
         folder / "opgate_bindings.py", _rendered(library, "python/bindings.py.j2")
     )
-    files.write_if_changed(
-        folder / "worker.py", (_TEMPLATES / "python/worker.py").read_text("utf-8")
-    )
+    for path in (_TEMPLATES / "python").glob("*.py"):
+        files.write_if_changed(folder / path.name, path.read_text("utf-8"))
     return folder / "worker.py"
 
 
@@ -59,9 +58,7 @@ def render_cpp(library: Library, folder: Path, cuda: bool) -> None:
     for path in (_TEMPLATES / "cpp").iterdir():
         if path.suffix != ".j2":
             files.write_if_changed(folder / path.name, path.read_text("utf-8"))
-    lines = _rendered(library, "cpp/bindings.cpp.j2").split("\n")
-    numbered = (line.replace("__NEXT_LINE__", str(n + 2)) for n, line in enumerate(lines))
-    files.write_if_changed(folder / "bindings.cpp", "\n".join(numbered))
+    files.write_if_changed(folder / "bindings.cpp", cpp_bindings(library))
     runtime = library.worker
     hook = _rendered(
         library,
@@ -71,6 +68,11 @@ def render_cpp(library: Library, folder: Path, cuda: bool) -> None:
         link=[link_item(library, one) for one in runtime.link],
     )
     files.write_if_changed(folder / "worker.cmake", hook)
+
+
+def cpp_bindings(library: Library) -> str:
+    lines = _rendered(library, "cpp/bindings.cpp.j2").split("\n")
+    return "\n".join(line.replace("__NEXT_LINE__", str(n + 2)) for n, line in enumerate(lines))
 
 
 def link_item(library: Library, name: str) -> str:
@@ -83,7 +85,7 @@ def _rendered(library: Library, template: str, **names: Any) -> str:
     from opgate.render.jinja import environment
 
     jinja = environment()
-    jinja.filters.update(cpp_attribute=_cpp_attribute, python_parameters=_python_parameters)
+    jinja.filters.update(cpp_attribute=_cpp_attribute, python_parameters=python_parameters)
     functions: list[_Function] = []
     for name, bindings in library.bindings.items():
         for binding in bindings:
@@ -108,6 +110,6 @@ def _cpp_attribute(annotation: Any, place: int) -> str:
     return f"{source}.unless_none({value})" if types.NoneType in kinds else value
 
 
-def _python_parameters(op: Operator) -> str:
+def python_parameters(op: Operator) -> str:
     tensors = [f"*{x.name}" if x.kind is x.VAR_POSITIONAL else x.name for x in op.tensors]
     return ", ".join([*tensors, *op.attributes])

@@ -104,6 +104,8 @@ class JUnit:
             _mark(case, "skipped", record.message)
         elif record.status != "passed" or record.flaky:
             text = describe(record, self.run.replay_flags, STDERR_LINES)
+            if record.bad and record.replay():
+                text += "\n  for a standalone reproducer, add: --reproducer FILE"
             message = self._excuse(target, record) if record.status == "known" else record.message
             _mark(case, record.status, message, text, record.kind)
         return case

@@ -8,8 +8,8 @@ from opgate import __version__, catalog
 from opgate.build.receipt import Receipt
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan, Target
-from opgate.library.model import KnownIssue
 from opgate.render.cases import edited
+from opgate.report.coverage import coverage
 from opgate.results import store
 from opgate.results.record import Kind, Record
 from opgate.results.run import BuildResult, IssueResult, Run, TargetResult
@@ -53,7 +53,7 @@ def _target(plan: Plan, target: Target, verified: Sequence[str]) -> TargetResult
         state="ran" if probed.state == "built" else probed.state,
         reason=probed.reason,
         build=_build(plan, target),
-        facts=probed.facts | _tuning_facts(target),
+        facts={k: v for k, v in probed.facts.items() if k != "inventory"} | _tuning_facts(target),
         loaded=probed.loaded,
         unbound=[op for op in plan.ops if op in target.ops and op not in ops],
         verified=[op for op in ops if op in verified],
@@ -72,6 +72,7 @@ def _target(plan: Plan, target: Target, verified: Sequence[str]) -> TargetResult
             for binding in target.library.bindings[op]:
                 result.declarations += binding.declarations()
     result.issues = _issues(target, result.records)
+    result.coverage = coverage(probed.facts.get("inventory", ""), target.library, result.records)
     return result
 
 
@@ -115,28 +116,10 @@ def _issues(target: Target, records: Sequence[Record]) -> list[IssueResult]:
             name,
             list(issue.entry.calls),
             ", ".join(issue.entry.kind),
-            _condition(issue),
+            issue.condition,
             issue.entry.reason,
-            _witness(issue),
+            issue.witness_text,
             name in stale,
         )
         for name, issue in found.items()
     ]
-
-
-def _condition(issue: KnownIssue) -> str:
-    keys = ("versions", "device", "target", "when", "where", "message", "signal")
-    return "; ".join(f"{key}: {text}" for key in keys if (text := getattr(issue.entry, key)))
-
-
-def _witness(issue: KnownIssue) -> str:
-    witness = issue.entry.witness
-    inputs = [
-        f"{name}={values}{f' repeated to {witness.shapes[name]}' if name in witness.shapes else ''}"
-        for name, values in witness.inputs.items()
-    ]
-    return ", ".join(
-        filter(
-            None, [witness.dtype, *inputs, witness.attrs, witness.grad and f"grad={witness.grad}"]
-        )
-    ).replace("'", "")

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from opgate.report.coverage import counts
 from opgate.report.verdict import decide
 from opgate.results.record import totals
 from opgate.results.run import Run, TargetResult
@@ -45,5 +46,6 @@ def _target(target: TargetResult) -> dict[str, Any]:
         "loaded": target.loaded,
         "verified": target.verified,
         "unbound": target.unbound,
+        "coverage": counts(target.coverage),
         "build": build and {**vars(build), "attempts": [vars(each) for each in build.attempts]},
     }

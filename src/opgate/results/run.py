@@ -49,6 +49,16 @@ class IssueResult:
 
 
 @dataclass
+class Covered:
+    """One operator of the library's own list, and how far it was checked."""
+
+    names: list[str]  # its aliases
+    state: Literal["verified", "skipped", "excluded", "unbound", "not_selected"]
+    gradient: bool = False
+    reason: str = ""
+
+
+@dataclass
 class TargetResult:
     name: str
     library: str
@@ -64,6 +74,7 @@ class TargetResult:
     declarations: list[Declaration] = field(default_factory=list)
     unbound: list[str] = field(default_factory=list)  # selected operators with no binding
     verified: list[str] = field(default_factory=list)  # operators run now; the rest were kept
+    coverage: list[Covered] = field(default_factory=list)
 
 
 @dataclass

@@ -41,7 +41,7 @@ def judge(trial: Trial, answer: Reply | Death, issues: Sequence[KnownIssue]) -> 
         if not explainer.explains(fault.kind, f"{fault.message}\n{fault.stderr}", fault.signal):
             return fault
     known = faults[0] if faults else None
-    if isinstance(answer, Reply) and (outputs := _comparable(trial, answer)):
+    if isinstance(answer, Reply) and (outputs := comparable(trial, answer)):
         new, old, ratio = _by_element(trial, outputs, explainer)
         if new:
             return new
@@ -83,7 +83,7 @@ def _faults_of_the_call(trial: Trial, answer: Reply | Death) -> Iterator[Finding
         yield Finding("failed", f"the input {named.get(place)} was modified", "input_modified")
 
 
-def _comparable(trial: Trial, reply: Reply) -> list[Array]:
+def comparable(trial: Trial, reply: Reply) -> list[Array]:
     """The outputs in the catalog's shapes. A known wrong dtype or shape excuses no wrong value."""
     sizes = [math.prod(shape) for shape in trial.catalog_shapes]
     if reply.status != "ok" or [got.size for got in reply.outputs] != sizes:

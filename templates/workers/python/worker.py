@@ -13,72 +13,11 @@ import sysconfig
 import time
 import traceback
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 import numpy as np
 import opgate_wire as wire
-
-
-class Unsupported(Exception):
-    """Raised by a call that the library declines; the case is skipped with this reason."""
-
-
-class Unavailable(Exception):
-    """Raised by `setup` when a prerequisite is missing; the target is then not run."""
-
-
-class Fatal(Exception):
-    """Raised by a call after which the process cannot go on, as with a sticky device error."""
-
-
-class Adapter:
-    """Carries arrays to the library and back. A binding's `adapter` names a subclass."""
-
-    def tensor(self, array: Any) -> Any:
-        return array.copy()
-
-    def array(self, tensor: Any) -> Any:
-        """Must wait for the result, so that an error is blamed on the case that caused it."""
-        return np.asarray(tensor)
-
-    def begin(self, shapes: list[tuple[int, ...]]) -> None:
-        """Told the shapes of a case's inputs and expected outputs, before anything else."""
-
-    def call(self, function: Any, tensors: list[Any], attrs: dict[str, Any], mode: str) -> Any:
-        return function(*tensors, **attrs)
-
-    def gradients(self, forward: Any, tensors: list[Any], backward: Backward) -> list[Any]:
-        """Run `forward()` and the backward pass, and return the buffers that were given."""
-        raise Unsupported("the adapter has no backward pass")
-
-
-class Backward(NamedTuple):
-    """Each list has None for a tensor that takes no part."""
-
-    requests: list[str | None]  # by input: write, add or null
-    buffers: list[Any]  # by input
-    cotangents: list[Any]  # by output
-
-
-def run(adapter: Any, function: Any, inputs: list[Any], attrs: Any, mode: str, case: Any) -> Any:
-    """Call the library with arrays, and return its tensors and its results as arrays."""
-    shapes, backward = case
-
-    def tensors(arrays: list[Any]) -> list[Any]:
-        return [adapter.tensor(x) if isinstance(x, np.ndarray) else x for x in arrays]
-
-    adapter.begin([x.shape for x in inputs if isinstance(x, np.ndarray)] + shapes)
-    given = tensors(inputs)
-
-    def forward() -> list[Any]:
-        result = adapter.call(function, given, attrs, mode)
-        return list(result) if isinstance(result, (tuple, list)) else [result]
-
-    if backward:
-        requests, buffers, cotangents = backward
-        backward = Backward(requests, tensors(buffers), tensors(cotangents))
-    results = adapter.gradients(forward, given, backward) if backward else forward()
-    return given, [np.asarray(adapter.array(one)) for one in results]
+from opgate_calling import Adapter, Fatal, Unavailable, Unsupported, run
 
 
 def take_streams() -> tuple[BinaryIO, BinaryIO]:

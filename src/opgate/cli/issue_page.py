@@ -1,0 +1,56 @@
+"""`opgate list --issues`: the selected targets' known issues, as a Markdown page."""
+
+import re
+from collections.abc import Iterator
+
+from opgate import catalog
+from opgate.catalog.families import ORDER
+from opgate.config.plan import Plan
+from opgate.library.model import KnownIssue, Library
+from opgate.report.grouping import group
+from opgate.report.text import plural
+
+
+def issue_page(plan: Plan) -> Iterator[str]:
+    libraries = {
+        plan.targets[name].library.folder: plan.targets[name].library for name in plan.only
+    }
+    for library in libraries.values():
+        yield from _section(library, [issue for issue in library.issues if issue.op in plan.ops])
+
+
+def _section(library: Library, issues: list[KnownIssue]) -> Iterator[str]:
+    firsts = [found[0] for found in group(issues, lambda issue: issue.entry.id).values()]
+    yield f"# Known issues of {_text(library.name)}"
+    yield ""
+    yield f"{plural(len(firsts), 'defect')}, as listed by `opgate list --issues`."
+    yield "To see one fail, or to get a standalone program that shows it:"
+    yield ""
+    yield "    opgate replay TARGET 'OP[witness=ID]' [--reproducer FILE]"
+    by_family = group(firsts, lambda issue: catalog.operator(issue.op).family)
+    for family in sorted(by_family, key=ORDER.index):
+        yield from ("", f"## {family}", "")
+        yield "| Id and operator | Calls | Failure | What is wrong | Witness |"
+        yield "|---|---|---|---|---|"
+        for issue in by_family[family]:
+            entry = issue.entry
+            failure = [*entry.kind, *(["gradient"] if "gradient" in issue.checks else [])]
+            cells = [
+                f"{_code(entry.id)} ({_code(issue.op)})",
+                ", ".join(map(_code, entry.calls)),
+                _text(
+                    ", ".join(failure) + (f"; versions {entry.versions}" if entry.versions else "")
+                ),
+                _text(entry.reason),
+                _code(issue.witness_text),
+            ]
+            yield f"| {' | '.join(cells)} |"
+
+
+def _text(text: str) -> str:
+    return re.sub(r"([\\`*_<>\[\]|&])", r"\\\1", " ".join(text.split()))
+
+
+def _code(text: str) -> str:
+    escaped = " ".join(text.split()).replace("`", "'").replace("|", "\\|")
+    return f"`{escaped}`"

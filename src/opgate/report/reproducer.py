@@ -1,0 +1,174 @@
+"""A standalone program that repeats one call, and exits non-zero while it is still wrong."""
+
+import base64
+import math
+import textwrap
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opgate import dtypes, files
+from opgate.config.plan import Target
+from opgate.dtypes import FLOATS, Array
+from opgate.errors import UserError
+from opgate.render import workers
+from opgate.render.jinja import c_string, environment, literal
+from opgate.render.pruning import needed_by
+from opgate.results.record import Record
+from opgate.verify.compare import compare
+from opgate.verify.judge import comparable
+from opgate.verify.messages import Death, Reply, poison
+from opgate.verify.trial import Trial
+
+MAX_BYTES = 16 << 20
+_LISTED = 256  # the most elements written out as numbers
+_CHECKED = 8  # the most wrong elements checked in each output
+
+
+class Check(NamedTuple):
+    output: int
+    place: int  # in the flattened output
+    want: int | float
+    bound: float
+    signed: bool  # whether a zero's sign counts
+
+
+def standalone(
+    target: Target, facts: Mapping[str, str], record: Record, trial: Trial, answer: Reply | Death
+) -> str:
+    subject, library, tuning = trial.subject, target.library, target.tuning_for(record.op)
+    if sum(x.nbytes for x in subject.inputs) > MAX_BYTES:
+        raise UserError(f"the inputs are past a reproducer's limit of {MAX_BYTES >> 20} MiB")
+    outputs = comparable(trial, answer) if isinstance(answer, Reply) else []
+    body = trial.binding.bodies[subject.variables]
+    names = {
+        "record": record,
+        "trial": trial,
+        "request": trial.request(),
+        "library": library,
+        "version": facts.get("version", ""),
+        "gpu": target.gpu,
+        "options": tuning.options,
+        # A target's own variables may hold secrets, and this file is meant to be shared.
+        "env": library.worker.env,
+        "private_env": list(tuning.env),
+        "files": list(target.files),
+        "inputs": subject.op.input_names(len(subject.inputs)),
+        "checks": []
+        if trial.by_properties
+        else list(_checks(trial, outputs if record.worst else [])),
+        # A property takes the judge to test, so the program recognises the answer that broke it.
+        "wrong_answer": outputs if trial.by_properties and record.worst else [],
+        "body": body,
+    }
+    jinja = environment()
+    if library.language == "python":
+        adapter = trial.binding.entry.adapter or "Adapter"
+        calling = (files.TEMPLATES / "workers/python/opgate_calling.py").read_text("utf-8")
+        code = "\n".join(
+            [calling.partition("annotations")[2], library.prelude, library.worker.setup]
+        )
+        return jinja.get_template("repro/python.py.j2").render(
+            names,
+            adapter=adapter,
+            support=needed_by(f"{adapter}, run\ndef call():\n{textwrap.indent(body, '  ')}", code),
+            parameters=workers.python_parameters(subject.op),
+            attrs=subject.op.attrs(subject.attrs),
+            array=_python_array,
+        )
+    binding = replace(trial.binding, bodies={subject.variables: body})
+    lines = workers.cpp_bindings(replace(library, bindings={record.op: [binding]})).splitlines()
+    kept = (line for line in lines[2:] if not line.startswith("#line "))
+    header = (files.TEMPLATES / "workers/cpp/opgate.h").read_text("utf-8").partition("once\n")[2]
+    return jinja.get_template("repro/cpp.cpp.j2").render(
+        names,
+        support=header + "\n".join(kept),
+        data=_cpp_data,
+        number=_cpp_number,
+        attribute=_cpp_attribute,
+        poison=poison,
+    )
+
+
+def _checks(trial: Trial, outputs: list[Array]) -> Iterator[Check]:
+    """The elements that were wrong or, where none was, the first few that are not zero."""
+    blank = [
+        np.zeros(s, dtypes.numpy_dtype(d))
+        for s, d in zip(trial.catalog_shapes, trial.dtypes, strict=True)
+    ]
+    for number, part in enumerate(trial.parts(outputs or blank)):
+        expected, output = part.expected, number % len(trial.names)
+        masks = compare(expected, part.got).wrong.values()
+        places = np.flatnonzero(np.any(list(masks), axis=0)) if masks else []
+        for place in places[:_CHECKED]:
+            index = np.unravel_index(place, part.got.shape)
+            want = expected.value[index]
+            bound = (
+                0.0
+                if expected.bound is None
+                else float(np.broadcast_to(expected.bound, part.got.shape)[index])
+            )
+            whole = [int(at) + start for at, start in zip(index, part.start, strict=True)]
+            flat = int(np.ravel_multi_index(whole, trial.catalog_shapes[output])) if whole else 0
+            if want.dtype.kind in "biu":
+                yield Check(output, flat, int(want), 0.0, False)
+            elif np.isfinite(rounded := dtypes.convert(want, expected.dtype)):
+                # The program has no extended precision, so the bound takes on that rounding.
+                yield Check(
+                    output,
+                    flat,
+                    float(want),
+                    bound + abs(float(want - float(want))),
+                    expected.signed_zeros,
+                )
+            else:
+                yield Check(output, flat, float(rounded), 0.0, False)
+
+
+def _python_array(x: Array | None) -> str:
+    if x is None:
+        return "None"
+    name = dtypes.name_of(x)
+    if x.size > _LISTED:
+        packed = textwrap.wrap(base64.b64encode(zlib.compress(x.tobytes())).decode(), 88)
+        text = "".join(f'\n        "{line}"' for line in packed)
+        return f'unpacked({text},\n        "{name}", {x.shape})'
+    # NumPy prints the fewest digits that give the same number back.
+    values = [str(v) if name in FLOATS else str(v.item()) for v in x.reshape(-1)]
+    text = textwrap.fill(", ".join(values), 96, subsequent_indent=" " * 8)
+    return f'np.array([{text}], "{name}"){"" if x.ndim == 1 else f".reshape({x.shape})"}'
+
+
+def _cpp_number(value: int | float) -> str:
+    if isinstance(value, int):
+        return "INT64_MIN" if value == -(1 << 63) else f"{value}LL"
+    if math.isfinite(value):
+        return repr(value)
+    return "NAN" if math.isnan(value) else "INFINITY" if value > 0 else "-INFINITY"
+
+
+def _cpp_data(x: Array) -> str:
+    """The tensor's elements. C++ has no 16-bit float literals, so those are given by their bits."""
+    name = dtypes.name_of(x)
+    kind = {"float32": "float", "float64": "double", "bool": "uint8_t"}.get(name, f"{name}_t")
+    if name in FLOATS and x.itemsize == 2:
+        kind, values = "uint16_t", [f"0x{bits:04x}" for bits in x.reshape(-1).view(np.uint16)]
+    else:
+        values = [_cpp_number(v if name in FLOATS else int(v)) for v in x.reshape(-1).tolist()]
+    text = textwrap.fill(", ".join(values), 96, subsequent_indent=" " * 6)
+    return f"std::vector<{kind}>{{{text}}}"
+
+
+def _cpp_attribute(value: Any) -> str:
+    """An `opgate::Attribute`, as the worker would make it."""
+    whole = int(value) if isinstance(value, int) else 0
+    real = float(value) if isinstance(value, int | float) else 0.0
+    items = value if isinstance(value, tuple) else [value] if isinstance(value, int) else []
+    text = c_string(value if isinstance(value, str) else "")
+    listed = ", ".join(str(int(item)) for item in items)
+    return (
+        f"{{{literal(value is None).lower()}, {whole}, {_cpp_number(real)}, {text}, {{{listed}}}}}"
+    )

@@ -1,0 +1,91 @@
+"""Case ids, and which cases a matrix gives."""
+
+from itertools import product
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from opgate import catalog, dtypes
+from opgate.catalog import matrix
+from opgate.catalog.case import Case
+from opgate.catalog.covering import cover
+from opgate.errors import UserError
+
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(codec="ascii")),
+    lambda inner: st.lists(inner, max_size=3).map(tuple),
+    max_leaves=6,
+)
+cases = st.builds(
+    Case,
+    op=st.just("some_op"),
+    dtypes=st.lists(st.sampled_from(dtypes.ALL + dtypes.SCALARS), min_size=1, max_size=2).map(
+        tuple
+    ),
+    shapes=st.lists(st.lists(st.integers(0, 40), max_size=5).map(tuple), max_size=3).map(tuple),
+    data=st.sampled_from(["normal", "highest_last"]),
+    attrs=st.dictionaries(st.sampled_from(["axis", "mode", "value"]), values),
+    grad=st.sampled_from([None, "add", "null+write"]),
+)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=300)
+@given(cases)
+def test_an_id_holds_its_whole_case(case):
+    parsed = Case.parse(case.id)
+    assert (parsed.dtypes, parsed.shapes, parsed.data, parsed.grad) == (
+        case.dtypes,
+        case.shapes,
+        case.data,
+        case.grad,
+    )
+    assert repr(sorted(parsed.attrs.items())) == repr(sorted(case.attrs.items()))
+
+
+def test_other_spellings_name_the_same_case():
+    loose = " sum[FP16, 3x4097, keepdims=false, axis=-1, exact] "
+    assert catalog.case(loose).id == "sum[float16,3x4097,axis=-1,exact]"
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("summ[float16,3,normal]", "did you mean 'sum'"),
+        ("sum[flaot16,3,normal]", "did you mean 'float16'"),
+        ("sum[float16,3,axes=0,normal]", "did you mean 'axis'"),
+        ("sum[float16,3,exakt]", "did you mean 'exact'"),
+        ("exp[int8,3,normal]", "not defined on int8"),
+        ("sum[int8,3,normal,grad=add]", "no gradient"),
+        ("sum[float16,99999x99999,normal]", "past the limit"),
+        ("sum", "not a case id"),
+    ],
+)
+def test_a_bad_id_is_explained(text, advice):
+    with pytest.raises(UserError, match=advice):
+        catalog.case(text)
+
+
+def test_covering_meets_every_pair_with_far_fewer_items():
+    def pairs(item):
+        return [(i, j, item[i], item[j]) for i in range(4) for j in range(i)]
+
+    items = list(product(range(5), repeat=4))
+    chosen = cover(items, pairs, set())
+    assert {p for item in chosen for p in pairs(item)} == {p for item in items for p in pairs(item)}
+    assert len(chosen) < 50
+
+
+def test_a_new_shape_only_adds_cases():
+    for op in map(catalog.operator, ["sum", "add", "tanh"]):
+        before = matrix.cases(op, matrix.Matrix([(3, 5), (64,)], dtypes.ALL))
+        after = matrix.cases(op, matrix.Matrix([(3, 5), (64,), (7, 2)], dtypes.ALL))
+        assert {case.id for case in before} < {case.id for case in after}
+
+
+def test_the_full_tier_adds_the_model_sizes():
+    op, small = catalog.operator("fused_relu_grad_bn_reduce_grad"), matrix.Matrix([], ["float16"])
+    assert [case.id for case in matrix.cases(op, small, "full")] == [
+        "fused_relu_grad_bn_reduce_grad[float16,256x112x112x64,normal]",
+        "fused_relu_grad_bn_reduce_grad[float16,256x64x112x112,layout=NCHW,normal]",
+    ]
