@@ -92,7 +92,11 @@ def _forward_pairs(op: Operator, choice: _Choice) -> list[Hashable]:
     variables, shape, place, call, recipe, _ = choice
     # Two type variables meet each other once, and each meets the other factors by itself.
     types = list(enumerate(variables))
-    pairs: list[Hashable] = [variables, (shape, recipe)]
+    pairs: list[Hashable] = [(shape, recipe)]
+    # Their one meeting must not be spent on a tensor of one element, or of none.
+    sizes = [math.prod(one) for one in call.shapes] or [2]
+    if len(variables) == 1 or (min(sizes) and max(sizes) > 1):
+        pairs.append(variables)
     pairs += [(setting, other) for setting in _settings(choice) for other in (*types, recipe)]
     if largest_input(call) >= _ROOMY:
         pairs += [(dtype, recipe) for dtype in types]
