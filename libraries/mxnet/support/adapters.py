@@ -1,5 +1,6 @@
 """Carries cases to MXNet 1.6 to 2.0, imperatively or as a graph, and sets the library up."""
 
+import contextlib
 import ctypes
 import os
 import re
@@ -61,6 +62,9 @@ class Nd(Adapter):
     numpy_arrays = False
 
     def begin(self, shapes):
+        # The engine keeps an earlier case's error, and would raise it again in this one.
+        with contextlib.suppress(Exception):
+            mxnet.nd.waitall()
         # Only NumPy's shape semantics can hold an array of rank 0 or with no elements. The last
         # shape is an output's, where legacy operators give (1,) for a scalar.
         special = any(0 in shape for shape in shapes) or () in shapes[:-1]
