@@ -26,3 +26,7 @@ include: "rules/render.smk"
 include: "rules/build.smk"
 include: "rules/verify.smk"
 include: "rules/report.smk"
+
+
+# Snakemake ignores the `default_target` directive in an included file.
+workflow.default_target = "report"

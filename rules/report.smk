@@ -14,7 +14,6 @@ rule merge:
 
 rule report:
     """The gate. It has no output, since Snakemake would delete that on a failing verdict."""
-    default_target: True
     input:
         schedule.for_gate,
     localrule: True
@@ -25,14 +24,12 @@ rule report:
         "{params.script:q} {params.outdir:q}"
 
 
-use rule report as rerun_failed with:
-    default_target: False
+use rule report as rerun_failed
 
 
 rule operator_report:
     """One operator on one target: a file, not a gate."""
     input:
-        schedule.always_new,
         lambda wildcards: schedule.for_operator(wildcards, checkpoints),
     output:
         f"{schedule.outdir}/ops/{{target}}/{{op}}.xml",

@@ -11,7 +11,7 @@ from opgate import files
 from opgate.build import environment, native
 from opgate.build.receipt import Receipt
 from opgate.documents.reader import shown
-from opgate.pipeline import shards
+from opgate.pipeline import shards, tether
 from opgate.pipeline.order import Events, Order
 from opgate.render import cases
 from opgate.results.record import totals
@@ -21,8 +21,10 @@ from opgate.verify.session import Session
 
 def main(job: Callable[..., None]) -> None:
     """Run a job from its script: the run's folder, and then the job's own arguments."""
+    folder = Path(sys.argv[1])
+    tether.follow(folder)
     try:
-        job(Order.load(Path(sys.argv[1])), *sys.argv[2:])
+        job(Order.load(folder), *sys.argv[2:])
     except KeyboardInterrupt:
         sys.exit(130)
 
@@ -32,10 +34,8 @@ def _announced(order: Order, name: str, doing: str, work: Callable[[], Receipt])
     order.announce(job, name=name, started=doing)
     made = work()
     done = f"done in {time.monotonic() - start:.1f} s"
-    outcome = {"built": done, "not_run": "not made: ", "error": "failed: "}[
-        made.state
-    ] + made.reason
-    order.announce(job, name=name, outcome=outcome)
+    outcomes = {"built": done, "not_run": "not made: ", "error": "failed: "}
+    order.announce(job, name=name, outcome=outcomes[made.state] + made.reason)
 
 
 def make_environment(order: Order, name: str) -> None:

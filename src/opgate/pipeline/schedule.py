@@ -38,10 +38,6 @@ class Schedule:
     def folder(self, wildcards: Any) -> str:
         return f"{self._runs}/{wildcards.get('run', self.order.run)}"
 
-    def always_new(self, wildcards: Any) -> list[str]:
-        """An input that is newer than any earlier run's output. A dry run writes none."""
-        return [self.token("order.pickle")] if self.order.folder.exists() else []
-
     def for_build(self, wildcards: Any) -> list[str]:
         return self._environment(self.plan.builds[wildcards.build].environment)
 

@@ -1,5 +1,6 @@
 """Verify jobs and what they need. Each takes a shard of operators: an import can cost seconds."""
 
+import math
 import os
 
 from opgate.config.plan import Plan, Target
@@ -51,9 +52,13 @@ def cards(plan: Plan) -> dict[str, int]:
     return {f"card{one.gpu}": one.gpu for one in plan.targets.values() if one.gpu is not None}
 
 
-def limits(plan: Plan) -> dict[str, int]:
-    """What this machine has, for resources that `--resources` does not set."""
-    found = {"gpu": max(len(cards(plan)), 1), **dict.fromkeys(cards(plan), 1)}
+def limits(plan: Plan, gpu_jobs: int | None) -> dict[str, int]:
+    """What this machine has, for resources that `--resources` does not set.
+
+    The cards share `gpu_jobs` evenly. By default, each takes one job at a time.
+    """
+    count = max(len(cards(plan)), 1)
+    found = {"gpu": count, **dict.fromkeys(cards(plan), math.ceil((gpu_jobs or count) / count))}
     if hasattr(os, "sysconf"):
         memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
         found["mem_mb"] = memory * 4 // 5 >> 20

@@ -17,7 +17,7 @@ from opgate.config.load import load
 from opgate.config.plan import Plan, Sources
 from opgate.documents.reader import shown
 from opgate.errors import UserError, unknown
-from opgate.pipeline import workspace
+from opgate.pipeline import tether, workspace
 from opgate.pipeline.order import Order
 from opgate.pipeline.progress import Progress
 from opgate.pipeline.schedule import Schedule
@@ -44,9 +44,14 @@ def _begin(plan: Plan, workflow: Any) -> Order:
             _claim(order)
             if workflow.output_settings.quiet and not workflow.output_settings.verbose:
                 logging.getLogger("snakemake.logging").addFilter(_worth_showing)
-    for name, limit in limits(plan).items() if workflow.local_exec else ():
-        if name not in workflow.global_resources:
-            workflow.register_resource(name, limit)
+    if order.wanted:
+        # File times cannot tell whether an operator's file is current, and it is cheap to write.
+        workflow.dag.forcefiles.update(workflow.dag.targetfiles)
+    if workflow.local_exec:
+        given = workflow.global_resources
+        for name, limit in limits(plan, given["gpu"].value if "gpu" in given else None).items():
+            if name not in given:
+                workflow.register_resource(name, limit)
     return order
 
 
@@ -93,6 +98,7 @@ def _claim(order: Order) -> None:
     lock = workspace.lock(order.layout)
     shutil.rmtree(order.folder.parent, ignore_errors=True)
     order.save()
+    tether.hold(order.folder)
     workspace.remember(order.plan)
     progress, owner = Progress(order), os.getpid()
     if order.reporting:
