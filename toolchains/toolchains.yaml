@@ -31,7 +31,6 @@ toolchains:
     cc: x86_64-w64-mingw32-gcc-posix
     cxx: x86_64-w64-mingw32-g++-posix
     file: mingw.cmake
-    ldflags: -static # the compiler's own DLLs are not on Wine's path
     launcher: [wine]
     # Started by a client, the server would keep that client's stderr open and outlive the job.
     service: {start: [wineserver, --foreground, --persistent], warm: [wine, cmd, /c, exit]}

@@ -119,7 +119,7 @@ class Project:
         )
         return [path for path in made if path.is_file()]
 
-    def compilers(self) -> dict[str, dict[str, str]]:
+    def compilers(self) -> dict[str, dict[str, Any]]:
         return {
             one["language"]: one["compiler"]
             for reply in self._replies("toolchains")

@@ -51,6 +51,25 @@ def _place_worker(project: Project) -> None:
     # Windows looks for DLLs beside the program.
     for path in (*built, *project.package.rglob("*.dll")):
         shutil.copy(path, project.bin)
+    if project.worker.suffix == ".exe":
+        _add_runtime_dlls(project)
+
+
+def _add_runtime_dlls(project: Project) -> None:
+    """The compiler's own DLLs (libstdc++, libgomp) are on no path that the loader searches."""
+    offered = {
+        path.name: path
+        for compiler in project.compilers().values()
+        for folder in reversed(compiler.get("implicit", {}).get("linkDirectories", []))
+        for path in Path(folder).glob("*.dll")
+    }
+    unread = list(project.bin.iterdir())
+    while unread:
+        # A binary's import table spells out each name.
+        content = unread.pop().read_bytes()
+        for name, path in offered.items():
+            if name.encode() in content and not (project.bin / name).exists():
+                unread.append(Path(shutil.copy(path, project.bin)))
 
 
 def library_folders(package: Path) -> list[Path]:
