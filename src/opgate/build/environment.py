@@ -26,7 +26,15 @@ def interpreter(layout: Layout, environment: Environment) -> Path:
 
 
 def _key(layout: Layout, environment: Environment) -> str:
-    return files.digest(environment, layout.outdir)
+    contents = [
+        files.file_digest(path) or files.tree_digests(path, without=[layout.outdir])
+        for path in _own_packages(environment)
+    ]
+    return files.digest(environment, layout.outdir, contents)
+
+
+def _own_packages(environment: Environment) -> list[Path]:
+    return list(filter(Path.is_absolute, map(Path, environment.packages)))
 
 
 def is_current(layout: Layout, environment: Environment) -> bool:
@@ -47,6 +55,8 @@ def make(layout: Layout, environment: Environment) -> Receipt:
     base = sys.executable if fits else environment.requires_python
     # Compiled bytecode nearly halves a large library's import time.
     install = [uv, "pip", "install", "--python", str(python), "--compile-bytecode"]
+    # uv's cache goes by file times, and of a project's folder looks at only a few files.
+    install += ["--refresh"] * bool(_own_packages(environment))
     install += ["--constraint", "constraints.txt", "--", "numpy", *environment.packages]
 
     log, start = layout.logs(environment.name) / "attempt-1.log", time.monotonic()
@@ -54,9 +64,8 @@ def make(layout: Layout, environment: Environment) -> Receipt:
     with log.open("wb") as stream:
         steps = ([uv, "venv", "--no-project", "--python", base, "venv"], install)
         ok = all(processes.run(step, stream, cwd=folder) for step in steps)
-    attempts = [
-        BuildAttempt(time.monotonic() - start, ok, log.relative_to(layout.outdir).as_posix())
-    ]
+    seconds, where = time.monotonic() - start, log.relative_to(layout.outdir).as_posix()
+    attempts = [BuildAttempt(round(seconds, 2), ok, where)]
     if not ok:
         return Receipt(key, "error", first_error(log), attempts=attempts).write(folder)
     installed = sorted((folder / "venv").glob("[Ll]ib*/**/site-packages/*.dist-info"))

@@ -43,7 +43,9 @@ def _options(
 )
 def run(context: typer.Context) -> None:
     """Run the workflow in this folder. Takes Snakemake's arguments; bare, it makes `report`."""
-    words = context.args
+    from opgate.cli.sources import check_config_files
+
+    check_config_files(words := context.args)
     limited = any(word.startswith(("-c", "-j", "--cores", "--jobs")) for word in words)
     command = [sys.executable, "-m", "snakemake", "--snakefile", str(files.ROOT / "Snakefile")]
     os.execv(sys.executable, [*command, *["--cores=all"] * (not limited), *words])

@@ -1,5 +1,6 @@
 """Which configuration a command works with."""
 
+import argparse
 from pathlib import Path
 
 from opgate.config.layout import Layout
@@ -21,3 +22,13 @@ def plan_for(configfiles: list[str] | None, settings: list[str] | None) -> Plan:
             raise UserError(f"--config {setting}: write KEY=VALUE")
         overrides[key] = reader.parse(text, "--config").data if text[:1] in "[{" else text
     return load(Sources(configfiles or [], overrides))
+
+
+def check_config_files(snakemake_words: list[str]) -> None:
+    """Snakemake reads these before we do, and does not say where one is malformed."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--configfile", "--configfiles", nargs="*", default=[])
+    for name in parser.parse_known_args(snakemake_words)[0].configfile:
+        document = reader.read(Path(name))
+        if not isinstance(document.data, dict):
+            raise document.error((), "should hold settings (key: value), and has none")

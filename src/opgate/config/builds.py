@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from packaging.requirements import Requirement
+
 from opgate.config.layers import Layer, Layers
 from opgate.config.names import crossed
 from opgate.config.plan import Build, Environment
@@ -38,7 +40,7 @@ def resolve_builds(layers: Layers, library_at: LibraryAt) -> dict[str, Build]:
         with blamed_on(layer.document, where):
             axes = {"toolchain": entry.toolchain, "flavour": entry.flavour}
             for name, chosen in crossed(pattern, axes):
-                if name in builds:
+                if name.lower() in map(str.lower, builds):
                     raise ValueError(f"there is already a build named {name}")
                 toolchain = toolchains[chosen["toolchain"]]
                 flavour = flavours.get(chosen.get("flavour", ""), Flavour())
@@ -49,7 +51,7 @@ def resolve_builds(layers: Layers, library_at: LibraryAt) -> dict[str, Build]:
                     toolchain,
                     _together(toolchain, flavour, entry),
                     entry.retries,
-                    environment(library, entry.packages)
+                    environment(library, entry.packages, layer.base)
                     if _uses_python(library, entry.packages)
                     else None,
                 )
@@ -60,7 +62,10 @@ def _uses_python(library: Library, packages: list[str]) -> bool:
     return bool(packages) or library.language == "python"
 
 
-def environment(library: Library, packages: list[str], gpu: int | None = None) -> Environment:
+def environment(
+    library: Library, packages: list[str], base: Path, gpu: int | None = None
+) -> Environment:
+    packages = [_anchored_package(package, base) for package in packages]
     if not library.runtime:
         return Environment(packages)
     runtime = library.runtime
@@ -68,6 +73,18 @@ def environment(library: Library, packages: list[str], gpu: int | None = None) -
     return Environment(
         packages or usual, runtime.constraints, runtime.requires_python, runtime.platforms, gpu
     )
+
+
+def _anchored_package(package: str, base: Path) -> str:
+    """A wheel or a project of the user's own is named by its path; all else is a requirement."""
+    if "://" in package:
+        return package
+    if not (package.startswith((".", "~")) or "/" in package or package.endswith(".whl")):
+        Requirement(package)  # or a ValueError
+        return package
+    if not (path := base / Path(package).expanduser()).exists():
+        raise ValueError(f"there is no package at {package}")
+    return str(path.resolve())
 
 
 def _together(*parts: Flavour) -> Flavour:

@@ -15,6 +15,7 @@ from opgate.documents.fields import (
     Strings,
     Table,
     Text,
+    Variables,
     at_least,
     choice,
 )
@@ -69,7 +70,7 @@ class Flavour(Section):
     cmake: Table = field(default_factory=dict)
     cxxflags: Flags = ""
     ldflags: Flags = ""
-    env: Table = field(default_factory=dict)
+    env: Variables = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +91,7 @@ class Toolchain(Flavour):
     needs: Strings = field(default_factory=list)
     hint: str = ""
     launcher: Command = field(default_factory=list)
-    worker_env: Table = field(default_factory=dict)
+    worker_env: Variables = field(default_factory=dict)
     service: Service | None = None
 
 
@@ -108,7 +109,7 @@ class Tuning(Section):
     """What a worker is started with."""
 
     options: Table = field(default_factory=dict)
-    env: Table = field(default_factory=dict)
+    env: Variables = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

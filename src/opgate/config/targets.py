@@ -29,7 +29,8 @@ def resolve_targets(
     targets: dict[str, Target] = {}
     for pattern, raw in layer.config.targets.items():
         for target in _Entry(layer, pattern, raw, builds).targets(library_at):
-            if target.name in targets:
+            # Selections ignore case, and so do some file systems.
+            if target.name.lower() in map(str.lower, targets):
                 text = f"there is already a target named {target.name}"
                 raise layer.document.error(("targets", pattern), text)
             targets[target.name] = target
@@ -83,7 +84,9 @@ class _Entry:
         python = self.interpreter(entry.python) if entry.python else None
         made = None
         if not build and not python:
-            made = environment(library, entry.packages, gpu_index(entry.device))
+            with blamed_on(self.document, (*self.where, "packages")):
+                gpu = gpu_index(entry.device)
+                made = environment(library, entry.packages, self.layer.base, gpu)
         return Target(
             name=name,
             library=library,
@@ -151,7 +154,9 @@ class _Entry:
             target = _scheduled(target, checked(Schedule, document, document.data), document, ())
         target = _scheduled(target, variant, self.document, where)
         with blamed_on(self.document, (*where, "ops")):
-            chosen = selection.operators(variant.ops)
+            chosen = set(selection.operators(variant.ops))
+            if not (chosen & {*target.ops} & target.library.bindings.keys()):
+                raise ValueError(f"{target.name} binds none of these")
         return replace(target, ops=[op for op in target.ops if op in chosen])
 
 

@@ -94,6 +94,13 @@ def _texts(value: Any) -> Any:
     return {key: "" if text is None else text for key, text in value.items()}
 
 
+def _variables(value: Any) -> Any:
+    for name in value if isinstance(value, dict) else ():
+        if not name or "=" in name:
+            raise ValueError(f"{name!r} cannot be the name of a variable; write NAME: VALUE")
+    return _texts(value)
+
+
 Text = Annotated[str, Parsed(_filled)]
 FormatVersion = Annotated[int, Parsed(_format)]
 Names = Annotated[list[str], Parsed(split_names)]
@@ -101,5 +108,6 @@ Strings = Annotated[list[str], Parsed(one_or_more)]
 Command = Annotated[list[str], Parsed(_words)]
 Flags = Annotated[str, Parsed(_line)]
 Table = Annotated[dict[str, str], Parsed(_texts)]
+Variables = Annotated[dict[str, str], Parsed(_variables)]
 Dtype = Annotated[str, Parsed(dtypes.canonical)]
 Dtypes = Annotated[list[Dtype], Parsed(split_names)]
