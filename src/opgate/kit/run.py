@@ -27,8 +27,10 @@ class _Locating(pickle.Unpickler):
         super().__init__(stream)
         self.kit = kit
 
-    def persistent_load(self, place: Any) -> Path:
-        return self.kit / str(place)
+    def persistent_load(self, place: Any) -> Path | str:
+        text, in_kit, is_path = place
+        path = self.kit / text if in_kit else Path(text)
+        return path if is_path else str(path)
 
 
 def run_kit(kit: Path, outdir: Path | None) -> bool:
