@@ -100,6 +100,7 @@ class DeviceSlot : public Slot {
 inline std::unique_ptr<Slot> new_slot() { return std::make_unique<DeviceSlot>(); }
 
 inline void copy(void* to, const void* from, size_t bytes) {
+  synchronise();  // a copy does not wait for the library's own streams
   check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
 }
 
