@@ -5,6 +5,7 @@ builds:
   "{toolchain}": {library: native, toolchain: [gcc, clang, asan, aarch64, mingw], flavour: openmp}
   "{flavour}": {library: native, toolchain: gcc, flavour: [serial, openblas, grid]}
   cuda: {library: native, toolchain: cuda, flavour: cuda}
+  extension: {library: mxnet-extension}
 
 targets:
   native: {build: [clang, asan, aarch64, mingw, serial, openblas]}
@@ -17,3 +18,9 @@ targets:
     variants:
       manual: {options: {schedule: manual, block: 13}}
   native-cuda: {build: cuda, device: gpu, required: false}
+  mxnet:
+    library: mxnet
+    variants:
+      no-onednn: {options: {onednn: off}}
+  mxnet-gpu: {library: mxnet, device: gpu, required: false}
+  mxnet-extension: {library: mxnet-extension, extension: {build: extension}}
