@@ -80,6 +80,8 @@ class Nd(Adapter):
         return mxnet.nd.empty(array.shape, CONTEXT, array.dtype)
 
     def array(self, tensor):
+        if is_tensor(tensor) and not tensor.size:
+            mxnet.nd.waitall()  # copying nothing waits for nothing, and so would hide an error
         return tensor.asnumpy() if is_tensor(tensor) else onp.asarray(tensor)
 
     def call(self, function, tensors, attrs, mode):
