@@ -53,6 +53,11 @@ class Request:
     backward: Backward | None = None  # if given, the reply holds gradient buffers, not outputs
     alone: bool = False  # it may corrupt memory, so its worker is used for nothing else
 
+    @property
+    def bytes(self) -> int:
+        inputs = sum(x.nbytes for x in self.inputs if x is not None)
+        return inputs + sum(output.bytes for output in self.outputs)
+
     def message(self, number: int) -> list[Any]:
         inputs = _tensors(self.inputs)
         for place in self.scalars:

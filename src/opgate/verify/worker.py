@@ -4,6 +4,7 @@ import contextlib
 import queue
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,6 +21,7 @@ MAX_OUTPUT = 64 << 20  # bytes that one case may print
 STDERR_KEPT = 4000
 _START_SECONDS = 180  # a cold import on a busy machine; a target's own timeout may be longer
 _EXIT_SECONDS = 5
+_SLOWEST_PIPE = 4 << 20  # bytes a second: moving a case's tensors does not count as its time
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Worker:
         process = self._group.process
         assert process.stdin
         self._stdin = process.stdin
+        _widen(process.stdin, process.stdout)
         self._listeners = [
             _thread(self._drain, process.stderr),
             _thread(self._listen, process.stdout),
@@ -88,8 +91,11 @@ class Worker:
         self._sender = _thread(
             self._send, [one.message(first + n) for n, one in enumerate(requests)]
         )
-        for number in range(first, self._sent):
-            answer = self._next(self._timeout, lambda value, n=number: Reply.parse(value, n))
+        for number, request in enumerate(requests, first):
+            carrying = request.bytes // _SLOWEST_PIPE
+            answer = self._next(
+                self._timeout + carrying, lambda value, n=number: Reply.parse(value, n)
+            )
             if isinstance(answer, Reply) and answer.status == "fatal":
                 self.close()
             yield answer
@@ -201,6 +207,17 @@ class Worker:
                 if self._printed > MAX_OUTPUT:
                     self._events.put(_Flood())
                     return
+
+
+def _widen(*pipes: Any) -> None:
+    """A model-sized tensor crosses a wider pipe with far fewer context switches."""
+    if sys.platform == "linux":
+        import fcntl
+
+        # Refused once a user's pipes together pass the kernel's allowance.
+        with contextlib.suppress(OSError):
+            for pipe in pipes:
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
 def _cause(status: int) -> tuple[str, str | None]:
