@@ -40,7 +40,10 @@ def read_issue(
     for mode in set(entry.modes) - modes:
         raise document.error((*where, "modes"), unknown("mode", mode, modes))
 
-    for op in map(catalog.operator, dict.fromkeys(one.op for one in concerned)):
+    ops = list(map(catalog.operator, dict.fromkeys(one.op for one in concerned)))
+    # One witness serves every operator of its issue, and each takes the inputs that it has.
+    inputs = [tensor.name for op in ops for tensor in op.tensors]
+    for op in ops:
         names = conditions.case_names(op)
         for key, expression, valid in (
             ("target", entry.target, conditions.TARGET_NAMES),
@@ -51,7 +54,7 @@ def read_issue(
                 conditions.check(expression or "True", valid)
         own = [one for one in concerned if one.op == op.name]
         with blamed_on(document, (*where, "witness")):
-            witness = _witness(op, entry.witness)
+            witness = _witness(op, entry.witness, inputs)
             for one in own:
                 if not one.takes(witness.variables, witness.grad):
                     what = f"{'gradients in ' if witness.grad else ''}{entry.witness.dtype}"
@@ -80,11 +83,10 @@ def _check_narrow(entry: IssueEntry) -> None:
         raise ValueError(f"`message` is not a regular expression: {error}") from None
 
 
-def _witness(op: Operator, entry: WitnessEntry) -> Witness:
+def _witness(op: Operator, entry: WitnessEntry, names: Sequence[str]) -> Witness:
     variables = tuple(map(dtypes.canonical, entry.dtype.split("+")))
     attrs = parse_attrs(entry.attrs)
     op.check_call(variables, attrs)
-    names = [tensor.name for tensor in op.tensors]
     for name in (entry.inputs.keys() | entry.shapes.keys()) - set(names):
         raise ValueError(unknown(f"input of {op.name}", name, names))
     given: list[tuple[str, Any]] = []
