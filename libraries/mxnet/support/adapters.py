@@ -109,6 +109,10 @@ class Nd(Adapter):
             _SHAPES.clear()
         if isinstance(result, (tuple, list)):
             result = mxnet.sym.Group(list(result), type(result[0]))
+        if not result.list_inputs():
+            # A cached graph must have an input, so it gets one that it only hands back.
+            result = mxnet.sym.Group([result, self.symbol("spare")], type(result))
+            return mxnet.nd.CachedOp(result)(self.tensor(onp.ones(1, "float32")))[:-1]
         return mxnet.nd.CachedOp(result)(*(given[name] for name in result.list_inputs()))
 
     def symbol(self, name):
