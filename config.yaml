@@ -33,6 +33,12 @@ matrix:
     shapes: [[], [1], [0, 3], [3, 5], [64], [1, 7, 1], [2, 3, 7, 5], [3, 4097], [1025, 2, 9]]
   shape, indexing:
     shapes: [[], [1], [0, 3], [3, 5], [1025], [2, 1, 7], [2, 3, 4, 5, 7], [67, 130]]
+  transpose, moveaxis, rot90:
+    shapes: [[2, 1, 3, 2, 4, 2]]
+  tile, swapaxes, flip, roll, repeat, broadcast_axis, broadcast_like, diagonal, tril, concatenate, split:
+    shapes: [[2, 1, 3, 2, 1, 2, 2]]
+  depth_to_space, space_to_depth, pad_spatial, crop, concatenate, slice:
+    shapes: [[2, 3, 4, 5]]
   matmul: # batch..., M, K, N
     shapes: [[1, 1, 1], [2, 0, 3], [0, 3, 2], [2, 3, 5, 7], [2, 3, 4, 16, 8], [65, 33, 67], [2, 4097, 3]]
   fused: # N, H, W, C

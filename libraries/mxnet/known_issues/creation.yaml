@@ -1,0 +1,59 @@
+format: 1
+
+issues:
+  - id: full-loses-negative-zero
+    calls: mx.np.full
+    ops: full
+    kind: value
+    where: (want == 0) & signbit(want) & (got == 0)
+    reason: &positive_zero A fill value of -0.0 is taken for 0, and the array is filled with +0.0.
+    witness: {dtype: float32+pyfloat, inputs: {value: -0.0}, attrs: "shape=(2,)"}
+  - id: full-like-loses-negative-zero
+    calls: mx.np.full_like
+    kind: value
+    where: (want == 0) & signbit(want) & (got == 0)
+    reason: *positive_zero
+    witness: {dtype: float32+pyfloat, inputs: {x: [1, 2], value: -0.0}}
+  - id: full-like-rounds-large-integers
+    calls: mx.np.full_like
+    kind: value
+    when: dtype == "int64" and abs(int(value)) > 2**53
+    where: got == value.astype("float64").astype("int64")
+    reason: The fill value passes through a double, so an int64 beyond 2^53 loses its low bits.
+    witness: {dtype: int64+pyint, inputs: {x: [1], value: 9007199254740993}}
+  - id: full-empty-leaves-gradient-unwritten
+    calls: mx.np.full
+    ops: full_of_tensor
+    kind: value
+    when: 0 in shape and grad == ["write"]
+    reason: If the result is empty, the fill value's gradient keeps its old contents, not zeros.
+    witness: {dtype: float32, inputs: {value: 1}, attrs: "shape=(0, 3)", grad: write}
+
+  - id: arange-float16-truncates
+    calls: mx.nd.arange, mx.np.arange
+    kind: value
+    when: dtype == "float16" and (start % 1 or step % 1)
+    where: &whole got == np.trunc(got)
+    reason: &truncated >-
+      In float16 every value is cut to an integer. Ask for float32 and cast the result.
+    witness: {dtype: float16, attrs: "start=0.5, stop=1.25, step=0.5"}
+  - id: arange-like-float16-truncates
+    calls: mx.npx.arange_like
+    kind: value
+    when: dtype == "float16" and (start % 1 or step % 1)
+    where: *whole
+    reason: *truncated
+    witness: {dtype: float16, inputs: {x: [1, 1]}, attrs: "start=0.5, step=0.5"}
+  - id: arange-rounds-large-integers
+    calls: mx.nd.arange, mx.np.arange
+    kind: shape, value
+    when: dtype == "int64" and max(abs(start), abs(stop)) > 2**53
+    reason: The ends pass through doubles, so beyond 2^53 the values and even the length are wrong.
+    witness: {dtype: int64, attrs: "start=9007199254740993, stop=9007199254740994, step=1"}
+  - id: window-float64-has-float32-accuracy
+    calls: mx.np.hanning, mx.np.hamming, mx.np.blackman
+    kind: value
+    when: dtype == "float64"
+    where: abs(got - want) < 1e-6
+    reason: A float64 window is computed with a float32 pi, so only 7 digits are right.
+    witness: {dtype: float64, attrs: length=4}

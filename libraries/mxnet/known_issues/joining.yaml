@@ -1,0 +1,188 @@
+# An issue has one witness, so a cause that several operators share is listed for each signature.
+format: 1
+
+anchors:
+  - &no_bool
+    kind: raises
+    when: dtype == "bool"
+    message: Unknown type enum 7
+    reason: There is no kernel for bool arrays, though elements are only moved. Cast to uint8 first.
+  - &overwrites
+    kind: value
+    when: grad == ["add"]
+    reason: With grad_req="add" the gradient replaces what its buffer held.
+  - &no_gradient
+    kind: raises
+    checks: forward
+    when: grad or mode == "hybridized"
+    message: non-differentiable
+    reason: >-
+      No gradient is registered, so a backward pass fails. So does hybridizing, even for a forward
+      pass alone.
+  - &rounds_scalar
+    kind: value
+    when: U == "pyint" and abs(int(values)) > 2**53
+    where: (want == values) & (got == values.astype("float64").astype("int64"))
+    reason: A Python int passes through a double, so beyond 2^53 it loses its low bits.
+  - &refuses_scalar
+    kind: raises
+    when: U == "pyfloat" and (isnan(values) or 0 < abs(values) < 2.3e-308)
+    message: Invalid Parameter format for val
+    reason: A Python NaN cannot be inserted, as it is passed as text that MXNet cannot parse.
+  - &scalar_at_several
+    kind: raises, crash, value, nonfinite
+    message: data type do not match|Check failed|the worker (died|exited)
+    reason: >-
+      A Python number can be inserted at only one place. For more, MXNet reads a tensor that is
+      not there, and raises or corrupts memory. Pass the value as an array.
+
+issues:
+  - id: concatenate-refuses-mixed-dtypes
+    calls: mx.np.concatenate
+    ops: concatenate_mixed
+    kind: raises
+    checks: forward
+    when: T != U
+    message: Type inconsistent
+    reason: Arrays of different dtypes are not promoted as in NumPy. Cast them first.
+    witness: {dtype: float64+float32, inputs: {a: [1], b: [2]}, grad: write}
+
+  - id: split-overwrites-gradient
+    calls: mx.np.split, mx.np.array_split
+    ops: split, array_split
+    <<: *overwrites
+    witness: {dtype: float32, inputs: {x: [1, 2, 3]}, grad: add}
+  - id: split-at-overwrites-gradient
+    calls: mx.np.split, mx.np.array_split, mx.np.vsplit, mx.np.hsplit, mx.np.dsplit
+    ops: split_at, vsplit, hsplit, dsplit
+    <<: *overwrites
+    witness: {dtype: float32, shapes: {x: 3x3x3}, attrs: "at=(1, 2)", grad: add}
+  - id: split-refuses-index-past-the-end
+    calls: mx.np.split, mx.np.array_split
+    ops: split_at
+    kind: raises
+    checks: gradient
+    when: at[1] > x.shape[axis]
+    message: no less than the size of the axis
+    reason: An index past the end raises, though the documentation promises an empty part.
+    witness: {dtype: float32, inputs: {x: [1, 2]}, attrs: "at=(1, 3)"}
+
+  - id: insert-has-no-gradient
+    calls: mx.np.insert
+    ops: insert
+    <<: *no_gradient
+    witness: {dtype: float32+float32, inputs: {x: [1, 2], values: 3}, attrs: at=1, grad: write}
+  - id: insert-indexed-has-no-gradient
+    calls: mx.np.insert
+    ops: insert_indexed
+    <<: *no_gradient
+    witness: {dtype: float32+float32, inputs: {x: [1, 2], at: [1], values: [3]}, grad: write}
+  - id: insert-rounds-large-integers
+    calls: mx.np.insert
+    ops: insert
+    modes: imperative
+    <<: *rounds_scalar
+    witness: {dtype: int64+pyint, inputs: {x: [1], values: 9007199254740993}, attrs: at=0}
+  - id: insert-indexed-rounds-large-integers
+    calls: mx.np.insert
+    ops: insert_indexed
+    modes: imperative
+    <<: *rounds_scalar
+    witness: {dtype: int64+pyint, inputs: {x: [1], at: 0, values: 9007199254740993}}
+  - id: insert-refuses-nan
+    calls: mx.np.insert
+    ops: insert
+    <<: *refuses_scalar
+    witness: {dtype: float32+pyfloat, inputs: {x: [1], values: nan}, attrs: at=0}
+  - id: insert-indexed-refuses-nan
+    calls: mx.np.insert
+    ops: insert_indexed
+    <<: *refuses_scalar
+    witness: {dtype: float32+pyfloat, inputs: {x: [1], at: 0, values: nan}}
+  - id: insert-scalar-by-slice
+    calls: mx.np.insert
+    ops: insert
+    modes: imperative
+    <<: *scalar_at_several
+    checks: gradient
+    when: >-
+      U in scalars and not isinstance(at, int)
+      and len(range(x.size if axis is None else x.shape[axis])[slice(*at)]) != 1
+    witness: {dtype: int32+pyint, inputs: {x: [1, 2], values: 3}, attrs: "at=(0, 2, 1)"}
+  - id: insert-scalar-by-indices
+    calls: mx.np.insert
+    ops: insert_indexed
+    modes: imperative
+    <<: *scalar_at_several
+    checks: gradient
+    when: U in scalars and at.size != 1
+    witness: {dtype: int32+pyint, inputs: {x: [1, 2], at: [0, 1], values: 3}}
+  - id: insert-scalar-by-indices-has-no-symbol
+    calls: mx.np.insert
+    ops: insert_indexed
+    modes: hybridized
+    kind: raises
+    checks: gradient
+    when: U in scalars
+    message: argument name values not found
+    reason: Inserting a Python number at an array of indices cannot be traced into a graph.
+    witness: {dtype: float32+pyfloat, inputs: {x: [1, 2], at: [1], values: 3}}
+
+  - id: delete-has-no-gradient
+    calls: mx.np.delete
+    ops: delete
+    <<: *no_gradient
+    witness: {dtype: float32, inputs: {x: [1, 2]}, attrs: at=0, grad: write}
+  - id: delete-indexed-has-no-gradient
+    calls: mx.np.delete
+    ops: delete_indexed
+    <<: *no_gradient
+    witness: {dtype: float32+int64, inputs: {x: [1, 2], at: [0]}, grad: write}
+  - id: delete-ignores-negative-indices
+    calls: mx.np.delete
+    ops: delete_indexed
+    modes: imperative
+    kind: shape
+    when: (at < 0).any()
+    reason: Negative indices in an array are ignored without a word, so their elements stay.
+    witness: {dtype: float32+int64, inputs: {x: [1, 2], at: [-1]}}
+
+  # bool
+  - id: stacking-refuses-bool
+    calls: mx.np.vstack, mx.np.row_stack, mx.np.hstack, mx.np.dstack, mx.np.column_stack
+    <<: *no_bool
+    witness: {dtype: bool, inputs: {xs: [[1, 0], [0, 1]]}}
+  - id: split-refuses-bool
+    calls: mx.np.split, mx.np.array_split
+    ops: split, array_split
+    <<: *no_bool
+    witness: {dtype: bool, inputs: {x: [1, 0, 1]}}
+  - id: split-at-refuses-bool
+    calls: mx.np.split, mx.np.array_split, mx.np.vsplit, mx.np.hsplit, mx.np.dsplit
+    ops: split_at, vsplit, hsplit, dsplit
+    <<: *no_bool
+    witness: {dtype: bool, shapes: {x: 3x3x3}, attrs: "at=(1, 2)"}
+  - id: insert-refuses-bool
+    calls: mx.np.insert
+    modes: imperative
+    ops: insert
+    <<: *no_bool
+    witness: {dtype: bool+bool, inputs: {x: [1, 0], values: 1}, attrs: at=1}
+  - id: insert-indexed-refuses-bool
+    calls: mx.np.insert
+    modes: imperative
+    ops: insert_indexed
+    <<: *no_bool
+    witness: {dtype: bool+bool, inputs: {x: [1, 0], at: [1], values: [1]}}
+  - id: delete-refuses-bool
+    calls: mx.np.delete
+    modes: imperative
+    ops: delete
+    <<: *no_bool
+    witness: {dtype: bool, inputs: {x: [1, 0, 1]}, attrs: at=1}
+  - id: delete-indexed-refuses-bool
+    calls: mx.np.delete
+    modes: imperative
+    ops: delete_indexed
+    <<: *no_bool
+    witness: {dtype: bool+int64, inputs: {x: [1, 0], at: [1]}}
