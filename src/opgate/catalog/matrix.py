@@ -88,6 +88,12 @@ def _settings(choice: _Choice) -> list[Hashable]:
     return [choice.place, *picks]
 
 
+def _in_float32(choice: _Choice, *pairs: Hashable) -> list[Hashable]:
+    """The pairs, owed to float32 too: one met only in a dtype that a library lacks is not met."""
+    common = set(choice.variables) == {"float32"}
+    return [*pairs, *(("float32", pair) for pair in pairs if common)]
+
+
 def _forward_pairs(op: Operator, choice: _Choice) -> list[Hashable]:
     variables, shape, place, call, recipe, _ = choice
     # Two type variables meet each other once, and each meets the other factors by itself.
@@ -101,7 +107,7 @@ def _forward_pairs(op: Operator, choice: _Choice) -> list[Hashable]:
     if largest_input(call) >= _ROOMY:
         pairs += [(dtype, recipe) for dtype in types]
     if recipe == op.recipes_for(variables)[0]:
-        pairs.append((shape, place, "first"))
+        pairs += _in_float32(choice, (shape, place, "first"))
     # The first recipe is the one sure to tell an answer from zeros, and only exact data sees a
     # long sum lose a term: both are owed to every shape in every dtype.
     if recipe in (op.recipes_for(variables)[0], "exact"):
@@ -113,13 +119,13 @@ def _gradient_pairs(op: Operator, choice: _Choice) -> list[Hashable]:
     variables, shape, place, call, recipe, grad = choice
     pairs: list[Hashable] = [(shape, variables[0])] if grad in ("write", "add") else []
     if grad == "write" and recipe == op.gradient_recipes[0]:
-        pairs.append((shape, place))
+        pairs += _in_float32(choice, (shape, place))
     # These could be met by an empty or one-element tensor, which would show nothing.
     if min(map(math.prod, call.shapes), default=1) and largest_input(call) > 1:
         types = list(enumerate(variables))
         pairs += [(dtype, grad) for dtype in types]
         if grad != "null":
-            pairs += [(setting, grad) for setting in _settings(choice)]
+            pairs += _in_float32(choice, *((setting, grad) for setting in _settings(choice)))
         if grad == "write":
             pairs += [variables, *((dtype, recipe) for dtype in types)]
             pairs += [(setting, one) for setting in _settings(choice) for one in (recipe, *types)]
