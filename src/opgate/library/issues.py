@@ -43,6 +43,7 @@ def read_issue(
     ops = list(map(catalog.operator, dict.fromkeys(one.op for one in concerned)))
     # One witness serves every operator of its issue, and each takes the inputs that it has.
     inputs = [tensor.name for op in ops for tensor in op.tensors]
+    most = max(len(op.variables) for op in ops)
     for op in ops:
         names = conditions.case_names(op)
         for key, expression, valid in (
@@ -54,7 +55,7 @@ def read_issue(
                 conditions.check(expression or "True", valid)
         own = [one for one in concerned if one.op == op.name]
         with blamed_on(document, (*where, "witness")):
-            witness = _witness(op, entry.witness, inputs)
+            witness = _witness(op, entry.witness, inputs, most)
             for one in own:
                 if not one.takes(witness.variables, witness.grad):
                     what = f"{'gradients in ' if witness.grad else ''}{entry.witness.dtype}"
@@ -83,8 +84,11 @@ def _check_narrow(entry: IssueEntry) -> None:
         raise ValueError(f"`message` is not a regular expression: {error}") from None
 
 
-def _witness(op: Operator, entry: WitnessEntry, names: Sequence[str]) -> Witness:
+def _witness(op: Operator, entry: WitnessEntry, names: Sequence[str], most: int) -> Witness:
     variables = tuple(map(dtypes.canonical, entry.dtype.split("+")))
+    if len(variables) == most:
+        # One defect may span operators with one type variable and with two.
+        variables = variables[: len(op.variables)]
     attrs = parse_attrs(entry.attrs)
     op.check_call(variables, attrs)
     for name in (entry.inputs.keys() | entry.shapes.keys()) - set(names):
