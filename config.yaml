@@ -39,6 +39,10 @@ matrix:
     shapes: [[2, 1, 3, 2, 1, 2, 2]]
   depth_to_space, space_to_depth, pad_spatial, crop, concatenate, slice:
     shapes: [[2, 3, 4, 5]]
+  top_k*, unique_with_counts, program, split_lod_tensor, merge_lod_tensor:
+    shapes: [[], [1], [0, 3], [10, 3], [2, 1, 7], [2, 3, 4, 5], [1025]]
+  crf_decoding: # rows, tags; or sequences, rows, tags
+    shapes: [[0, 3], [1, 1], [11, 5], [300, 9], [1, 1, 2], [3, 0, 2], [5, 7, 3], [2, 33, 17]]
   matmul: # batch..., M, K, N
     shapes: [[1, 1, 1], [2, 0, 3], [0, 3, 2], [2, 3, 5, 7], [2, 3, 4, 16, 8], [65, 33, 67], [2, 4097, 3]]
   fused: # N, H, W, C

@@ -30,7 +30,13 @@ operators:
     call: "{{ opn(op, inputs, outputs, attributes | join(', ')) }}"
   add, subtract, multiply, divide, maximum, minimum, power: *plain
   equal, less_equal, greater_equal: *plain
-  select, one_hot, expand_dims, argmax, argmin, batch_matmul: *plain
+  expand_dims, argmax, argmin, batch_matmul: *plain
+  select:
+    <<: *plain
+    other_dtypes: [bool, int8]
+  one_hot:
+    <<: *plain
+    other_dtypes: [int32, int64]
 
   add_n: |
     std::vector<opn_tensor> terms;

@@ -1,17 +1,24 @@
 """Operators that pick or place elements by a mask or by indices."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from opgate import dtypes
 from opgate.catalog.accuracy import exact, identical
+from opgate.catalog.carry import plain
 from opgate.catalog.data import Draw
-from opgate.catalog.forms import single_axes
+from opgate.catalog.forms import broadcasting, single_axes
+from opgate.catalog.masks import mask, truths
 from opgate.catalog.operator import Family, Form, Tensor, form
-from opgate.dtypes import ALL, INDICES, NUMBERS, Array, Shape
+from opgate.dtypes import ALL, FLOATS, INDICES, NUMBERS, Array, Shape
 
 indexing = Family("indexing", accuracy=identical, dtypes=ALL, other_dtypes=INDICES, exhaustive=True)
+
+
+def _floats_with_floats(variables: Sequence[str], call: Form) -> bool:
+    """A mask or index is a float only where a graph has one dtype throughout."""
+    return variables[1] not in FLOATS or variables[0] == variables[1]
 
 
 def _conditions(shape: Shape) -> Iterator[Form]:
@@ -28,7 +35,8 @@ def _choices(draw: Draw) -> list[Array]:
 
 
 @indexing(
-    other_dtypes=("bool", "int8"),
+    other_dtypes=("bool", "int8", "float32"),
+    admits=_floats_with_floats,
     types="U,T->T",
     indices=("condition",),
     forms=_conditions,
@@ -38,7 +46,72 @@ def _choices(draw: Draw) -> list[Array]:
 def select(condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
     """x where the condition is non-zero, else y. A vector condition chooses whole rows."""
     rows = condition.shape + (1,) * (x.ndim - condition.ndim)
-    return np.where(np.reshape(condition != 0, rows), x, y)
+    return np.where(np.reshape(plain(condition) != 0, rows), x, y)
+
+
+def _masked(draw: Draw) -> list[Array]:
+    condition = mask(draw, draw.shapes[0], draw.types[0])
+    return [condition, *(draw.tensor(shape, draw.types[1]) for shape in draw.shapes[1:])]
+
+
+def _three_ways(shape: Shape) -> Iterator[Form]:
+    for place, call in enumerate(broadcasting(shape)):
+        left, right = call.shapes
+        yield form(*[(left, right, left), (right, left, right), (left, left, right)][place % 3])
+    if shape:
+        yield form(shape, shape[-1:], ())
+
+
+choosing = indexing.but(
+    exhaustive=False,
+    other_dtypes=("bool", "uint8", "int32", "int64", "float16", "float32", "float64"),
+    types="U,T->T",
+    indices=("condition",),
+    inputs=_masked,
+    recipes=("normal", "special", "large"),
+)
+
+
+@choosing(forms=_three_ways)
+def where(condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
+    """x where the condition is non-zero, else y. All three broadcast."""
+    return np.where(plain(condition) != 0, x, y)
+
+
+def _with_a_scalar(shape: Shape) -> Iterator[Form]:
+    yield form(shape, shape, value=3.0, value_if=True)
+    for place, call in enumerate(broadcasting(shape)):
+        if place < 4:
+            yield form(*call.shapes, value=[7.0, 0.0][place // 2], value_if=place % 2 == 1)
+
+
+@choosing(dtypes=NUMBERS, other_dtypes=("bool", "int32", "float32"), forms=_with_a_scalar)
+def where_scalar(condition: Tensor, x: Tensor, *, value: float, value_if: bool = False) -> Tensor:
+    """`value` where the condition's truth is `value_if`, else x."""
+    return np.where((plain(condition) != 0) == value_if, int(value) if value % 1 == 0 else value, x)
+
+
+@choosing(
+    dtypes=("float32",),
+    types="U->T",
+    forms=lambda shape: [form(shape, x=1.5, y=-2.0)],
+    recipes=("normal",),
+)
+def where_constants(condition: Tensor, *, x: float, y: float) -> Tensor:
+    return np.where(condition != 0, x, y)
+
+
+@indexing(
+    exhaustive=False,
+    accuracy=exact,
+    other_dtypes=(),
+    types="T->int64",
+    inputs=lambda draw: [truths(draw, draw.shapes[0], draw.types[0])],
+    recipes=("normal", "faint", "all_true", "all_false", "last_true"),
+)
+def nonzero(x: Tensor) -> Tensor:
+    """A row of coordinates for each non-zero element, in order. Rank 0 counts as one element."""
+    return np.argwhere(np.atleast_1d(x))
 
 
 def _encodings(shape: Shape) -> Iterator[Form]:
@@ -62,6 +135,8 @@ def _labels(draw: Draw) -> list[Array]:
 @indexing(
     accuracy=exact,
     dtypes=NUMBERS,
+    other_dtypes=(*INDICES, "float32"),
+    admits=_floats_with_floats,
     types="U->T",
     indices=("indices",),
     forms=_encodings,
