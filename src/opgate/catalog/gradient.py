@@ -48,7 +48,9 @@ class Backward:
         return cls(requests, buffers, cotangents)
 
 
-def expect_gradients(problem: Problem, given: Backward, own_loss: bool) -> list[Expected]:
+def expect_gradients(
+    problem: Problem, given: Backward, own_loss: bool, overlap: int = 0
+) -> list[Expected]:
     """One for each input that has a buffer. With `own_loss`, cotangents are ignored."""
     arithmetic = _arithmetic(problem)
     with np.errstate(all="ignore"):
@@ -65,7 +67,7 @@ def expect_gradients(problem: Problem, given: Backward, own_loss: bool) -> list[
         fan = sum(seed.size for _, seed in seeds)
         gradients = iter(backward(seeds, leaves))
         return [
-            declared(_in_buffer(next(gradients), request, buffer, fan), problem.precision)
+            declared(_in_buffer(next(gradients), request, buffer, fan, overlap), problem.precision)
             for request, buffer in zip(given.requests, given.buffers, strict=True)
             if request and buffer is not None
         ]
@@ -86,7 +88,7 @@ def _arithmetic(problem: Problem) -> Arithmetic:
     return summed.arithmetic(replace(problem, precision=precision))
 
 
-def _in_buffer(gradient: Bounded, request: str, buffer: Array, fan: int) -> Expected:
+def _in_buffer(gradient: Bounded, request: str, buffer: Array, fan: int, overlap: int) -> Expected:
     dtype, before = dtypes.name_of(buffer), buffer.astype(np.float64)
     if request == "null":
         return exactly(buffer, dtype)
@@ -94,7 +96,7 @@ def _in_buffer(gradient: Bounded, request: str, buffer: Array, fan: int) -> Expe
     value, bound = gradient.value, gradient.errors
     if request == "add":
         # Each output that an element reaches may be added to the buffer by itself.
-        additions = 1 + math.ceil(fan / max(buffer.size, 1))
+        additions = 1 + max(math.ceil(fan / max(buffer.size, 1)), overlap)
         bound = bound + additions * FORMATS[dtype].ulp(np.abs(before) + np.abs(value) + bound) / 2
         value = value + before
     # Where the derivative does not exist or is infinite, no answer is wrong.

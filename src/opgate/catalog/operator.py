@@ -68,6 +68,8 @@ class Operator:
     gradient_recipes: Sequence[str] = ("normal",)
     # For a layer whose backward pass ignores the cotangent: the loss that it differentiates.
     loss: Callable[..., Any] | None = None
+    # For sliding windows: how many terms of a call the gradient of one input element may have.
+    overlap: Callable[[Problem], int] | None = None
 
     @cached_property
     def name(self) -> str:
@@ -221,6 +223,7 @@ class Traits(TypedDict, total=False):
     differentiable: bool | Sequence[str]
     gradient_recipes: Sequence[str]
     loss: Callable[..., Any] | None
+    overlap: Callable[[Problem], int] | None
 
 
 class Family:

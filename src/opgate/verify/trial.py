@@ -61,7 +61,8 @@ class Subject:
             given = Backward.draw(rng, requests, self.inputs, outputs)
             if loss := op.loss:
                 problem = replace(problem, reference=lambda *xs: (loss(*xs, **problem.attrs),))
-            expected = expect_gradients(problem, given, own_loss=bool(loss))
+            overlap = op.overlap(problem) if op.overlap else 0
+            expected = expect_gradients(problem, given, own_loss=bool(loss), overlap=overlap)
             self._backward[id(forward)] = given, Piece.whole(problem, expected)
         return self._backward[id(forward)]
 
