@@ -77,7 +77,7 @@ def test_covering_meets_every_pair_with_far_fewer_items():
 
 
 def test_a_new_shape_only_adds_cases():
-    for op in map(catalog.operator, ["sum", "add", "tanh"]):
+    for op in map(catalog.operator, ["sum", "add", "concatenate"]):
         before = matrix.cases(op, matrix.Matrix([(3, 5), (64,)], dtypes.ALL))
         after = matrix.cases(op, matrix.Matrix([(3, 5), (64,), (7, 2)], dtypes.ALL))
         assert {case.id for case in before} < {case.id for case in after}

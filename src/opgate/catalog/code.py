@@ -16,8 +16,16 @@ def operator_digest(op: Operator) -> str:
     Comments and layout do not count. Code outside `families` is shared by all operators, and is
     hashed whole by the caller.
     """
+    home, name = op.reference.__module__, op.reference.__name__
+    # One that is made by code, and not by decorating its reference, depends on its whole module.
+    decorated = vars(sys.modules[home]).get(name) is op and name in _definitions(home)
+    return _digest(home, (name, "") if decorated else tuple(_definitions(home)))
+
+
+@cache
+def _digest(home: str, names: tuple[str, ...]) -> str:
     reached: dict[str, str] = {}
-    pending = [(op.reference.__module__, op.reference.__name__), (op.reference.__module__, "")]
+    pending = [(home, name) for name in names]
     while pending:
         module, name = pending.pop()
         if f"{module}:{name}" not in reached:

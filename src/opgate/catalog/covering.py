@@ -16,12 +16,12 @@ def cover(
     same items always give the same choice.
     """
     shuffle = random.Random(len(items)).random
-    left = sorted(((shuffle(), n, set(pairs(item))) for n, item in enumerate(items)))
+    left = sorted(((shuffle(), n, set(pairs(item)) - met) for n, item in enumerate(items)))
     chosen = []
     for least in range(max((len(own) for *_, own in left), default=0), 0, -1):
         waiting = []
         for entry in left:
-            entry[2].difference_update(met & entry[2])
+            entry[2].difference_update(entry[2] & met)
             if len(entry[2]) >= least:
                 chosen.append(entry[1])
                 met |= entry[2]

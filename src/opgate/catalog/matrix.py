@@ -69,7 +69,7 @@ def _forward(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
         recipes = op.recipes_for(choice.variables)
         # Inputs with no elements are the same under every recipe.
         empty = choice.call.shapes and not largest_input(choice.call)
-        yield from (choice._replace(recipe=one) for one in (recipes[:1] if empty else recipes))
+        yield from (_Choice(*choice[:4], one) for one in (recipes[:1] if empty else recipes))
 
 
 def _gradients(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
@@ -78,7 +78,7 @@ def _gradients(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
         if count and largest_input(choice.call) <= _LARGEST_DIFFERENTIATED:
             nulls = ["null"] if count == 1 else ["null+write", "write+null"]
             for recipe, grad in product(op.gradient_recipes, ["write", "add", *nulls]):
-                yield choice._replace(recipe=recipe, grad=grad)
+                yield _Choice(*choice[:4], recipe, grad)
 
 
 def _settings(choice: _Choice) -> list[Hashable]:
@@ -104,13 +104,13 @@ def _forward_pairs(op: Operator, choice: _Choice) -> list[Hashable]:
     if len(variables) == 1 or (min(sizes) and max(sizes) > 1):
         pairs.append(variables)
     pairs += [(setting, other) for setting in _settings(choice) for other in (*types, recipe)]
-    if largest_input(call) >= _ROOMY:
+    if max(sizes) >= _ROOMY:
         pairs += [(dtype, recipe) for dtype in types]
-    if recipe == op.recipes_for(variables)[0]:
+    if recipe == (first := op.recipes_for(variables)[0]):
         pairs += _in_float32(choice, (shape, place, "first"))
     # The first recipe is the one sure to tell an answer from zeros, and only exact data sees a
     # long sum lose a term: both are owed to every shape in every dtype.
-    if recipe in (op.recipes_for(variables)[0], "exact"):
+    if recipe in (first, "exact"):
         pairs += [(shape, dtype, recipe) for dtype in types]
     return pairs
 

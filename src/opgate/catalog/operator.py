@@ -14,7 +14,7 @@ from opgate.catalog.precision import Precision
 from opgate.catalog.problem import Problem
 from opgate.catalog.recipes import ELEMENTWISE, Domain, applies
 from opgate.catalog.signature import resolve
-from opgate.dtypes import FLOATS, SCALARS, Array, Shape
+from opgate.dtypes import ALL, FLOATS, SCALARS, Array, Shape
 from opgate.errors import UserError, unknown
 
 # What a reference works on: a NumPy array, or a `Bounded` that stands in for one.
@@ -124,7 +124,11 @@ class Operator:
     def recipes_for(self, variables: Sequence[str]) -> list[str]:
         # The values are those of the first tensor type: a scalar follows its partner.
         dtype = next((one for one in variables if one not in SCALARS), "float64")
-        return [recipe for recipe in self.recipes if applies(recipe, dtype)]
+        return self._recipes[dtype]
+
+    @cached_property
+    def _recipes(self) -> dict[str, list[str]]:
+        return {dtype: [one for one in self.recipes if applies(one, dtype)] for dtype in ALL}
 
     @property
     def check(self) -> str:

@@ -1,7 +1,9 @@
 """Picking operators and targets by name, family or glob."""
 
+import re
 from collections.abc import Iterable, Mapping
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import cache
 
 from opgate import catalog
 from opgate.errors import unknown
@@ -11,11 +13,9 @@ def matching(what: str, patterns: Iterable[str], labels: Mapping[str, Iterable[s
     """The names, in their own order, that have a label which a pattern matches."""
     chosen: set[str] = set()
     for pattern in patterns:
-        found = {
-            name
-            for name, own in labels.items()
-            if fnmatchcase(name.lower(), pattern.lower()) or pattern.lower() in own
-        }
+        lowered = pattern.lower()
+        fits = re.compile(translate(lowered)).match if set(pattern) & set("*?[") else lowered.__eq__
+        found = {name for name, own in labels.items() if fits(name.lower()) or lowered in own}
         if not found:
             valid = {*labels, *(label for own in labels.values() for label in own)}
             if set(pattern) & set("*?["):
@@ -28,5 +28,9 @@ def matching(what: str, patterns: Iterable[str], labels: Mapping[str, Iterable[s
 
 
 def operators(patterns: Iterable[str]) -> list[str]:
-    labels = {name: (op.family, "all") for name, op in catalog.operators().items()}
-    return matching("operator", patterns, labels)
+    return matching("operator", patterns, _operator_labels())
+
+
+@cache
+def _operator_labels() -> dict[str, tuple[str, str]]:
+    return {name: (op.family, "all") for name, op in catalog.operators().items()}

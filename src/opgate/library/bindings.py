@@ -129,7 +129,10 @@ def _rendered(
 ) -> Binding:
     draft = Binding(op.name, "", entry, {}, file, line)
     bodies, names = {}, set()
-    for variables in _supported(op, entry):
+    supported = _supported(op, entry)
+    # Rendering is most of the time that a large library takes to load.
+    typed = runtime.language == "c++" or calls.uses_dtypes(f"{entry.call} {entry.name} {macros}")
+    for variables in supported if typed else supported[:1]:
         outputs = draft.output_dtypes(op, variables)
         context = calls.context(op, variables, outputs, runtime, entry.in_place)
         code = calls.render(entry.call, macros, context)
@@ -137,5 +140,6 @@ def _rendered(
         names.add(
             calls.render(entry.name, macros, context) if entry.name else calls.called(code, op)
         )
+    bodies = bodies if typed else dict.fromkeys(supported, bodies[supported[0]])
     name = names.pop() if len(names) == 1 else None
     return Binding(op.name, name or op.name, entry, bodies, file, line)

@@ -87,6 +87,13 @@ def context(
 
 
 @cache
+def uses_dtypes(source: str) -> bool:
+    """Whether a Python template could read differently for another dtype."""
+    tags = re.findall(r"\{\{.*?\}\}|\{%.*?%\}", source, re.DOTALL)
+    return any(re.search(r"\b(T|U|dtype|ctype)\b", tag) for tag in tags)
+
+
+@cache
 def _template(source: str) -> jinja2.Template:
     return _ENVIRONMENT.from_string(source)
 
