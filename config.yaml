@@ -31,6 +31,10 @@ matrix:
     shapes: [[], [1], [0, 3], [3, 5], [64], [1025], [2, 3, 7, 5], [33, 257]]
   reduction, kl_div:
     shapes: [[], [1], [0, 3], [3, 5], [64], [1, 7, 1], [2, 3, 7, 5], [3, 4097], [1025, 2, 9]]
+  prod, nansum, sum_as, mean_as, sum_except, max_except, lp_norm, var, moments, average, cumsum, diff, trace:
+    shapes: [[2, 3, 2, 2, 3, 2]]
+  sort*, argsort*, unique, unique_all, unique_inverse, unique_counts, quantile, percentile:
+    shapes: [[], [1], [0, 3], [3, 5], [64], [1, 7, 1], [2, 3, 2, 1, 4, 5], [2, 4097]]
   shape, indexing:
     shapes: [[], [1], [0, 3], [3, 5], [1025], [2, 1, 7], [2, 3, 4, 5, 7], [67, 130]]
   transpose, moveaxis, rot90:

@@ -1,0 +1,166 @@
+format: 1
+
+issues:
+  - id: var-gradient-is-zero
+    calls: mx.np.var, mx.np.std
+    ops: var, std
+    kind: value
+    when: grad != ["null"]
+    where: (got == 0) | (grad == ["add"])
+    reason: No gradient flows through var and std, without any error. mx.nd.moments has one.
+    witness: {dtype: float32, inputs: {x: [1, 2, 4]}, grad: write}
+
+  - id: statistics-of-integers-stay-integers
+    calls: mx.np.var, mx.np.std, mx.np.average
+    ops: var, std, average
+    kind: dtype, value, nonfinite
+    when: dtype in integers
+    reason: >-
+      Integer input is computed on and returned in its own dtype, truncated and overflowing,
+      though the docstring promises float32. Cast it first.
+    witness: {dtype: int32, inputs: {x: [1, 2]}}
+
+  - id: var-dtype-does-not-widen-the-deviations
+    calls: mx.np.var
+    ops: var_as
+    kind: value
+    when: T != U
+    reason: The deviations and their squares are stored in the input's dtype, whatever `dtype` is.
+    witness: {dtype: int32+float32, inputs: {x: [1, 2]}}
+
+  - id: statistics-of-bool-raise
+    calls: mx.np.var, mx.np.std, mx.np.average
+    ops: var, std, var_as, average
+    kind: raises
+    when: dtype == "bool"
+    message: Unknown type enum 7
+    reason: Unlike sum and mean, these fail an internal type switch on bool input.
+    witness: {dtype: bool+float32, inputs: {x: [true, false]}}
+
+  - id: var-of-integers-divides-by-zero
+    calls: mx.np.var, mx.np.std
+    ops: var, std
+    kind: crash
+    signal: SIGFPE
+    when: >-
+      dtype in integers
+      and not all((np.ones(x.shape, int).sum(axis) - n).astype(dtype).all() for n in (0, ddof))
+    reason: >-
+      For integer input the divisor has that dtype too, so the process dies on an empty array, and
+      on any multiple of 256 in int8 and uint8.
+    witness: {dtype: uint8, shapes: {x: 256}}
+
+  - id: variance-with-empty-result-raises
+    calls: mx.np.var, mx.np.std, mx.nd.moments
+    ops: var, std, moments
+    checks: gradient
+    kind: raises, crash
+    when: x.size == 0 and axis is not None
+    message: Shape size mismatch|SIGFPE
+    reason: When the result is empty, an internal shape check fails or the process dies.
+    witness: {dtype: float32, shapes: {x: 0x3}, attrs: "axis=1"}
+
+  - id: moments-gradient-add-overwrites
+    calls: mx.nd.moments
+    ops: moments
+    kind: value
+    when: grad == ["add"]
+    reason: With grad_req="add", the gradient replaces what the buffer held.
+    witness: {dtype: float32, inputs: {x: [1, 2]}, grad: add}
+
+  - id: average-of-nothing-crashes
+    calls: mx.np.average
+    ops: average, average_and_weight
+    checks: gradient
+    kind: crash
+    signal: SIGFPE
+    when: x.size == 0 and weights is None
+    reason: >-
+      Without weights, the count is an integer division by the result's size, and for integer
+      input the sum is divided by the count. Either may be zero.
+    witness: {dtype: float32, shapes: {x: 0x3}, attrs: "axis=1"}
+
+  - id: weighted-average-with-empty-result-raises
+    calls: mx.np.average
+    ops: average, average_and_weight
+    checks: gradient
+    kind: raises
+    when: x.size == 0 and weights is not None
+    message: Shape size mismatch
+    reason: When the result is empty, an internal shape check fails.
+    witness: {dtype: float32, shapes: {x: 0x3, weights: 3}, attrs: "axis=1"}
+
+  - id: average-total-weight-is-not-broadcast
+    calls: mx.np.average
+    ops: average_and_weight
+    kind: shape
+    when: isinstance(axis, (int, tuple)) and (weights is None or weights.ndim < x.ndim)
+    reason: Without weights or with 1-D ones, their sum is a scalar instead of the result's shape.
+    witness: {dtype: float32, inputs: {x: [[1, 2], [3, 4]]}, attrs: "axis=0"}
+
+  - id: weighted-average-gradient-rank-0-unwritten
+    calls: mx.np.average
+    ops: average
+    kind: value
+    when: x.ndim == 0 and weights is not None
+    reason: For inputs of rank 0, the backward pass writes no gradient.
+    witness: {dtype: float32, inputs: {x: 2, weights: 3}, grad: write}
+
+  - id: weighted-average-gradient-rank-6-raises
+    calls: mx.np.average
+    ops: average
+    kind: raises
+    when: x.ndim > 5 and weights is not None
+    message: ndim=\d+ ?too large
+    reason: The backward pass fails an internal check on more than five dimensions.
+    witness: {dtype: float32, shapes: {x: 1x1x1x1x1x2, weights: 1x1x1x1x1x2}, grad: write}
+
+  - id: histogram-integer-edges
+    calls: mx.np.histogram
+    ops: histogram
+    modes: imperative
+    kind: dtype, value
+    when: dtype in integers
+    where: (low % 1 or (high - low) % bins or (low < 0 and dtype == "uint8")) != 0
+    reason: >-
+      For integer input the edges are truncated to that dtype, and values are then counted in the
+      wrong bins. Cast the input to a float first.
+    witness: {dtype: int32, inputs: {x: [1, 2, 3]}, attrs: "bins=4,low=1,high=3"}
+
+  - id: histogram-cannot-be-hybridized
+    calls: mx.np.histogram
+    ops: histogram
+    modes: hybridized
+    kind: raises
+    when: &hybridized mode == "hybridized"
+    message: _histogram is non-differentiable
+    reason: &no_gradient It has no gradient, not even zero, so a block that returns it cannot be hybridized.
+    witness: {dtype: float32, inputs: {x: [1]}, attrs: "bins=2,low=0,high=2"}
+
+  - id: histogram-by-edges-cannot-be-hybridized
+    calls: mx.np.histogram
+    ops: histogram_by_edges
+    modes: hybridized
+    kind: raises
+    when: *hybridized
+    message: _histogram is non-differentiable
+    reason: *no_gradient
+    witness: {dtype: float32, inputs: {x: [1], edges: [0, 2]}}
+
+  - id: bincount-counts-in-the-input-dtype
+    calls: mx.np.bincount
+    ops: bincount
+    kind: dtype, value
+    when: dtype != "int64"
+    where: (want > np.iinfo(dtype).max) & (got == want.astype(dtype))
+    reason: The counts have the input's dtype, so in int8 and uint8 they wrap around.
+    witness: {dtype: int8, inputs: {x: [0]}, shapes: {x: 128}}
+
+  - id: bincount-weights-gradient-is-zero
+    calls: mx.np.bincount
+    ops: weighted_bincount
+    kind: value
+    when: grad != ["null"]
+    where: (got == 0) | (grad == ["add"])
+    reason: No gradient flows to the weights, without any error.
+    witness: {dtype: int32+float32, inputs: {x: [0, 1], weights: [1, 2]}, grad: write}
