@@ -64,5 +64,11 @@ void register_operator(const char* name) {
           [](const Attributes& attributes, Tensors* inputs, Tensors* outputs, const OpResource&) {
             return reported([&] { Op::forward(attributes, *inputs, *outputs); });
           },
+          "cpu")
+      // MXNet 1.x refuses to hybridize an operator that has no backward pass, even for inference.
+      .setBackward(
+          [](const Attributes&, Tensors*, Tensors*, const OpResource&) {
+            return reported([] { throw std::logic_error("this operator has no gradient"); });
+          },
           "cpu");
 }
