@@ -81,7 +81,7 @@ def make(layout: Layout, environment: Environment) -> Receipt:
 
 
 def _missing(environment: Environment) -> str | None:
-    wanted = " ".join(environment.packages)
+    wanted = environment.title
     if environment.platforms and not Marker(environment.platforms).evaluate():
         return f"{wanted} has no wheel for this platform; it needs {environment.platforms}"
     if environment.gpu is not None and environment.gpu >= (count := _gpu_count()):

@@ -24,6 +24,11 @@ class Environment:
     def name(self) -> str:
         return f"python-{files.digest(self)[:10]}"
 
+    @property
+    def title(self) -> str:
+        first, *rest = self.packages or ["numpy"]
+        return f"{first} with {len(rest)} more" if len(rest) > 1 else " with ".join([first, *rest])
+
 
 @dataclass(frozen=True)
 class Build:

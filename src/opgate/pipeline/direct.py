@@ -34,7 +34,7 @@ def prepare(plan: Plan, target: Target, say: Callable[[str], None]) -> Receipt:
         lock = workspace.lock(layout)
         try:
             for wanted in (one for one in environments if not environment.is_current(layout, one)):
-                say(f"installing {' '.join(wanted.packages)}")
+                say(f"preparing {wanted.title}")
                 environment.make(layout, wanted)
             for build in (one for one in builds if not native.is_current(layout, one)):
                 say(f"building {build.name}")

@@ -40,7 +40,7 @@ def _announced(order: Order, name: str, doing: str, work: Callable[[], Receipt])
 
 def make_environment(order: Order, name: str) -> None:
     wanted = order.plan.environments[name]
-    doing = f"installing {' '.join(wanted.packages)}"
+    doing = f"preparing {wanted.title}"
     _announced(order, f"environment {name}", doing, lambda: environment.make(order.layout, wanted))
 
 

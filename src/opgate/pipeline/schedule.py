@@ -86,8 +86,9 @@ class Schedule:
 
     def _probed(self, name: str, checkpoints: Any) -> Target:
         """What is due for a target is known only once it has been built and started."""
+        run = self.order.run  # first, since making the order checks the names in the goals
         if self._decided(self._probe_is_due, name):
-            checkpoints.probe.get(run=self.order.run, target=name)
+            checkpoints.probe.get(run=run, target=name)
         return self.plan.targets[name]
 
     def _for_probe(self, target: Target) -> list[str]:

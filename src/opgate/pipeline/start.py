@@ -26,6 +26,12 @@ from opgate.report.write import REPORTS
 
 BAD_INPUT = 2  # the exit status
 
+_ABOUT_THE_GATE = (
+    "gate.py",
+    "Exiting because a job execution failed",
+    "At least one job did not complete successfully",
+)
+
 
 def schedule(workflow: Any) -> Schedule:
     """Check the configuration, while the Snakefile is read."""
@@ -68,8 +74,7 @@ def _plain_errors() -> Iterator[None]:
 def _worth_showing(record: logging.LogRecord) -> bool:
     """Snakemake's chatter would bury our progress, and a failing gate is no broken job."""
     text = record.getMessage()
-    about_the_gate = "gate.py" in text or text.startswith("Exiting because a job execution failed")
-    return record.levelno > logging.INFO and not about_the_gate
+    return record.levelno > logging.INFO and not any(words in text for words in _ABOUT_THE_GATE)
 
 
 def _order(plan: Plan, workflow: Any) -> Order:
