@@ -29,6 +29,4 @@ def check_config_files(snakemake_words: list[str]) -> None:
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--configfile", "--configfiles", nargs="*", default=[])
     for name in parser.parse_known_args(snakemake_words)[0].configfile:
-        document = reader.read(Path(name))
-        if not isinstance(document.data, dict):
-            raise document.error((), "should hold settings (key: value), and has none")
+        reader.read_settings(Path(name))

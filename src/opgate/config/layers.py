@@ -33,7 +33,7 @@ class Layers:
             paths = [Path("config.yaml").absolute()]
         self.all = [_layer(reader.read(path), path.parent, True) for path in SHIPPED]
         self.all += [
-            _layer(reader.read(path), Path.cwd(), False)
+            _layer(reader.read_settings(path), Path.cwd(), False)
             for path in paths
             if path.resolve() not in SHIPPED
         ]

@@ -150,7 +150,7 @@ class _Entry:
             path = self.layer.base / Path(variant.file).expanduser()
             if not path.is_file():
                 raise self.document.error((*where, "file"), f"there is no file {variant.file}")
-            document = reader.read(path)
+            document = reader.read_settings(path)
             target = _scheduled(target, checked(Schedule, document, document.data), document, ())
         target = _scheduled(target, variant, self.document, where)
         with blamed_on(self.document, (*where, "ops")):

@@ -54,6 +54,13 @@ def read(path: Path) -> Document:
     return parse(content, shown(path))
 
 
+def read_settings(path: Path) -> Document:
+    """For a file whose keys are all optional: were it empty, the defaults would pass for it."""
+    if (document := read(path)).data is None:
+        raise document.error((), "holds no settings (key: value)")
+    return document
+
+
 def parse(content: bytes | str, name: str) -> Document:
     if len(content) > MAX_BYTES:
         raise UserError(f"{name}: larger than the limit of {MAX_BYTES >> 20} MiB")
@@ -65,6 +72,8 @@ def parse(content: bytes | str, name: str) -> Document:
         problem = ", ".join(filter(None, [error.context, error.problem]))
         if "cannot start any token" in problem:
             problem += " (indent with spaces, not tabs, and quote text that starts with % @ or `)"
+        elif "mapping values are not allowed" in problem:
+            problem += " (put a plain space after each key's colon, and quote text that has ': ')"
         raise UserError(f"{name}:{mark.line + 1 if mark else 1}: {problem}") from None
     except yaml.YAMLError as error:
         raise UserError(f"{name}: {str(error).splitlines()[0]}; save it as UTF-8 text") from None

@@ -2,6 +2,8 @@
 
 import math
 import os
+from contextlib import suppress
+from pathlib import Path
 
 from opgate.config.plan import Plan, Target
 from opgate.pipeline.order import Order
@@ -61,5 +63,11 @@ def limits(plan: Plan, gpu_jobs: int | None) -> dict[str, int]:
     found = {"gpu": count, **dict.fromkeys(cards(plan), math.ceil((gpu_jobs or count) / count))}
     if hasattr(os, "sysconf"):
         memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        found["mem_mb"] = memory * 4 // 5 >> 20
+        found["mem_mb"] = min(memory, _container_memory() or memory) * 4 // 5 >> 20
     return found
+
+
+def _container_memory() -> int | None:
+    with suppress(OSError, ValueError):  # no control group, or the limit is "max"
+        return int(Path("/sys/fs/cgroup/memory.max").read_text())
+    return None
