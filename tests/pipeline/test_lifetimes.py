@@ -1,0 +1,97 @@
+"""No process outlives the one that started it, and a run that is cut short leaves no verdict."""
+
+import os
+import signal
+import subprocess
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+from harness import python_target
+
+# While the file `stall` exists, a call starts a child, says who it is, and never returns.
+PRELUDE = """
+import pathlib, subprocess
+
+def negative(x):
+    if os.path.exists("stall"):
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        subprocess.Popen(["sleep", "600"])
+        pathlib.Path("draft").write_text(str(os.getpid()))
+        os.rename("draft", "worker")
+        time.sleep(600)
+    return -x
+"""
+
+
+def eventually(condition):
+    for _ in range(1200):
+        if condition():
+            return True
+        time.sleep(0.1)
+    return False
+
+
+def gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.fixture
+def stalled(project):
+    """Snakemake, its job, and all its descendants, in the middle of a call."""
+    project.python_library({"negative": "negative({{ x }})"}, prelude=PRELUDE)
+    project.configure(targets={"toy": python_target(timeout=600)})
+    project.write("results/summary.json", '{"verdict": "pass"}')
+    project.write("stall", "")
+    with (project.folder / "log").open("w") as log:
+        snakemake = subprocess.Popen(
+            project.command("report"),
+            cwd=project.folder,
+            env=project.environment(),
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+            # A test run in the background inherits an ignored SIGINT.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+        )
+    assert eventually(lambda: (project.folder / "worker").exists() or snakemake.poll() is not None)
+    job = psutil.Process(int((project.folder / "worker").read_text())).parent()
+    descendants = psutil.Process(snakemake.pid).children(recursive=True)
+    (project.folder / "stall").unlink()
+    yield snakemake, job, descendants
+    snakemake.kill()
+    snakemake.wait()
+    for process in descendants:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+def test_killing_a_job_ends_its_worker_and_is_reported(project, stalled):
+    snakemake, job, descendants = stalled
+    job.kill()
+    assert snakemake.wait(120) == 1
+    assert eventually(lambda: all(map(gone, descendants)))
+    assert '"unrecorded"' in (project.results / "records.jsonl").read_text()
+    assert project.report().expect(0).verified == {("toy", "negative")}
+
+
+def test_killing_snakemake_ends_its_jobs_and_frees_the_folder(project, stalled):
+    snakemake, _, descendants = stalled
+    assert "another run is using" in project.report().expect(2).output
+    snakemake.kill()
+    assert eventually(lambda: all(map(gone, descendants)))
+    assert not (project.results / "summary.json").exists()
+    assert project.report().expect(0).verified == {("toy", "negative")}
+
+
+def test_control_c_ends_everything_and_leaves_no_verdict(project, stalled):
+    snakemake, _, descendants = stalled
+    os.killpg(snakemake.pid, signal.SIGINT)
+    assert snakemake.wait(120) != 0
+    assert eventually(lambda: all(map(gone, descendants)))
+    assert not (project.results / "summary.json").exists()
+    assert "Traceback" not in (project.folder / "log").read_text()

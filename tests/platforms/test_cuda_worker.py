@@ -1,0 +1,117 @@
+"""The worker's device path, against a mock of the CUDA runtime."""
+
+from pathlib import Path
+
+import pytest
+from harness import LONE_ID, LONE_SHAPE, UNOPTIMISED
+
+MOCK = Path(__file__).with_name("mock_cuda")
+PRELUDE = """
+static void negate(const float* x, float* out, int64_t count) {
+  mock::launch(1, [=] {
+    for (int64_t i = 0; i < count; ++i) mock::at(out + i) = -mock::at(x + i);
+  });
+}
+"""
+LONE = "if (x.rank() == 2 && x.dim(0) == 11)"
+ILLEGAL = "mock::launch(1, [] { mock::at(nullptr) = 0; })"
+# What each call does besides negating, and the kind of failure that this is.
+FAULTS = {
+    "overrun": (f"{LONE} mock::launch(1, [=] {{ mock::at(out.as<float>()) = 0; }})", "overrun"),
+    "underrun": (f"{LONE} mock::launch(1, [=] {{ mock::at(x.as<float>() - 1) = 0; }})", "overrun"),
+    "sticky": (f"{LONE} {ILLEGAL}", "raises"),
+    "reworded": (f'{LONE} {{ {ILLEGAL}; throw std::runtime_error("it broke"); }}', "raises"),
+    "empty_grid": (f"{LONE} mock::launch(0, [] {{}})", "raises"),
+    "host_access": (f"{LONE} (void)+*x.as<volatile float>()", "crash"),
+}
+NEGATE = "negate({{ x }}, {{ out }}, {{ x.size }});"
+CALLS = {
+    **{name: f"{NEGATE} {code}" for name, (code, _) in FAULTS.items()},
+    "sound": NEGATE,
+    "allocating": """
+        static void* result;
+        cudaFree(result);
+        cudaMalloc(&result, x.bytes + 1);
+        negate({{ x }}, static_cast<float*>(result), {{ x.size }});
+        out.assign(result, x.bytes, x.shape)""",
+    "idle": "(void)0",
+    "scribbling": f"{NEGATE} negate({{{{ x }}}}, x.as<float>(), {{{{ x.size }}}})",
+}
+ABSENT = {
+    "no-driver": ({}, "gpu", "no CUDA driver"),
+    "no-device": ({"MOCK_GPUS": "0"}, "gpu", "finds no device"),
+    "too-few": ({"MOCK_GPUS": "2"}, "gpu:2", "no gpu:2; there are 2"),
+}
+
+
+@pytest.fixture(scope="module")
+def project(new_project):
+    project = new_project()
+    project.library(
+        "kernels",
+        {"negative": [{"name": name, "call": call} for name, call in CALLS.items()]},
+        headers=["cuda_runtime_api.h"],
+        prelude=PRELUDE,
+        setup='opgate::facts["chosen"] = std::to_string(mock::current_device());',
+    )
+    absent = {
+        name: {"build": "mock", "env": env, "device": device, "required": False}
+        for name, (env, device, _) in ABSENT.items()
+    }
+    project.configure(
+        matrix={"negative": {"shapes": [LONE_SHAPE]}},
+        # No source is CUDA, so the compiler only has to exist.
+        toolchains={"mock": {"cuda": "true", "cmake": {"CMAKE_MODULE_PATH": str(MOCK)}}},
+        builds={"mock": {"library": "kernels", "toolchain": "mock", "cmake": UNOPTIMISED}},
+        targets={
+            "card": {"build": "mock", "device": "gpu:1", "env": {"MOCK_GPUS": "2"}},
+            "required": {"build": "mock", "device": "gpu"},
+            **absent,
+        },
+    )
+    return project
+
+
+@pytest.fixture(scope="module")
+def run(project):
+    return project.report().expect(1)
+
+
+@pytest.mark.parametrize("call", ["sound", "allocating"])
+def test_tensors_go_to_the_device_and_come_back_once_it_is_done(run, call):
+    assert run.statuses(target="card", call=call) == {"passed"}
+
+
+def test_the_device_is_the_one_asked_for(run):
+    facts = run.target("card")["facts"]
+    assert (facts["gpu"], facts["chosen"], facts["cuda driver"]) == ("Mock 1", "1", "13.0")
+
+
+@pytest.mark.parametrize("call", FAULTS)
+def test_a_fault_on_the_device_costs_only_its_case(run, call):
+    (record,) = run.bad(call=call)
+    assert LONE_ID in record["case"] and record["kind"] == FAULTS[call][1]
+    assert not any(one.get("flaky") for one in run.select(call=call))
+
+
+def test_a_sticky_error_is_named(run):
+    assert "cudaErrorIllegalAddress" in run.bad(call="sticky")[0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("call", "kind"), [("idle", "unwritten"), ("scribbling", "input_modified")]
+)
+def test_outputs_are_poisoned_and_inputs_read_back(run, call, kind):
+    assert {record["kind"] for record in run.bad(call=call)} == {kind}
+
+
+@pytest.mark.parametrize("target", ABSENT)
+def test_without_the_device_nothing_runs(run, target):
+    assert run.target(target)["state"] == "not_run"
+    assert ABSENT[target][2] in run.target(target)["reason"]
+    assert run.select(target=target) == []
+
+
+def test_only_a_required_target_fails_for_want_of_a_device(run):
+    blamed = {reason.partition(":")[0] for reason in run.summary["reasons"]}
+    assert blamed == {"card", "required"}
