@@ -47,7 +47,16 @@ matrix:
     shapes: [[], [1], [0, 3], [10, 3], [2, 1, 7], [2, 3, 4, 5], [1025]]
   crf_decoding: # rows, tags; or sequences, rows, tags
     shapes: [[0, 3], [1, 1], [11, 5], [300, 9], [1, 1, 2], [3, 0, 2], [5, 7, 3], [2, 33, 17]]
+  # The first shape is the one on which every attribute meets every dtype.
+  dot, matmul_product, inner, outer, vdot, tensordot, dot_adjacent, einsum, khatri_rao, multi_dot, gemm, scaled_matmul, syrk:
+    shapes: [[2, 3, 5, 7], [1, 2, 3], [3, 1, 2], [0, 2, 3, 1]]
+  linalg: # batch..., M, N
+    shapes: [[2, 3, 5], [4, 2], [1, 1], [1, 3], [0, 0], [2, 0], [0, 2, 3], [2, 1, 2, 2], [33, 35]]
+  linalg_norm:
+    shapes: [[], [7], [4097]]
   matmul: # batch..., M, K, N
     shapes: [[1, 1, 1], [2, 0, 3], [0, 3, 2], [2, 3, 5, 7], [2, 3, 4, 16, 8], [65, 33, 67], [2, 4097, 3]]
+  optimizer:
+    shapes: [[5, 7], [], [1], [0], [0, 3], [2, 1, 3, 4], [1025]]
   fused: # N, H, W, C
     shapes: [[1, 1, 1, 1], [2, 3, 5, 7], [3, 1, 2, 64], [1, 4, 2, 129], [3, 37, 41, 2], [5, 9, 7, 33]]

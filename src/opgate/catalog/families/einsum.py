@@ -1,0 +1,82 @@
+"""Einstein summation. A shape of the matrix gives the ellipsis, and then i, j and k."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from opgate.catalog.accuracy import carried
+from opgate.catalog.data import Draw
+from opgate.catalog.factors import factors
+from opgate.catalog.operator import Family, Form, Tensor, form
+from opgate.catalog.recipes import ACCUMULATING
+from opgate.dtypes import ALL, Array, Shape
+
+# For every shape, however long.
+_PRODUCTS = ("ij,jk->ik", "...ij,...jk->...ik", "j,j", "ij->i")
+_OF_ONE = ("ji", "ij->", "ii", "ii->i", "...jj->...j", "i...i", "iji->j", "...j->...")
+_OF_SEVERAL = (
+    "ij, jh",
+    "i,k->ki",
+    ",ij->ij",
+    "ij,ij->ij",
+    "ij,k->i",
+    "iij,jk->ik",
+    "ij...,jk...->ik...",
+    "...ij,jk",
+    "ij,jk,kh->ih",
+    "ij,ik,i->jk",
+    "ij,jk,ki->",
+)
+# An equation, and its operands' letters with 1 for an axis that broadcasts.
+_BROADCASTING = (("ij,ij->ij", "1j,i1"), ("ij,jk->ik", "i1,jk"), ("...j,...j->...", "i1j,kj"))
+_LONGEST_SUM = 120  # of an operand whose every term must fit in 8 bits, or of the rarer equations
+
+
+def _equations(shape: Shape) -> Iterator[Form]:
+    if len(shape) < 3:
+        return
+    *batch, i, j, k = shape
+    sizes = {"i": [i], "j": [j], "k": [k], "h": [2], "1": [1], ".": batch, " ": []}
+    calls = [(equation, equation.partition("->")[0]) for equation in _PRODUCTS]
+    if i * j * k <= _LONGEST_SUM and len(batch) < 2:
+        calls += [(one, one.partition("->")[0]) for one in _OF_ONE + _OF_SEVERAL]
+        calls += _BROADCASTING
+    for equation, operands in calls:
+        terms = operands.replace("...", ".").split(",")
+        shapes = [tuple(size for letter in term for size in sizes[letter]) for term in terms]
+        yield form(*shapes, equation=equation)
+        if len(terms) > 1 or equation in ("ii", "ij->i"):
+            yield form(*shapes, equation=equation, optimize=True)
+
+
+def _summed(equation: str, shapes: Sequence[Shape]) -> tuple[list[int], int]:
+    """The first operand's axes that are summed over, and the number of terms in one sum."""
+    left, arrow, right = equation.replace(" ", "").partition("->")
+    kept = right if arrow else [letter for letter in left if left.count(letter) == 1]
+    sizes: dict[str, int] = {}
+    axes = []
+    for place, (term, shape) in enumerate(zip(left.split(","), shapes, strict=True)):
+        letters = term.replace("...", "." * (len(shape) - len(term) + 3))
+        for axis, (letter, size) in enumerate(zip(letters, shape, strict=True)):
+            if letter != "." and letter not in kept:
+                sizes[letter] = max(size, sizes.get(letter, 0))
+                axes += [axis] if place == 0 else []
+    return axes, math.prod(sizes.values())
+
+
+def _operands(draw: Draw) -> list[Array]:
+    return factors(draw, *_summed(draw.attrs["equation"], draw.shapes))
+
+
+def _fits(variables: Sequence[str], call: Form) -> bool:
+    narrow = variables[0] in ("int8", "uint8")
+    return not narrow or _summed(call.attrs["equation"], call.shapes)[1] <= _LONGEST_SUM
+
+
+@Family("matmul", accuracy=carried, dtypes=ALL, recipes=ACCUMULATING)(
+    forms=_equations, inputs=_operands, admits=_fits
+)
+def einsum(*operands: Tensor, equation: str, optimize: bool = False) -> Tensor:
+    """`optimize` lets a library choose the order of contraction, which changes no answer."""
+    return np.einsum(equation, *operands)
