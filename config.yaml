@@ -60,3 +60,16 @@ matrix:
     shapes: [[5, 7], [], [1], [0], [0, 3], [2, 1, 3, 4], [1025]]
   fused: # N, H, W, C
     shapes: [[1, 1, 1, 1], [2, 3, 5, 7], [3, 1, 2, 64], [1, 4, 2, 129], [3, 37, 41, 2], [5, 9, 7, 33]]
+  sequence_last, sequence_mask, sequence_reverse:
+    shapes: [[4, 3, 2], [3, 5], [2, 3, 1, 5, 4], [67, 9, 3], [1, 1, 1], [0, 2, 3], [3, 2, 0]]
+  softmax_cross_entropy, softmax_output, svm_output, *_regression_output, normalized_loss, kl_sparsity_penalty, check_constraint:
+    shapes: [[4, 7], [3, 4, 5], [2, 3, 2, 5], [3, 257], [5], [1, 2], [3, 1], [], [0, 3]]
+  ctc_loss: # time, batch, classes
+    shapes: [[6, 3, 4], [9, 2, 11], [1, 1, 2], [4, 0, 3]]
+  "*_pdf, *_pmf":
+    shapes: [[3, 9], [2, 3, 5], [70, 4], [3], [], [0, 3]]
+  # The long shape comes first: it is where each regime and dtype should be met, for the power.
+  random_*, dropout:
+    shapes: [[2731, 3], [], [0, 3], [2, 1, 5]]
+  dropout_inference, dropout_gradient, categorical_gradient, *normal_gradient, logistic_gradient, gumbel_gradient, exponential_gradient, rayleigh_gradient, weibull_gradient, pareto_gradient:
+    shapes: [[3, 5], [], [0, 3], [2, 1, 67]]

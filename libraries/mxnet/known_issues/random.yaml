@@ -1,0 +1,222 @@
+format: 1
+anchors:
+  - &by_tensors >-
+    mx.nd.sample_uniform, mx.nd.sample_normal, mx.nd.sample_gamma, mx.nd.sample_exponential,
+    mx.nd.sample_poisson, mx.nd.sample_negative_binomial, mx.nd.sample_generalized_negative_binomial
+  - &parameters
+    {seed: 0, low: 0, high: 1, loc: 0, scale: 1, shape: 1, rate: 1, n: 1, p: 0.5, mean: 1, dispersion: 1}
+issues:
+  - id: chisquare-is-four-times-too-small
+    calls: mx.np.random.chisquare
+    kind: value
+    where: output in ("fit", "mean", "variance", "independence")
+    reason: The gamma sampler behind it gets the scale 1/2 in place of 2. Multiply the samples by 4.
+    witness: {dtype: float32+pyfloat, inputs: {seed: 0, df: 4}, attrs: "size=(1000,),numbers=all"}
+  - id: multivariate-normal-transposes-its-factor
+    calls: mx.np.random.multivariate_normal
+    kind: value
+    when: np.tril(cov, -1).any()
+    where: output in ("whitened_covariance", "fit", "mean", "variance", "independence")
+    reason: >-
+      The noise is multiplied by the transpose of the Cholesky factor, so the samples' covariance
+      is LᵀL and not LLᵀ. Only a diagonal covariance comes out right.
+    witness: {dtype: float32, inputs: {seed: 0, mean: [0, 0], cov: [[1, 2], [2, 5]]}, attrs: "size=(1000,)"}
+  - id: beta-shares-draws-when-broadcasting
+    calls: mx.np.random.beta
+    kind: value
+    when: size == () and a.shape != b.shape
+    where: output in ("fit", "mean", "variance", "independence")
+    reason: >-
+      Without `size`, each of the two gamma draws has the shape of its own parameter and is then
+      broadcast, so the samples are not independent. Pass `size`.
+    witness: {dtype: float32+float32, inputs: {seed: 0, a: 2, b: 2}, shapes: {a: 1000x1, b: "3"}}
+  - id: uniform-reaches-its-upper-limit
+    calls: mx.nd.random_uniform, mx.np.random.uniform, mx.npx.random.uniform_n
+    kind: value
+    where: &at_upper_limit output == "at_upper_limit" and got <= (300 if "float16" in (T, U) else 3)
+    reason: &rounds_up >-
+      Samples are rounded to the nearest number, so some equal `high`, which the docstring
+      excludes. It is common in float16 and rare in float32.
+    witness: {dtype: float16+pyfloat, inputs: {seed: 0, low: 8, high: 9}, attrs: "size=(1000,),numbers=all,typed=True"}
+  - id: sample-uniform-reaches-its-upper-limit
+    calls: mx.nd.sample_uniform
+    kind: value
+    where: *at_upper_limit
+    reason: *rounds_up
+    witness: {dtype: float16+float16, inputs: {seed: 0, low: [8], high: [9]}, attrs: "size=(1000,),typed=True"}
+  - id: rand-reaches-one
+    calls: mx.np.random.rand
+    kind: value
+    when: dtype == "float16"
+    where: output == "at_upper_limit" and got <= 50
+    reason: Samples are rounded to the nearest float16, so about one in 4,000 is 1.
+    witness: {dtype: float16, inputs: {seed: 0}, attrs: "size=(10000,)"}
+  - id: samplers-invert-integer-parameters
+    calls: mx.np.random.weibull, mx.np.random.power
+    ops: random_weibull, random_power
+    kind: value
+    when: U in integers and (a > 1).any()
+    reason: With an integer tensor for `a`, the exponent 1/a is truncated to 0 and every sample is 1.
+    witness: {dtype: float32+int32, inputs: {seed: 0, a: [2]}, attrs: "size=(100,)"}
+  - id: pareto-overflows-in-float16
+    calls: mx.np.random.pareto
+    ops: random_pareto
+    kind: value
+    when: U == "float16" and (a < 4).any()
+    where: output == "not_finite" or (output in ("fit", "mean", "variance") and (a < 1).any())
+    reason: With a float16 tensor for `a`, float32 samples above 65,504 become infinite.
+    witness: {dtype: float32+float16, inputs: {seed: 0, a: [0.125]}, attrs: "size=(100,)"}
+  - id: sample-generalized-negative-binomial-integer-alpha
+    calls: mx.nd.sample_generalized_negative_binomial
+    kind: value
+    when: U in integers and (dispersion > 1).any()
+    where: output in ("fit", "mean", "variance", "independence", "same_in_next_call", "same_with_other_seed")
+    reason: With an integer tensor for alpha, 1/alpha is truncated to 0 and the samples are too small.
+    witness: {dtype: float32+int32, inputs: {seed: 0, mean: [4], dispersion: [2]}, attrs: "size=(1000,)"}
+  - id: randint-wide-range-is-biased
+    calls: mx.nd.random_randint, mx.np.random.randint
+    kind: value
+    when: high - low > 2**58
+    where: output in ("fit", "mean", "variance", "independence")
+    reason: >-
+      63 random bits are reduced by a modulus, so a range near 2^63 favours its low part, and a
+      wider one never reaches its top.
+    witness: {dtype: int64, inputs: {seed: 0}, attrs: "high=6917529027641081856,size=(10000,)"}
+  - id: choice-without-replacement-keeps-order
+    calls: mx.np.random.choice
+    kind: value
+    when: not replace and p is None
+    where: output != "outside_support" and output != "differs_with_same_seed"
+    reason: >-
+      Without replacement or weights, the picks are not shuffled: an early element that is picked
+      stays at its own place, and picking all gives the population in order. Shuffle the result.
+    witness: {dtype: float32+float32, inputs: {seed: 0, population: [1, 2, 3]}, attrs: "size=(3,),replace=False,calls=32"}
+  - id: sample-rank-0-parameters-raise
+    calls: *by_tensors
+    kind: raises
+    when: inputs[1].ndim == 0
+    message: Shape is unknown|inferring shapes failed
+    reason: Shape inference takes parameters of rank 0 for ones of unknown shape.
+    witness: {dtype: float32+float32, inputs: *parameters}
+  - id: sample-empty-parameters-raise
+    calls: *by_tensors
+    kind: raises
+    when: inputs[1].size == 0
+    message: inputs\[0\].Size\(\) > 0
+    reason: An internal check fails on parameters with no elements.
+    witness:
+      dtype: float32+float32
+      inputs: *parameters
+      shapes: {low: "0", high: "0", loc: "0", scale: "0", shape: "0", rate: "0", n: "0", p: "0", mean: "0", dispersion: "0"}
+  - id: sample-multinomial-empty-crashes
+    calls: mx.nd.sample_multinomial
+    ops: random_categorical
+    kind: crash
+    signal: SIGFPE
+    when: p.size == 0
+    reason: &no_distributions The kernel divides by the number of distributions, and the process dies if it is 0.
+    witness: {dtype: int32+float32, inputs: {seed: 0}, shapes: {p: 0x2}}
+  - id: sample-multinomial-with-likelihood-empty-crashes
+    calls: mx.nd.sample_multinomial
+    ops: categorical_gradient
+    kind: crash
+    signal: SIGFPE
+    when: p.size == 0
+    reason: *no_distributions
+    witness: {dtype: float32, inputs: {seed: 0}, shapes: {cotangent: 0x1, p: 0x2}}
+  - id: sample-multinomial-float32-likelihood
+    calls: mx.nd.sample_multinomial
+    ops: categorical_gradient
+    kind: value
+    when: dtype == "float64"
+    where: output == "log_p" and abs(got - want) <= 2e-7 * abs(want)
+    reason: The log likelihood is computed in float32, even for float64 probabilities.
+    witness: {dtype: float64, inputs: {seed: 0, cotangent: [1], p: [0.5, 0.5]}}
+  - id: normal-backward-reads-only-float32
+    calls: mx.np.random.normal, mx.np.random.lognormal
+    ops: normal_gradient, lognormal_gradient
+    kind: raises
+    when: dtype != "float32"
+    message: data type do not match specified type
+    reason: The backward pass fails an internal check unless the samples are float32.
+    witness: {dtype: float64, inputs: {seed: 0, cotangent: [1], loc: [0], scale: [1], mean: [0], sigma: [1]}}
+  - id: sampler-backward-of-no-samples-writes-nothing
+    calls: mx.np.random.normal, mx.np.random.lognormal, mx.np.random.logistic, mx.np.random.gumbel
+    ops: normal_gradient, lognormal_gradient, logistic_gradient, gumbel_gradient
+    kind: value
+    when: cotangent.size == 0 and request == "write"
+    where: got == 0.5
+    reason: If no samples were drawn, the parameters' gradients keep their old contents and are not zeroed.
+    witness:
+      dtype: float32
+      inputs: {seed: 0, loc: [0], scale: [1], mean: [0], sigma: [1]}
+      shapes: {cotangent: 0x1}
+  - id: dropout-float32-scale
+    calls: mx.nd.Dropout, mx.npx.dropout
+    ops: dropout, dropout_gradient
+    kind: value
+    when: dtype == "float64"
+    where: output in ("scaled", "grad_x") and abs(got - want) <= 2e-7 * (abs(want) + 0.5)
+    reason: The factor 1/(1 - p) is computed in float32, even for float64 data.
+    witness: {dtype: float64, inputs: {seed: 0}, shapes: {x: "20", cotangent: "20"}, attrs: "p=0.25"}
+  - id: dropout-of-everything-gives-nan
+    calls: mx.nd.Dropout, mx.npx.dropout
+    ops: dropout
+    kind: nonfinite
+    when: p == 1
+    where: output == "scaled" and isnan(got)
+    reason: With p = 1, which the operator accepts, the mask is 0/0 and every result is NaN, not 0.
+    witness: {dtype: float32, inputs: {seed: 0, x: [1]}, attrs: "p=1.0"}
+  - id: dropout-negative-axis-raises
+    calls: mx.nd.Dropout, mx.npx.dropout
+    ops: dropout
+    kind: raises
+    when: min(axes, default=0) < 0
+    message: must be in range
+    reason: A negative entry of `axes` is used as it is, and fails an internal check.
+    witness: {dtype: float32, inputs: {seed: 0, x: [[1, 2]]}, attrs: "axes=(-1,)"}
+  - id: dropout-backward-empty-with-axes-crashes
+    calls: mx.nd.Dropout, mx.npx.dropout
+    ops: dropout_gradient
+    kind: crash
+    when: x.size == 0 and axes != ()
+    reason: With `axes`, a recorded pass over an empty array kills the process.
+    witness: {dtype: float32, inputs: {seed: 0}, shapes: {cotangent: 0x3, x: 0x3}, attrs: "axes=(0,)"}
+  - id: multivariate-normal-ignores-the-seed
+    calls: mx.np.random.multivariate_normal
+    kind: value
+    where: output in ("differs_with_same_seed", "same_in_next_call", "same_with_other_seed", "independence")
+    reason: >-
+      It draws on a pool of threads whose generators seeding does not reach. The same seed does not
+      repeat the samples, and two calls may share a stream.
+    witness: {dtype: float32, inputs: {seed: 0, mean: [0], cov: [[1]]}, attrs: "size=(8,)"}
+  - id: multivariate-normal-refuses-singular-covariance
+    calls: mx.np.random.multivariate_normal
+    kind: raises
+    when: (np.linalg.eigvalsh(cov.astype(float)) < 1e-9).any()
+    message: potrf failed
+    reason: The docstring allows a positive semidefinite covariance, but its Cholesky factorisation fails.
+    witness: {dtype: float32, inputs: {seed: 0, mean: [0, 0], cov: [[1, 1], [1, 1]]}}
+  - id: shuffle-empty-crashes
+    calls: mx.nd.shuffle, mx.np.random.shuffle
+    modes: imperative
+    kind: crash
+    signal: SIGFPE
+    when: len(x) == 0
+    reason: The kernel divides by the number of rows, and the process dies if it is 0.
+    witness: {dtype: float32, inputs: {seed: 0}, shapes: {x: 0x3}}
+  - id: shuffle-cannot-be-hybridized
+    calls: mx.nd.shuffle
+    modes: hybridized
+    kind: raises
+    when: "True"
+    message: _shuffle is non-differentiable
+    reason: It has no gradient, not even a zero one, so no hybridized block that uses it can be built.
+    witness: {dtype: float32, inputs: {seed: 0, x: [1, 2]}}
+  - id: np-shuffle-hybridized-does-nothing
+    calls: mx.np.random.shuffle
+    modes: hybridized
+    kind: value
+    where: output != "outside_support" and output != "differs_with_same_seed"
+    reason: A symbol cannot be changed in place, so in a hybridized block the call silently does nothing.
+    witness: {dtype: float32, inputs: {seed: 0, x: [1, 2, 3]}, attrs: "calls=16"}
