@@ -1,12 +1,16 @@
 """What people write in config files: spellings that just work, and mistakes that are named."""
 
+from functools import cache
+
 import pytest
 from harness import ROOT
 
 from opgate.config.load import load
 from opgate.config.plan import Sources
 from opgate.errors import UserError
+from opgate.library import load as libraries
 
+LOAD_ONCE = cache(libraries.load)  # the shipped libraries are large, and no test changes them
 TOY = "builds: {}\ntargets:\n  toy:\n    library: toy\n    python: python3\n"
 
 
@@ -15,6 +19,7 @@ def plan_of(project, monkeypatch):
     """Loads a config file's text, in a folder that has the Python library `toy`."""
     project.python_library(options=["block"])
     monkeypatch.chdir(project.folder)
+    monkeypatch.setattr(libraries, "load", LOAD_ONCE)
 
     def plan(text, **overrides):
         (project.folder / "my.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
@@ -161,8 +166,10 @@ def test_an_empty_schedule_is_refused(plan_of, project):
         plan_of(f"{TOY}    file: schedule.yaml\n")
 
 
+@pytest.mark.usefixtures("plan_of")
 def test_the_matrix_has_mxnet_with_and_without_onednn(monkeypatch):
     monkeypatch.chdir(ROOT)
     targets = load(Sources(["configs/matrix.yaml"])).targets
     assert targets["mxnet"].tuning.options == {}
     assert targets["mxnet-no-onednn"].tuning.options == {"onednn": "off"}
+    assert {"sum", "exp"} & {*targets["mxnet-no-onednn"].ops} == {"sum"}
