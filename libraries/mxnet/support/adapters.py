@@ -90,7 +90,9 @@ class Nd(Adapter):
                 return self.hybridized(function, tensors, attrs)
             return function(*tensors, **attrs)
         except AttributeError as error:
-            if lacking := re.match(r"module 'mxnet(.*)' has no attribute '(\w+)'", str(error)):
+            lacking = re.match(r"module 'mxnet(.*)' has no attribute '(\w+)'", str(error))
+            # A function that exists, and calls a kernel that does not, is broken and not lacking.
+            if lacking and not lacking[1].endswith("numpy._internal"):
                 name = f"mxnet{lacking[1]}.{lacking[2]}"
                 raise Unsupported(f"MXNet {mxnet.__version__} has no {name}") from None
             raise
