@@ -27,6 +27,8 @@ matrix:
     dtypes: [bool, int8, uint8, int16, int32, int64, float16, float32, float64]
   unary:
     shapes: [[], [0], [1], [3, 5], [16], [63], [1025], [2, 0, 3], [2, 3, 1, 5, 7], [3, 4097]]
+  relu, sigmoid, hard_sigmoid, softsign, softplus, smooth_l1, leaky_relu, prelu, rrelu*, elu, selu, gelu, swish:
+    shapes: [[], [0], [1], [3, 5], [1025], [2, 0, 3], [2, 3, 5, 7], [2, 3, 1, 5, 2], [1, 2, 1, 3, 2, 2]]
   binary, comparison:
     shapes: [[], [1], [0, 3], [3, 5], [64], [1025], [2, 3, 7, 5], [33, 257]]
   reduction, kl_div:

@@ -26,8 +26,12 @@ defaults:
   dtypes: [bool, int8, uint8, int16, int32, int64, float16, float32, float64]
 
 operators:
-  abs, negative, round, sqrt, rsqrt, reciprocal, exp, log, cast: &plain
+  abs, negative, cast: &plain
     call: "{{ opn(op, inputs, outputs, attributes | join(', ')) }}"
+  round, sqrt, rsqrt, reciprocal, exp, log:
+    <<: *plain
+    dtypes: [float16, float32, float64]
+    dtypes_reason: The library has these functions for floats only.
   add, subtract, multiply, divide, maximum, minimum, power: *plain
   equal, less_equal, greater_equal: *plain
   expand_dims, argmax, argmin, batch_matmul: *plain

@@ -3,7 +3,7 @@
 Importing this package registers every step. What references may use beside NumPy is here.
 """
 
-from opgate.catalog.carry import composites, derivatives, functions, linalg  # noqa: F401
+from opgate.catalog.carry import composites, derivatives, functions, linalg, logistic, remainder  # noqa: F401
 from opgate.catalog.carry.arithmetic import piecewise, rounded_to, scatter_add
 from opgate.catalog.carry.bounded import Arithmetic, Bounded, plain
 from opgate.catalog.carry.movement import rearranged

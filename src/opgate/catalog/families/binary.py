@@ -68,7 +68,7 @@ def _base_and_exponent(draw: Draw) -> list[Array]:
     return [x, y]
 
 
-@binary(accuracy=ulp(16), inputs=_base_and_exponent)
+@binary(accuracy=ulp(16), inputs=_base_and_exponent, gradient_recipes=AT_KINKS)
 def power(x: Tensor, y: Tensor) -> Tensor:
     """Integer exponents are never negative."""
     # NumPy takes the square root for a lone exponent of 0.5, which differs at -inf.

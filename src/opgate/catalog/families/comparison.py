@@ -1,4 +1,4 @@
-"""Elementwise comparisons with NumPy's broadcasting. A NaN compares false."""
+"""Elementwise comparisons with NumPy's broadcasting. A NaN is unequal to everything."""
 
 import numpy as np
 
@@ -49,3 +49,18 @@ def less_equal(x: Tensor, y: Tensor) -> Tensor:
 @comparison()
 def greater_equal(x: Tensor, y: Tensor) -> Tensor:
     return x >= y
+
+
+@comparison(exhaustive=False)
+def not_equal(x: Tensor, y: Tensor) -> Tensor:
+    return np.not_equal(x, y)
+
+
+@comparison(exhaustive=False)
+def less(x: Tensor, y: Tensor) -> Tensor:
+    return x < y
+
+
+@comparison(exhaustive=False)
+def greater(x: Tensor, y: Tensor) -> Tensor:
+    return x > y

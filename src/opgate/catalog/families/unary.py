@@ -4,13 +4,22 @@ import numpy as np
 
 from opgate import dtypes
 from opgate.catalog.accuracy import exact, identical, ulp
+from opgate.catalog.carry import plain
 from opgate.catalog.data import Draw
+from opgate.catalog.elementwise_data import integers_at_one_size, small_integers
 from opgate.catalog.operator import Family, Tensor
 from opgate.catalog.pieces import by_element
 from opgate.catalog.recipes import AT_KINKS, above, plant
 from opgate.dtypes import ALL, FLOATS, FORMATS, INTEGERS, NUMBERS, Array
 
 unary = Family("unary", dtypes=FLOATS, split=by_element, exhaustive=True)
+# An integer's result is a float.
+real = unary.but(dtypes=NUMBERS, types="T->real", admits=integers_at_one_size)
+
+
+def is_whole(x: Tensor) -> bool:
+    """Integers need no rounding, and a float could not hold every one of them."""
+    return bool(plain(x).dtype.kind in "iu")
 
 
 @unary(accuracy=identical, dtypes=NUMBERS, gradient_recipes=AT_KINKS)
@@ -23,33 +32,33 @@ def negative(x: Tensor) -> Tensor:
     return -x
 
 
-@unary(accuracy=exact)
+@unary(accuracy=exact, dtypes=NUMBERS, admits=integers_at_one_size)
 def round_(x: Tensor) -> Tensor:
     """The nearest integer; halves go to the even one."""
-    return np.rint(x)
+    return x if is_whole(x) else np.rint(x)
 
 
-@unary(accuracy=ulp(3), domain=above(0))
+@real(accuracy=ulp(3), domain=above(0), inputs=small_integers(1, 100))
 def sqrt(x: Tensor) -> Tensor:
     return np.sqrt(x)
 
 
-@unary(accuracy=ulp(2), domain=above(0))
+@real(accuracy=ulp(2), domain=above(0), inputs=small_integers(1, 4))
 def rsqrt(x: Tensor) -> Tensor:
     return 1 / np.sqrt(x)
 
 
-@unary(accuracy=ulp(2.5))
+@real(accuracy=ulp(2.5), inputs=small_integers(1, 4))
 def reciprocal(x: Tensor) -> Tensor:
     return 1 / x
 
 
-@unary(accuracy=ulp(3))
+@real(accuracy=ulp(3), inputs=small_integers(-4, 4))
 def exp(x: Tensor) -> Tensor:
     return np.exp(x)
 
 
-@unary(accuracy=ulp(3), domain=above(0))
+@real(accuracy=ulp(3), domain=above(0), inputs=small_integers(1, 100))
 def log(x: Tensor) -> Tensor:
     return np.log(x)
 

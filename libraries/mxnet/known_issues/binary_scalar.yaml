@@ -1,0 +1,258 @@
+# Defects of the elementwise functions of an array and a Python number.
+format: 1
+
+issues:
+  - id: integer-array-truncates-python-float
+    calls: &arithmetic >-
+      mx.np.add, mx.np.subtract, mx.np.multiply, mx.np.mod, mx.np.remainder, mx.np.power,
+      mx.np.maximum, mx.np.minimum
+    ops: &arithmetic_ops >-
+      add_scalar, subtract_scalar, multiply_scalar, mod_scalar, power_scalar, maximum_scalar,
+      minimum_scalar
+    modes: imperative
+    kind: dtype, value, nonfinite
+    when: '"pyfloat" in (T, U) and T not in floats and U not in floats'
+    reason: >-
+      The Python float is converted to the array's integer dtype, so that [1, 2] + 1.5 is [2, 3].
+    witness: {dtype: int32+pyfloat, inputs: {x: [1, 2], y: 1.5}}
+
+  - id: python-int-on-the-left-counts-as-float
+    calls: *arithmetic
+    ops: *arithmetic_ops
+    modes: hybridized
+    kind: dtype, value
+    when: T == "pyint" and U not in floats
+    reason: In a graph, a Python int to the left of an integer array gives a float result.
+    witness: {dtype: pyint+int32, inputs: {x: 2, y: [1, 2]}}
+
+  - id: lcm-python-int-on-the-left-crashes
+    calls: mx.np.lcm
+    ops: lcm_scalar
+    modes: hybridized
+    kind: crash
+    when: T == "pyint"
+    reason: In a graph, lcm of a Python int and an array kills the process. Swap the operands.
+    witness: {dtype: pyint+int32, inputs: {x: 2, y: [1, 2]}}
+
+  - id: comparisons-truncate-python-float
+    calls: &comparisons >-
+      mx.np.equal, mx.np.not_equal, mx.np.less, mx.np.less_equal, mx.np.greater, mx.np.greater_equal
+    ops: &comparison_ops >-
+      equal_scalar, not_equal_scalar, less_scalar, less_equal_scalar, greater_scalar,
+      greater_equal_scalar
+    modes: imperative
+    kind: value
+    when: '"pyfloat" in (T, U) and (T in integers or U in integers)'
+    # The conversion changes the answer only beside the number, unless the dtype cannot hold it.
+    where: (abs(x.astype(float) - y) < 1) | ("uint8" in (T, U)) & ((x < 0) | (y < 0))
+    reason: The number is first converted to the array's integer dtype, so 1 equals 1.5.
+    witness: {dtype: uint8+pyfloat, inputs: {x: [0, 1, 254, 255], y: -1.5}}
+
+  - id: comparisons-convert-number-to-bool
+    calls: *comparisons
+    ops: *comparison_ops
+    kind: value
+    when: '"bool" in (T, U) and (y if T == "bool" else x) not in (0, 1)'
+    reason: Beside a bool array the number is converted to bool, so True equals 2.
+    witness: {dtype: bool+pyint, inputs: {x: [false, true], y: -1}}
+
+  - id: large-python-int-through-float64
+    calls: >-
+      mx.np.add, mx.np.subtract, mx.np.mod, mx.np.remainder, mx.np.maximum, mx.np.minimum,
+      mx.np.bitwise_and, mx.np.bitwise_or, mx.np.bitwise_xor, mx.np.equal, mx.np.not_equal,
+      mx.np.less, mx.np.greater_equal
+    ops: >-
+      add_scalar, subtract_scalar, mod_scalar, maximum_scalar, minimum_scalar, bitwise_and_scalar,
+      bitwise_or_scalar, bitwise_xor_scalar, equal_scalar, not_equal_scalar, less_scalar,
+      greater_equal_scalar
+    kind: value
+    when: &large_int '{T, U} == {"int64", "pyint"} and abs(x if T == "pyint" else y) > 2**53'
+    reason: &int_digits A Python int is passed as a float64, which loses digits above 2^53.
+    witness:
+      dtype: int64+pyint
+      inputs: {x: [1, 9007199254740992, 9007199254740995], y: 9007199254740993}
+
+  - id: large-python-int-through-float64-greater
+    calls: mx.np.greater, mx.np.less_equal
+    ops: greater_scalar, less_equal_scalar
+    kind: value
+    when: *large_int
+    reason: *int_digits
+    witness: {dtype: int64+pyint, inputs: {x: [9007199254740993], y: 9007199254740993}}
+
+  - id: python-float-parsed-inexactly
+    calls: >-
+      mx.nd.add, mx.nd.subtract, mx.nd.multiply, mx.nd.divide, mx.nd.maximum, mx.nd.minimum,
+      mx.np.add, mx.np.subtract, mx.np.multiply, mx.np.divide, mx.np.true_divide, mx.np.maximum,
+      mx.np.minimum, mx.np.ldexp
+    ops: >-
+      add_scalar, subtract_scalar, multiply_scalar, divide_scalar, maximum_scalar, minimum_scalar,
+      ldexp_scalar
+    checks: gradient
+    kind: value, nonfinite
+    when: &float64_and_float '{T, U} == {"float64", "pyfloat"}'
+    where: >-
+      abs(got - want) <= 5e-324
+      + 2e-15 * (abs(want) + (op in ("add_scalar", "subtract_scalar")) * abs(x if T == "pyfloat" else y))
+    reason: &as_text A Python float travels as text, and comes back up to a few ULP off.
+    witness: {dtype: pyfloat+float64, inputs: {x: 8.954739071476481e+207, y: [1, 1e300]}}
+
+  - id: python-float-parsed-inexactly-copysign
+    calls: mx.np.copysign
+    ops: copysign_scalar
+    modes: imperative
+    kind: value
+    when: T == "pyfloat" and U == "float64"
+    where: abs(got - want) <= 2e-15 * abs(want)
+    reason: *as_text
+    witness: {dtype: pyfloat+float64, inputs: {x: 8.954739071476481e+207, y: [1]}}
+
+  - id: python-float-parsed-inexactly-power
+    calls: mx.nd.power, mx.np.power
+    ops: power_scalar
+    kind: value
+    when: *float64_and_float
+    where: abs(got - want) <= 2e-12 * abs(want) + 5e-324
+    reason: *as_text
+    witness: {dtype: float64+pyfloat, inputs: {x: [1e300], y: 0.16324400572267767}}
+
+  - id: python-float-parsed-inexactly-mod
+    calls: mx.nd.modulo, mx.np.mod, mx.np.remainder
+    ops: mod_scalar
+    kind: value
+    when: *float64_and_float
+    where: abs(got - want) <= 2e-15 * (abs(x) + abs(y))
+    reason: *as_text
+    witness: {dtype: pyfloat+float64, inputs: {x: 8.954739071476481e+207, y: [1e300]}}
+
+  - id: python-float-parsed-inexactly-comparisons
+    calls: >-
+      mx.nd.equal, mx.nd.not_equal, mx.nd.lesser, mx.nd.lesser_equal, mx.nd.greater,
+      mx.nd.greater_equal, mx.np.equal, mx.np.not_equal, mx.np.less, mx.np.less_equal,
+      mx.np.greater, mx.np.greater_equal
+    ops: *comparison_ops
+    kind: value
+    when: *float64_and_float
+    where: abs(x - y) <= 2e-15 * abs(x)
+    reason: *as_text
+    witness:
+      dtype: pyfloat+float64
+      inputs: {x: 8.954739071476481e+207, y: [8.954739071476481e+207, 8.954739071476479e+207]}
+
+  - id: subnormal-python-float-raises
+    calls: >-
+      mx.nd.add, mx.nd.subtract, mx.nd.multiply, mx.nd.divide, mx.nd.modulo, mx.nd.power,
+      mx.nd.maximum, mx.nd.minimum, mx.nd.equal, mx.nd.not_equal, mx.nd.lesser, mx.nd.lesser_equal,
+      mx.nd.greater, mx.nd.greater_equal, mx.np.add, mx.np.subtract, mx.np.multiply, mx.np.divide,
+      mx.np.true_divide, mx.np.mod, mx.np.remainder, mx.np.power, mx.np.maximum, mx.np.minimum,
+      mx.np.hypot, mx.np.arctan2, mx.np.copysign, mx.np.ldexp, mx.np.equal, mx.np.not_equal,
+      mx.np.less, mx.np.less_equal, mx.np.greater, mx.np.greater_equal
+    ops: >-
+      add_scalar, subtract_scalar, multiply_scalar, divide_scalar, mod_scalar, power_scalar,
+      maximum_scalar, minimum_scalar, hypot_scalar, arctan2_scalar, copysign_scalar, ldexp_scalar,
+      equal_scalar, not_equal_scalar, less_scalar, less_equal_scalar, greater_scalar,
+      greater_equal_scalar
+    kind: raises
+    when: '"pyfloat" in (T, U) and 0 < abs(x if T == "pyfloat" else y) < np.finfo(float).tiny'
+    message: value='.*e-3\d\d'
+    reason: A subnormal Python float is refused as out of range when its text is parsed.
+    witness: {dtype: pyfloat+float64, inputs: {x: 1e-310, y: [1]}}
+
+  - id: scalar-mod-zero-divisor-gives-zero
+    calls: mx.nd.modulo, mx.np.mod, mx.np.remainder
+    ops: mod_scalar
+    kind: nonfinite
+    where: (y == 0) & (got == 0)
+    reason: A float divided by zero leaves the remainder 0, where it should be NaN.
+    witness: {dtype: float32+pyint, inputs: {x: [1], y: 0}}
+
+  - id: scalar-integer-power-through-float
+    calls: mx.np.power
+    ops: power_scalar
+    kind: value
+    when: '"pyint" in (T, U) and T not in floats and U not in floats'
+    where: (abs(want) > 2**24) & (abs(got.astype(float) - want) <= 2.5e-7 * abs(want))
+    reason: Integers are raised in float32, so a power above 2^24 loses its last digits.
+    witness: {dtype: int32+pyint, inputs: {x: [3], y: 17}}
+
+  - id: scalar-power-gradient-nan-at-zero
+    calls: mx.nd.power, mx.np.power
+    ops: power_scalar
+    kind: nonfinite
+    when: U in scalars and y == 0
+    where: (x == 0) & isnan(got)
+    reason: x^0 is constant, but its gradient at x = 0 is NaN.
+    witness: {dtype: float32+pyint, inputs: {x: [0], y: 0}, grad: write}
+
+  - id: arctan2-scalar-on-the-left-wrong-gradient
+    calls: mx.np.arctan2
+    ops: arctan2_scalar
+    kind: value
+    when: T in scalars and grad != ["null"]
+    reason: With a number s on the left, the slope is -y/(s² + y²), where it should be -s/(s² + y²).
+    witness: {dtype: pyfloat+float32, inputs: {x: 2.5, y: [1]}, grad: write}
+
+  - id: copysign-scalar-has-no-gradient
+    calls: mx.np.copysign
+    ops: copysign_scalar
+    kind: raises
+    when: &any_scalar T in scalars or U in scalars
+    message: &input_count Number of inputs to operator _backward_npi_r?copysign_scalar
+    reason: With a Python number on either side, the backward pass fails an internal check.
+    witness: {dtype: float32+pyfloat, inputs: {x: [1], y: -1}, grad: write}
+
+  - id: copysign-scalar-cannot-be-hybridized
+    calls: mx.np.copysign
+    ops: copysign_scalar
+    modes: hybridized
+    kind: raises
+    when: *any_scalar
+    message: *input_count
+    reason: With a Python number on either side, building the graph fails an internal check.
+    witness: {dtype: float32+pyfloat, inputs: {x: [1], y: -1}}
+
+  - id: copysign-scalar-ignores-sign-bits
+    calls: mx.np.copysign
+    ops: copysign_scalar
+    modes: imperative
+    kind: value, nonfinite
+    where: ((x == 0) | (y == 0) | isnan(y)) & (abs(got) == abs(want))
+    reason: It compares with zero and does not read the sign bit, so -0 and NaN give the wrong sign.
+    witness: {dtype: float32+pyfloat, inputs: {x: [1], y: -0.0}}
+
+  - id: copysign-ldexp-scalar-keep-integer-dtype
+    calls: mx.np.copysign, mx.np.ldexp
+    ops: copysign_scalar, ldexp_scalar
+    modes: imperative
+    kind: dtype, value, nonfinite
+    when: T not in floats and U not in floats
+    reason: The number is converted to the array's integer dtype, which the result has too.
+    witness: {dtype: pyfloat+int32, inputs: {x: 1.5, y: [1]}}
+
+  - id: ldexp-python-int-keeps-integer-dtype
+    calls: mx.np.ldexp
+    ops: ldexp_scalar
+    modes: hybridized
+    kind: dtype, value
+    when: T in integers and U == "pyint"
+    where: got == np.trunc(want)
+    reason: An integer array gives an integer result, so ldexp(1, -1) is 0. Cast to a float first.
+    witness: {dtype: int32+pyint, inputs: {x: [1], y: -1}}
+
+  - id: ldexp-scalar-power-leaves-float32
+    calls: mx.np.ldexp
+    ops: ldexp_scalar
+    kind: value, nonfinite
+    when: '{T, U} & {"float16", "float32"}'
+    where: (y > 127) | (y < -149)
+    reason: It forms 2^y first, which overflows or vanishes where x·2^y does not.
+    witness: {dtype: pyfloat+float32, inputs: {x: 0.125, y: [130]}}
+
+  - id: ldexp-scalar-gradient-float32-logarithm
+    calls: mx.np.ldexp
+    ops: ldexp_scalar
+    kind: value
+    when: U == "float64"
+    where: abs(got - want) <= 3e-9 * (abs(want) + 1.5)
+    reason: log 2 is a float32 constant, so the exponent's float64 gradient has 8 correct digits.
+    witness: {dtype: pyint+float64, inputs: {x: 1, y: [1]}, grad: write}

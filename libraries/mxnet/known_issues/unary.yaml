@@ -1,0 +1,197 @@
+# Defects of the elementwise functions of one array.
+format: 1
+
+issues:
+  - id: int64-through-float64
+    calls: >-
+      mx.nd.abs, mx.np.abs, mx.np.absolute, mx.np.fabs, mx.nd.floor, mx.np.floor, mx.nd.ceil,
+      mx.np.ceil, mx.nd.trunc, mx.np.trunc, mx.nd.fix, mx.nd.round, mx.nd.rint, mx.np.rint,
+      mx.np.around, mx.np.round, mx.np.round_
+    ops: abs, floor, ceil, trunc, round
+    kind: value
+    when: dtype == "int64"
+    where: abs(x) > 2**53
+    reason: An int64 is converted to float64 and back, which loses digits above 2^53.
+    witness: {dtype: int64, inputs: {x: [9007199254740993]}}
+
+  - id: square-integers-through-float
+    calls: mx.nd.square, mx.np.square
+    ops: square
+    kind: value
+    when: dtype in ("int32", "int64")
+    where: (want > 2**24) & (abs(got.astype(float) - want) <= 2.5e-7 * want)
+    reason: Integers are squared in float32, so a square above 2^24 loses its last digits.
+    witness: {dtype: int32, inputs: {x: [4097]}}
+
+  - id: sign-nan-gives-zero
+    calls: mx.nd.sign, mx.np.sign
+    ops: sign
+    kind: nonfinite
+    where: isnan(x) & (got == 0)
+    reason: The sign of NaN is 0, so the NaN is lost.
+    witness: {dtype: float32, inputs: {x: [nan]}}
+
+  - id: real-functions-truncate-integers
+    calls: >-
+      mx.np.cbrt, mx.np.exp, mx.np.expm1, mx.np.log, mx.np.log2, mx.np.log1p, mx.np.tan,
+      mx.np.arccos, mx.np.arctan, mx.np.tanh, mx.np.arcsinh, mx.np.arccosh, mx.np.degrees,
+      mx.np.radians
+    ops: >-
+      cbrt, exp, expm1, log, log2, log1p, tan, arccos, arctan, tanh, arcsinh, arccosh, degrees,
+      radians
+    kind: dtype, value
+    when: dtype in integers
+    where: got == np.trunc(want)
+    reason: An integer array gives an integer result, without its fraction. Cast to a float first.
+    witness: {dtype: int32, inputs: {x: [1]}}
+
+  - id: angle-conversion-float32-pi
+    calls: mx.nd.degrees, mx.np.degrees, mx.nd.radians, mx.np.radians
+    ops: degrees, radians
+    checks: gradient
+    kind: value
+    when: dtype == "float64"
+    where: abs(got - want) <= 6e-8 * (abs(want) + 1.5 * ("add" in grad)) + 1e-323
+    reason: The factor is a float32 constant, so a float64 result has only 7 correct digits.
+    witness: {dtype: float64, inputs: {x: [1]}}
+
+  - id: angle-aliases-have-no-kernel
+    calls: mx.np.rad2deg, mx.np.deg2rad
+    checks: gradient
+    kind: raises
+    when: dtype in floats
+    message: has no attribute '(rad2deg|deg2rad)'
+    reason: Every call raises AttributeError. Use degrees and radians.
+    witness: {dtype: float32, inputs: {x: [1]}}
+
+  - id: special-function-gradients-in-float32
+    calls: >-
+      mx.nd.erf, mx.npx.erf, mx.nd.erfinv, mx.npx.erfinv, mx.nd.gamma, mx.npx.gamma,
+      mx.nd.gammaln, mx.npx.gammaln
+    ops: erf, erfinv, gamma, gammaln
+    kind: value
+    when: dtype == "float64"
+    # ψ is steep beside its poles, which magnifies the rounding of x, and it cancels at its zeros.
+    where: >-
+      abs(got - want) <= 1e-6 * (abs(want) + 1.5)
+      * (1 + op.startswith("gamma") * (1 + abs(x)) / abs(x - np.rint(x) + (x > 0.5)))
+    reason: The float64 gradient has only float32 accuracy.
+    witness: {dtype: float64, inputs: {x: [0.3]}, grad: write}
+
+  - id: around-truncates-integers
+    calls: mx.np.around, mx.np.round, mx.np.round_
+    ops: around
+    kind: value
+    when: dtype in integers and decimals < 0
+    where: got == x - np.fmod(x, 10**-decimals)
+    reason: With negative decimals, an integer is truncated towards zero and not rounded.
+    witness: {dtype: int32, inputs: {x: [16]}, attrs: decimals=-1}
+
+  - id: around-int64-through-float64
+    calls: mx.np.around, mx.np.round, mx.np.round_
+    ops: around
+    kind: value
+    when: dtype == "int64" and decimals < 0
+    where: abs(x) > 2**53
+    reason: With negative decimals an int64 passes through float64, which loses digits above 2^53.
+    witness: {dtype: int64, inputs: {x: [9223372036854775790]}, attrs: decimals=-1}
+
+  - id: around-large-halves-not-to-even
+    calls: mx.np.around, mx.np.round, mx.np.round_
+    ops: round
+    kind: value
+    when: dtype == "float64"
+    where: (abs(x) > 2**31) & (abs(got - x) == 0.5)
+    reason: Above 2^31, a half is rounded away from zero and not to the even neighbour.
+    witness: {dtype: float64, inputs: {x: [4503599627370494.5]}}
+
+  - id: clip-limits-in-float32
+    calls: mx.nd.clip, mx.np.clip
+    ops: clip
+    kind: value
+    when: dtype == "float64"
+    where: (got == want.astype("float32")) & (want != x)
+    reason: The limits are rounded to float32, so a float64 result can lie outside them.
+    witness: {dtype: float64, inputs: {x: [0]}, attrs: "low=0.1,high=0.7"}
+
+  - id: legacy-clip-crossed-limits
+    calls: mx.nd.clip
+    ops: clip
+    kind: value
+    when: low > high
+    where: (x > high) & (got == high)
+    reason: With a_min above a_max, larger values become a_max. The documented formula gives a_min.
+    witness: {dtype: float32, inputs: {x: [3]}, attrs: "low=2,high=1"}
+
+  - id: clip-crossed-limits
+    calls: mx.np.clip
+    ops: clip
+    kind: value
+    when: None not in (low, high) and low > high
+    where: (x <= high) & (got == low)
+    reason: With a_min above a_max, smaller values become a_min. NumPy gives a_max throughout.
+    witness: {dtype: float32, inputs: {x: [0]}, attrs: "low=2,high=1"}
+
+  - id: clip-ignores-grad-req-add
+    calls: mx.nd.clip, mx.np.clip
+    ops: clip
+    kind: value
+    when: grad == ["add"]
+    reason: The backward pass overwrites the gradient's buffer under grad_req='add'.
+    witness: {dtype: float32, inputs: {x: [0.5, 2]}, attrs: "low=0,high=1", grad: add}
+
+  - id: cast-float64-to-float16-rounds-twice
+    calls: mx.nd.Cast, mx.npx.cast
+    ops: cast
+    kind: value, nonfinite
+    when: T == "float64" and U == "float16"
+    where: got == x.astype("float32").astype("float16")
+    reason: It rounds to float32 first, so a value just beside a float16 half goes the wrong way.
+    witness: {dtype: float64+float16, inputs: {x: [689.749999999]}}
+
+  - id: amp-cast-onednn-rank-0
+    calls: mx.nd.amp_cast
+    ops: cast
+    target: &onednn options.get("onednn") != "off"
+    device: cpu
+    checks: gradient
+    kind: raises
+    when: T == U == "float32" and not (x.ndim and x.size)
+    message: &onednn_shapes "MKLDNN doesn't support 0 dimensions|Check failed: delay_alloc"
+    reason: The oneDNN path raises for an array of rank 0 or with no elements.
+    witness: {dtype: float32+float32, inputs: {x: 1}}
+
+  - id: amp-cast-onednn-ignores-grad-req-add
+    calls: mx.nd.amp_cast
+    ops: cast
+    target: *onednn
+    device: cpu
+    kind: value
+    when: T == U == "float32" and grad == ["add"]
+    reason: The oneDNN path overwrites the gradient's buffer under grad_req='add'.
+    witness: {dtype: float32+float32, inputs: {x: [1]}, grad: add}
+
+  - id: amp-multicast-onednn-rank-0
+    calls: mx.nd.amp_multicast
+    ops: cast_to_widest
+    target: *onednn
+    device: cpu
+    checks: gradient
+    kind: raises, crash
+    when: not all(one.ndim and one.size for one in inputs)
+    message: *onednn_shapes
+    reason: >-
+      The oneDNN path raises for an array of rank 0 or with no elements. It leaves work queued on
+      freed memory, so that a later call may crash.
+    witness: {dtype: float32+float32, inputs: {x: 1, y: [1, 2]}}
+
+  - id: amp-multicast-onednn-float16
+    calls: mx.nd.amp_multicast
+    target: *onednn
+    device: cpu
+    checks: gradient
+    kind: raises, crash
+    when: '"float16" in (T, U)'
+    message: "unknown type for MKLDNN|MKLDNN doesn't support 0 dimensions|Check failed: delay_alloc"
+    reason: On a CPU with oneDNN it raises for float16, the dtype that it exists to cast.
+    witness: {dtype: float16+float32, inputs: {x: [1], y: [1, 2]}}
