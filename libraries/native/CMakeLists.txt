@@ -38,12 +38,16 @@ set(operator_sources
   src/ops/cast.cpp
   src/ops/comparison.cpp
   src/ops/fused.cpp
+  src/ops/gather.cpp
   src/ops/indexing.cpp
+  src/ops/logic.cpp
   src/ops/logsumexp.cpp
   src/ops/loss.cpp
   src/ops/matmul.cpp
   src/ops/movement.cpp
+  src/ops/ragged.cpp
   src/ops/reduction.cpp
+  src/ops/selection.cpp
   src/ops/unary.cpp)
 
 add_library(opnative SHARED
@@ -57,8 +61,10 @@ add_library(opnative SHARED
   src/exec/cpu.cpp
   src/exec/device.cpp
   src/exec/grid.cpp
+  src/exec/transfer.cpp
   src/exec/walk.cpp
-  src/exec/workspace.cpp)
+  src/exec/workspace.cpp
+  src/ops/derived.cpp)
 add_library(opnative::opnative ALIAS opnative)
 
 target_include_directories(opnative

@@ -21,6 +21,18 @@ macros: |
   {%- for x in outputs %}, Argument({{ x.tensor }}){% endfor %}))
   {%- endmacro %}
 
+  {# For a function that sizes all its outputs itself. #}
+  {% macro sized(op, inputs, outputs, attributes="") -%}
+  Result results[{{ outputs | length }}];
+  check(opn_{{ op }}(&context
+  {%- for x in inputs %}, Argument({{ x.tensor }}){% endfor %}
+  {%- if attributes %}, {{ attributes }}{% endif %}
+  {%- for x in outputs %}, &results[{{ loop.index0 }}]{% endfor %}));
+  {%- for x in outputs %}
+  results[{{ loop.index0 }}].assign_to({{ x.tensor }});
+  {%- endfor %}
+  {%- endmacro %}
+
 defaults:
   name: opn_{{ op }}
   dtypes: [bool, int8, uint8, int16, int32, int64, float16, float32, float64]
@@ -35,12 +47,6 @@ operators:
   add, subtract, multiply, divide, maximum, minimum, power: *plain
   equal, less_equal, greater_equal: *plain
   expand_dims, argmax, argmin, batch_matmul: *plain
-  select:
-    <<: *plain
-    other_dtypes: [bool, int8]
-  one_hot:
-    <<: *plain
-    other_dtypes: [int32, int64]
 
   add_n: |
     std::vector<opn_tensor> terms;

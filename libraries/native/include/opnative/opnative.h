@@ -1,7 +1,7 @@
 /* opnative: tensor operators for the CPU and CUDA, behind a C ABI.
  *
  * Tensors are dense and row-major, of rank 0 to OPN_MAX_RANK, and need only be element-aligned.
- * The caller allocates every output with its final dtype and shape, and no output may overlap
+ * The caller allocates every opn_out with its final dtype and shape, and no output may overlap
  * another argument. Operators follow NumPy unless they say otherwise, and axes may be negative.
  * They return once the result is written. float16 is computed in float32.
  *
@@ -62,12 +62,28 @@ typedef OPN_ENUM(opn_reduction) {
   OPN_REDUCTION_BATCHMEAN = 3 /* the mean over all axes but the first */
 } opn_reduction;
 
+typedef OPN_ENUM(opn_index_mode) {
+  OPN_INDEX_RAISE = 0, /* a negative index counts from the end, and one out of range is refused */
+  OPN_INDEX_CLIP = 1,
+  OPN_INDEX_WRAP = 2
+} opn_index_mode;
+
 typedef struct opn_tensor {
   void* data; /* on the context's device; may be null if there are no elements */
   opn_dtype dtype;
   int32_t rank;
   const int64_t* shape; /* on the host; may be null at rank 0 */
 } opn_tensor;
+
+/* An output whose shape depends on the data, which the library therefore allocates. Pass a zeroed
+ * one, and give it to opn_release afterwards, whether or not the call succeeded. */
+typedef struct opn_result {
+  void* data;
+  opn_dtype dtype;
+  int32_t rank;
+  int64_t shape[OPN_MAX_RANK];
+  opn_device device;
+} opn_result;
 
 typedef struct opn_context {
   opn_device device;
@@ -93,12 +109,19 @@ OPN_API const char* opn_last_error(void);
  *   threads   the number of OpenMP threads
  */
 OPN_API opn_status opn_set_option(const char* name, const char* value);
-OPN_API void opn_reset_options(void);
+
+/* An uninitialised tensor on the context's device, as for a value between two operators. */
+OPN_API opn_status opn_allocate(opn_ctx ctx, opn_dtype dtype, const int64_t* shape, int32_t count,
+                                opn_result* out);
+/* Frees a result, if it holds anything, and zeroes it. */
+OPN_API void opn_release(opn_result* result);
 
 /* Unary: numbers */
 
 OPN_API opn_status opn_abs(opn_ctx ctx, opn_in x, opn_out out);
 OPN_API opn_status opn_negative(opn_ctx ctx, opn_in x, opn_out out);
+/* x + step, with the step first converted to x's dtype. */
+OPN_API opn_status opn_increment(opn_ctx ctx, opn_in x, double step, opn_out out);
 
 /* Unary: floats */
 
@@ -125,8 +148,21 @@ OPN_API opn_status opn_power(opn_ctx ctx, opn_in a, opn_in b, opn_out out);
 /* Comparisons, broadcasting: any dtype in, bool out. */
 
 OPN_API opn_status opn_equal(opn_ctx ctx, opn_in a, opn_in b, opn_out out);
+OPN_API opn_status opn_less(opn_ctx ctx, opn_in a, opn_in b, opn_out out);
 OPN_API opn_status opn_less_equal(opn_ctx ctx, opn_in a, opn_in b, opn_out out);
 OPN_API opn_status opn_greater_equal(opn_ctx ctx, opn_in a, opn_in b, opn_out out);
+
+/* The operand of lower rank starts at this axis of the other; -1 aligns their ends, as usual. */
+OPN_API opn_status opn_less_aligned(opn_ctx ctx, opn_in a, opn_in b, int64_t axis, opn_out out);
+OPN_API opn_status opn_less_equal_aligned(opn_ctx ctx, opn_in a, opn_in b, int64_t axis,
+                                          opn_out out);
+
+/* Logic, broadcasting: each input has any dtype and is true where non-zero, and out is bool. */
+
+OPN_API opn_status opn_logical_and(opn_ctx ctx, opn_in a, opn_in b, opn_out out);
+OPN_API opn_status opn_logical_or(opn_ctx ctx, opn_in a, opn_in b, opn_out out);
+OPN_API opn_status opn_logical_xor(opn_ctx ctx, opn_in a, opn_in b, opn_out out);
+OPN_API opn_status opn_logical_not(opn_ctx ctx, opn_in a, opn_out out);
 
 /* The sum, left to right, of an array of count >= 1 tensors of numbers, all of one shape. */
 OPN_API opn_status opn_add_n(opn_ctx ctx, const opn_tensor* inputs, int32_t count, opn_out out);
@@ -136,6 +172,24 @@ OPN_API opn_status opn_add_n(opn_ctx ctx, const opn_tensor* inputs, int32_t coun
 /* x where the condition (bool or int8) is non-zero, else y; any dtype. The condition has x's
  * shape, or is a vector that chooses whole rows. */
 OPN_API opn_status opn_select(opn_ctx ctx, opn_in condition, opn_in x, opn_in y, opn_out out);
+
+/* The same with a condition of any dtype, and with all three broadcasting. */
+OPN_API opn_status opn_where(opn_ctx ctx, opn_in condition, opn_in x, opn_in y, opn_out out);
+/* value where the condition's truth is value_if, else x, which holds numbers. */
+OPN_API opn_status opn_where_scalar(opn_ctx ctx, opn_in condition, opn_in x, double value,
+                                    int32_t value_if, opn_out out);
+
+/* int64 (count, rank): the coordinates of the non-zero elements. Rank 0 counts as (1,). */
+OPN_API opn_status opn_nonzero(opn_ctx ctx, opn_in x, opn_result* out);
+
+/* Also called gather and index_select. x has any dtype, and indices are int32 or int64. A null axis
+ * takes from the flattened x. */
+OPN_API opn_status opn_take(opn_ctx ctx, opn_in x, opn_in indices, const int64_t* axis,
+                            opn_index_mode mode, opn_out out);
+/* Along index_axis, the first or last of the indices, lie coordinates for x's leading axes. They
+ * are read as under OPN_INDEX_RAISE. */
+OPN_API opn_status opn_gather_nd(opn_ctx ctx, opn_in x, opn_in indices, int64_t index_axis,
+                                 opn_out out);
 
 /* Indices are int32 or int64, and out holds numbers. axis is the new axis's position in out. An
  * index outside [0, depth) gives off_value throughout. */
@@ -148,6 +202,19 @@ OPN_API opn_status opn_one_hot(opn_ctx ctx, opn_in indices, int64_t depth, int64
 OPN_API opn_status opn_reshape(opn_ctx ctx, opn_in x, const int64_t* shape, int32_t count,
                                opn_out out);
 OPN_API opn_status opn_expand_dims(opn_ctx ctx, opn_in x, int64_t axis, opn_out out);
+/* axes are the places of new axes of size 1, in out. */
+OPN_API opn_status opn_unsqueeze(opn_ctx ctx, opn_in x, const int64_t* axes, int32_t count,
+                                 opn_out out);
+/* Null axes mean all those of size 1. */
+OPN_API opn_status opn_squeeze(opn_ctx ctx, opn_in x, const int64_t* axes, int32_t count,
+                               opn_out out);
+/* The axes from start to stop, both included, as one. */
+OPN_API opn_status opn_flatten_range(opn_ctx ctx, opn_in x, int64_t start, int64_t stop,
+                                     opn_out out);
+OPN_API opn_status opn_broadcast_to(opn_ctx ctx, opn_in x, const int64_t* shape, int32_t count,
+                                    opn_out out);
+/* out is one bool, of rank 0. */
+OPN_API opn_status opn_is_empty(opn_ctx ctx, opn_in x, opn_out out);
 /* Null axes reverse the order. */
 OPN_API opn_status opn_transpose(opn_ctx ctx, opn_in x, const int64_t* axes, int32_t count,
                                  opn_out out);
@@ -172,9 +239,55 @@ OPN_API opn_status opn_logsumexp(opn_ctx ctx, opn_in x, const int64_t* axes, int
 OPN_API opn_status opn_logsumexp_grad(opn_ctx ctx, opn_in x, opn_in dy, const int64_t* axes,
                                       int32_t count, int32_t keepdims, opn_out out);
 
-/* Numbers in, int64 out: the position of the first NaN, or else of the first extreme. */
+/* Any dtype in, bool out. */
+OPN_API opn_status opn_all(opn_ctx ctx, opn_in x, const int64_t* axes, int32_t count,
+                           int32_t keepdims, opn_out out);
+OPN_API opn_status opn_any(opn_ctx ctx, opn_in x, const int64_t* axes, int32_t count,
+                           int32_t keepdims, opn_out out);
+
+/* Numbers in, int32 or int64 out: the position of the first NaN, or else of the first extreme. */
 OPN_API opn_status opn_argmin(opn_ctx ctx, opn_in x, int64_t axis, int32_t keepdims, opn_out out);
 OPN_API opn_status opn_argmax(opn_ctx ctx, opn_in x, int64_t axis, int32_t keepdims, opn_out out);
+
+/* The k best numbers of each line, the best first, and their int32 or int64 places. A NaN is the
+ * largest, and ties keep their order. A null axis chooses from the flattened x. */
+OPN_API opn_status opn_top_k(opn_ctx ctx, opn_in x, int64_t k, const int64_t* axis, int32_t largest,
+                             opn_out values, opn_out indices);
+
+/* A vector's distinct numbers by first appearance, which of them each element is, and how many of
+ * each there are. inverse is int32 or int64, and counts gets its dtype. NaNs are all equal. */
+OPN_API opn_status opn_unique_with_counts(opn_ctx ctx, opn_in x, opn_result* values,
+                                          opn_out inverse, opn_result* counts);
+
+/* With an attribute in an int32 or int64 tensor: one element for axis and k, else a vector. */
+
+OPN_API opn_status opn_take_dynamic(opn_ctx ctx, opn_in x, opn_in indices, opn_in axis,
+                                    opn_result* out);
+OPN_API opn_status opn_top_k_dynamic(opn_ctx ctx, opn_in x, opn_in k, int64_t axis, int32_t largest,
+                                     opn_result* values, opn_result* indices);
+OPN_API opn_status opn_broadcast_to_dynamic(opn_ctx ctx, opn_in x, opn_in shape, opn_result* out);
+OPN_API opn_status opn_tile_dynamic(opn_ctx ctx, opn_in x, opn_in reps, opn_result* out);
+
+/* Ragged tensors are rows, and int32 or int64 offsets that rise from 0 to the number of rows. An
+ * item is the rows between two offsets or, with null offsets, one row. Masks are bool (items, 1).
+ */
+
+/* The items whose mask is true, in order, and the rest; any dtype. */
+OPN_API opn_status opn_split_lod_tensor(opn_ctx ctx, opn_in x, opn_in mask, opn_in offsets,
+                                        opn_dtype offset_dtype, opn_result* if_true,
+                                        opn_result* if_false, opn_result* true_offsets,
+                                        opn_result* false_offsets);
+/* Its inverse: each item is the next unused one of the input that its mask names. */
+OPN_API opn_status opn_merge_lod_tensor(opn_ctx ctx, opn_in if_true, opn_in if_false, opn_in mask,
+                                        opn_in true_offsets, opn_in false_offsets, opn_out out,
+                                        opn_out offsets);
+
+/* Each sequence's best tags, as int64; ties go to the lowest. The float emission is (rows, tags)
+ * with offsets for bounds, or (sequences, rows, tags) with lengths. The rows of the transition,
+ * (tags + 2, tags), score the first tag, the last, and a step from each tag. With labels, which
+ * have bounds' dtype and may be null, out is 1 where they are the best tags. Padding gives 0. */
+OPN_API opn_status opn_crf_decoding(opn_ctx ctx, opn_in emission, opn_in transition, opn_in bounds,
+                                    opn_in labels, opn_out out);
 
 /* target * (log target - log prediction), and 0 where target is 0. out has the inputs' shape for
  * NONE, rank 0 for SUM and MEAN, and the first axis alone for BATCHMEAN. */

@@ -29,6 +29,7 @@ struct Types {};
 using Floats = Types<Half, float, double>;
 using Numbers = Types<int8_t, uint8_t, int16_t, int32_t, int64_t, Half, float, double>;
 using AllTypes = Types<bool, int8_t, uint8_t, int16_t, int32_t, int64_t, Half, float, double>;
+using IndexTypes = Types<int32_t, int64_t>;
 
 const char* dtype_name(opn_dtype dtype);
 
@@ -41,12 +42,17 @@ void dispatch(Types<Ts...>, opn_dtype dtype, const Body& body) {
   if (!found) refuse(dtype);
 }
 
-// The same with an unsigned integer of the dtype's size, for operators that only move bits.
-template <class Body>
-void dispatch_bits(opn_dtype dtype, const Body& body) {
+// Refuses a dtype that does not exist.
+inline size_t size_of(opn_dtype dtype) {
   size_t size = 0;
   dispatch(AllTypes{}, dtype, [&](auto zero) { size = sizeof zero; });
-  switch (size) {
+  return size;
+}
+
+// Dispatches to an unsigned integer of the dtype's size, for operators that only move bits.
+template <class Body>
+void dispatch_bits(opn_dtype dtype, const Body& body) {
+  switch (size_of(dtype)) {
     case 1: return body(uint8_t{});
     case 2: return body(uint16_t{});
     case 4: return body(uint32_t{});

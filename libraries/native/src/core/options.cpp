@@ -48,5 +48,3 @@ static void set_option(const char* name, const char* value) {
 opn_status opn_set_option(const char* name, const char* value) {
   return opn::status_of([&] { opn::set_option(name, value); });
 }
-
-void opn_reset_options() { opn::current = {}; }

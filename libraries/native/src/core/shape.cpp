@@ -84,6 +84,18 @@ Dims broadcast_strides(const Dims& shape, int rank) {
   return strides;
 }
 
+Dims slice(const Dims& dims, int first, int end) {
+  Dims part;
+  for (int axis = first; axis < end; ++axis) part.push(dims[axis]);
+  return part;
+}
+
+Dims joined(const Dims& a, const Dims& b) {
+  Dims both = a;
+  for (int axis = 0; axis < b.rank; ++axis) both.push(b[axis]);
+  return both;
+}
+
 Dims with_leading_ones(const Dims& shape, int rank) {
   Dims padded = shape;
   while (padded.rank < rank) padded = with_axis(padded, 0, 1);

@@ -41,6 +41,9 @@ Dims coordinate_strides(int axis, int rank);
 // Strides that read a dense tensor of the given shape as if it had been broadcast to that rank.
 Dims broadcast_strides(const Dims& shape, int rank);
 
+// The entries from first up to, but without, end.
+Dims slice(const Dims& dims, int first, int end);
+Dims joined(const Dims& a, const Dims& b);
 Dims with_leading_ones(const Dims& shape, int rank);
 Dims with_axis(const Dims& dims, int axis, int64_t value);
 Dims broadcast_shape(const Dims& a, const Dims& b);

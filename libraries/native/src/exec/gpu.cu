@@ -25,6 +25,10 @@ void upload(void* data, const void* host, size_t bytes) {
   check(cudaMemcpy(data, host, bytes, cudaMemcpyHostToDevice));
 }
 
+void download(void* host, const void* data, size_t bytes) {
+  check(cudaMemcpy(host, data, bytes, cudaMemcpyDeviceToHost));
+}
+
 void wait() {
   check(cudaGetLastError());
   check(cudaDeviceSynchronize());

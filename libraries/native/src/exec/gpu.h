@@ -8,6 +8,7 @@ namespace opn::gpu {
 void* allocate(size_t bytes);
 void release(void* data);
 void upload(void* data, const void* host, size_t bytes);
+void download(void* host, const void* data, size_t bytes);
 
 // Waits for the kernel just launched, and throws if it failed to start or to finish.
 void wait();

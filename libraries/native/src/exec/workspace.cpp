@@ -18,14 +18,14 @@ static void* allocate(size_t bytes) {
 
 static void release(void* data) { std::free(data); }
 
-static void upload(void* data, const void* host, size_t bytes) { std::memcpy(data, host, bytes); }
+static void copy(void* to, const void* from, size_t bytes) { std::memcpy(to, from, bytes); }
 
 const Memory& memory_of([[maybe_unused]] opn_device device) {
 #ifdef OPN_CUDA
-  static const Memory kGpu{gpu::allocate, gpu::release, gpu::upload};
+  static const Memory kGpu{gpu::allocate, gpu::release, gpu::upload, gpu::download};
   if (device == OPN_GPU) return kGpu;
 #endif
-  static const Memory kHost{allocate, release, upload};
+  static const Memory kHost{allocate, release, copy, copy};
   return kHost;
 }
 

@@ -11,6 +11,7 @@ struct Memory {
   void* (*allocate)(size_t bytes);
   void (*release)(void* data);
   void (*upload)(void* data, const void* host, size_t bytes);
+  void (*download)(void* host, const void* data, size_t bytes);
 };
 
 const Memory& memory_of(opn_device device);
@@ -29,6 +30,12 @@ class Workspace {
 
   T* data() const { return data_; }
   void upload(const T* host, int64_t count) { memory_.upload(data_, host, bytes(count)); }
+
+  T download(int64_t i) const {
+    T value;
+    memory_.download(&value, data_ + i, sizeof value);
+    return value;
+  }
 
  private:
   static size_t bytes(int64_t count) { return static_cast<size_t>(count) * sizeof(T); }

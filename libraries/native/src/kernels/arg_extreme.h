@@ -3,6 +3,7 @@
 
 #include "kernels/access.h"
 #include "kernels/scalar.h"
+#include "kernels/untyped.h"
 
 namespace opn {
 
@@ -40,10 +41,10 @@ struct ArgExtreme {
 };
 
 struct StorePosition {
-  int64_t* data;
+  Indices out;
 
   template <class T>
-  OPN_HD void operator()(int64_t i, Candidate<T> best) const { data[i] = best.position; }
+  OPN_HD void operator()(int64_t i, Candidate<T> best) const { out.store(i, best.position); }
 };
 
 }  // namespace opn

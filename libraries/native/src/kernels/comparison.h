@@ -10,6 +10,11 @@ struct Equal {
   OPN_HD bool operator()(T a, T b) const { return a == b; }
 };
 
+struct Less {
+  template <class T>
+  OPN_HD bool operator()(T a, T b) const { return a < b; }
+};
+
 struct LessEqual {
   template <class T>
   OPN_HD bool operator()(T a, T b) const { return a <= b; }

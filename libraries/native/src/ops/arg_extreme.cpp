@@ -13,10 +13,10 @@ static opn_status arg_extreme(opn_ctx ctx, opn_in x, int64_t axis, int32_t keepd
     if (shape[reduced] == 0) throw invalid() << "an empty axis has no extreme";
     const Dims out_shape = reduced_shape(shape, only(reduced), keepdims != 0);
     const Split split(shape, only(reduced), Dims{}, coordinate_strides(reduced, shape.rank));
+    const StorePosition sink{Indices::output(out, "out", out_shape, shape[reduced] - 1)};
     dispatch(Numbers{}, x->dtype, [&](auto zero) {
       using T = decltype(zero);
       const LoadCandidate<T> source{{data_of<T>(x, "x", shape)}};
-      const StorePosition sink{data_of<int64_t>(out, "out", out_shape)};
       reduce<ArgExtreme<Wide<T>, kLargest>>(device, split, source, sink);
     });
   });

@@ -3,7 +3,7 @@
 #include "core/tensor.h"
 #include "exec/map.h"
 #include "kernels/access.h"
-#include "kernels/scalar.h"
+#include "ops/encode.h"
 
 using namespace opn;
 
@@ -30,20 +30,23 @@ opn_status opn_select(opn_ctx ctx, opn_in condition, opn_in x, opn_in y, opn_out
   });
 }
 
-// A value as the dtype stores it. Converting one that an integer cannot hold would be undefined.
-template <class Bits>
-static Bits encode(double value, opn_dtype dtype, const char* name) {
-  Bits bits = 0;
-  dispatch(Numbers{}, dtype, [&](auto zero) {
-    using T = decltype(zero);
-    if constexpr (std::is_integral_v<T>) {
-      const bool fits = value >= static_cast<double>(Range<T>::kLowest) &&
-                        value < static_cast<double>(Range<T>::kHighest) + 1;
-      if (!fits) throw invalid() << name << " is outside the range of " << dtype_name(dtype);
-    }
-    if constexpr (sizeof(T) == sizeof(Bits)) bits = bit_cast<Bits>(static_cast<T>(value));
+opn_status opn_where(opn_ctx ctx, opn_in condition, opn_in x, opn_in y, opn_out out) {
+  return call(ctx, [&](opn_device device) {
+    const Dims tested = shape_of(condition, "condition");
+    const Dims x_shape = shape_of(x, "x");
+    const Dims y_shape = shape_of(y, "y");
+    const Dims shape = broadcast_shape(tested, broadcast_shape(x_shape, y_shape));
+    const Walk walk(shape, broadcast_strides(x_shape, shape.rank),
+                    broadcast_strides(y_shape, shape.rank));
+    const Walk conditions(shape, broadcast_strides(tested, shape.rank));
+    dispatch_bits(x->dtype, [&](auto zero) {
+      using Bits = decltype(zero);
+      const Where<Bits> source{Truths(condition), conditions, static_cast<const Bits*>(x->data),
+                               static_cast<const Bits*>(data_of(y, "y", x->dtype, y_shape))};
+      map(device, walk, source,
+          Store<Bits>{static_cast<Bits*>(data_of(out, "out", x->dtype, shape))});
+    });
   });
-  return bits;
 }
 
 opn_status opn_one_hot(opn_ctx ctx, opn_in indices, int64_t depth, int64_t axis, double on_value,
@@ -56,7 +59,7 @@ opn_status opn_one_hot(opn_ctx ctx, opn_in indices, int64_t depth, int64_t axis,
     void* result = data_of(out, "out", out->dtype, shape);
     const Walk walk(shape, with_axis(dense_strides(index_shape), new_axis, 0),
                     coordinate_strides(new_axis, shape.rank));
-    dispatch(Types<int32_t, int64_t>{}, indices->dtype, [&](auto index) {
+    dispatch(IndexTypes{}, indices->dtype, [&](auto index) {
       using Index = decltype(index);
       dispatch_bits(out->dtype, [&](auto zero) {
         using Bits = decltype(zero);

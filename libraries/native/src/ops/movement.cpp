@@ -47,6 +47,53 @@ opn_status opn_expand_dims(opn_ctx ctx, opn_in x, int64_t axis, opn_out out) {
   });
 }
 
+opn_status opn_unsqueeze(opn_ctx ctx, opn_in x, const int64_t* axes, int32_t count, opn_out out) {
+  return call(ctx, [&](opn_device device) {
+    const Dims from = shape_of(x, "x");
+    const Dims list = read_list(axes, count, "axes");
+    const AxisSet added = read_axes(list.values, list.rank, from.rank + list.rank);
+    Dims to = from;
+    for (int axis = 0; axis < from.rank + list.rank; ++axis) {
+      if (contains(added, axis)) to = with_axis(to, axis, 1);
+    }
+    copy(device, x, from, dense_strides(from), out, to);
+  });
+}
+
+opn_status opn_squeeze(opn_ctx ctx, opn_in x, const int64_t* axes, int32_t count, opn_out out) {
+  return call(ctx, [&](opn_device device) {
+    const Dims from = shape_of(x, "x");
+    AxisSet ones = 0;
+    for (int axis = 0; axis < from.rank; ++axis) ones |= from[axis] == 1 ? only(axis) : 0;
+    const AxisSet dropped = axes ? read_axes(axes, count, from.rank) : ones;
+    if (dropped & ~ones) throw invalid() << "only axes of size 1 can be dropped from " << from;
+    copy(device, x, from, dense_strides(from), out, reduced_shape(from, dropped, false));
+  });
+}
+
+opn_status opn_flatten_range(opn_ctx ctx, opn_in x, int64_t start, int64_t stop, opn_out out) {
+  return call(ctx, [&](opn_device device) {
+    const Dims from = shape_of(x, "x");
+    const int first = read_axis(start, from.rank), end = read_axis(stop, from.rank) + 1;
+    if (first >= end) throw invalid() << "start " << start << " comes after stop " << stop;
+    const Dims others = joined(slice(from, 0, first), slice(from, end, from.rank));
+    const Dims to = with_axis(others, first, element_count(slice(from, first, end)));
+    copy(device, x, from, dense_strides(from), out, to);
+  });
+}
+
+opn_status opn_broadcast_to(opn_ctx ctx, opn_in x, const int64_t* shape, int32_t count,
+                            opn_out out) {
+  return call(ctx, [&](opn_device device) {
+    const Dims from = shape_of(x, "x");
+    const Dims to = read_list(shape, count, "shape");
+    if (!(broadcast_shape(from, to) == to)) {
+      throw invalid() << "shape " << from << " does not broadcast to " << to;
+    }
+    copy(device, x, to, broadcast_strides(from, to.rank), out, to);
+  });
+}
+
 opn_status opn_transpose(opn_ctx ctx, opn_in x, const int64_t* axes, int32_t count, opn_out out) {
   return call(ctx, [&](opn_device device) {
     const Dims from = shape_of(x, "x");
