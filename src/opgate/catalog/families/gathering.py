@@ -19,6 +19,8 @@ gathering = Family(
     accuracy=identical,
     dtypes=ALL,
     other_dtypes=(*INDICES, "float32"),
+    # One dtype of data is enough for the indices that few libraries take.
+    admits=lambda variables, call: variables[1] in INDICES or variables[0] == "float32",
     types="T,U->T",
     indices=("indices",),
     recipes=("normal", "special", "large", "outside"),
