@@ -60,6 +60,14 @@ matrix:
     shapes: [[1, 1, 1], [2, 0, 3], [0, 3, 2], [2, 3, 5, 7], [2, 3, 4, 16, 8], [65, 33, 67], [2, 4097, 3]]
   optimizer:
     shapes: [[5, 7], [], [1], [0], [0, 3], [2, 1, 3, 4], [1025]]
+  nn: # N, C, spatial axes; for recurrent layers, steps, batch, features
+    shapes: [[2, 4, 5, 7], [3, 5], [2, 4, 9], [1, 2, 1025], [1, 1, 1, 1], [0, 2, 5, 4], [1, 18, 6, 9], [2, 2, 4, 5, 6]]
+  linear, embedding, layer_norm, l2_normalize, softmax, softmin, log_softmax:
+    shapes: [[], [1], [7], [2, 0]]
+  anchor_targets, decode_detections: # batch, objects, anchors
+    shapes: [[1, 1, 4], [3, 4, 14]]
+  rnn, lstm, rnn_sequence:
+    shapes: [[1, 1, 1], [5, 3, 2], [2, 0, 3]]
   fused: # N, H, W, C
     shapes: [[1, 1, 1, 1], [2, 3, 5, 7], [3, 1, 2, 64], [1, 4, 2, 129], [3, 37, 41, 2], [5, 9, 7, 33]]
   sequence_last, sequence_mask, sequence_reverse:
