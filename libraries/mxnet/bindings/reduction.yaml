@@ -7,6 +7,9 @@ anchors:
   - &no_elements
     when: x.size == 0
     reason: The legacy max and min refuse any empty input ("Reduction input's size should > 0").
+  - &floats_only_before_1_7
+    when: version("<1.7") and dtype in integers
+    reason: MXNet 1.6 refuses to search integers ("only support floating point types").
   - &float32_result
     when: dtype not in floats
     dtype: float32
@@ -32,7 +35,14 @@ presets:
     differences:
       shape: want_shape or (1,)
       reason: A legacy reduction over everything has the shape (1,), whatever the shape semantics.
+  no_bool_in_2:
+    unsupported:
+      when: version(">=2.0.0a0") and dtype == "bool"
+      reason: MXNet 2 refuses it ("This operation does not support bool type").
+  np_finding:
+    unsupported: *floats_only_before_1_7
   finding:
+    unsupported: *floats_only_before_1_7
     differences:
       dtype: dtype
       reason: Legacy operators give indices in the input's dtype.
@@ -67,13 +77,16 @@ operators:
     call: &excluding mx.nd.{{ op[:-7] }}(x, axis=axis, keepdims=keepdims, exclude=True)
   prod_except: {use: [nd, reducing, float16_steps], call: *excluding}
   max_except, min_except: {use: [nd, reducing], call: *excluding, unsupported: *no_elements}
-  sum_as, mean_as, prod_as, var_as:
+  sum_as, mean_as, prod_as:
     use: np
     call: mx.np.{{ op[:-3] }}(x, axis=axis, keepdims=keepdims, dtype="{{ U }}")
     precision: *gradient_in_its_dtype
     unsupported:
-      when: (T, U) == ("bool", "float16") and op != "var_as"
+      when: (T, U) == ("bool", "float16")
       reason: MXNet refuses a float16 result for bool input, and lists the dtypes that it gives.
+  var_as:
+    use: np, no_bool_in_2
+    call: mx.np.var(x, axis=axis, keepdims=keepdims, dtype="{{ U }}")
   count_true: {use: np, call: "mx.np.sum(x, axis=axis, keepdims=keepdims)"}
   integer_mean:
     use: np
@@ -105,13 +118,15 @@ operators:
 
   argmax, argmin:
     - {use: [nd, finding], call: "mx.nd.{{ op }}(x, axis=axis, keepdims=keepdims)"}
-    - use: np
+    - use: np, np_finding
+      name: mx.np.{{ op }}
       call: |
-        index = mx.np.{{ op }}(x, axis=axis)
+        index = argmax_as_int64(mx.np.{{ op }}(x, axis=axis))
         mx.np.expand_dims(index, axis) if keepdims else index
   flat_argmax, flat_argmin:
-    use: np
-    call: mx.np.{{ op[5:] }}(x)
+    use: np, np_finding
+    name: mx.np.{{ op[5:] }}
+    call: argmax_as_int64(mx.np.{{ op[5:] }}(x))
     dtypes: [int8, uint8, int32, int64, float16, float32, float64]
     dtypes_reason: MXNet has no int16, and the docstring leaves out bool.
   row_argmax:
@@ -120,7 +135,7 @@ operators:
     call: without_gradient(mx.nd.argmax_channel(x))
 
   var, std:
-    use: np
+    use: np, no_bool_in_2
     call: mx.np.{{ op }}(x, axis=axis, keepdims=keepdims, ddof=ddof)
     differences: *float32_result
   moments:
@@ -132,7 +147,7 @@ operators:
       when: axis == () or x.ndim == 0
       reason: It refuses an empty list of axes ("Empty axes is not supported").
   average:
-    use: np, float16_steps
+    use: np, float16_steps, no_bool_in_2
     call: mx.np.average(x, axis=axis, weights=weights)
     differences: *float32_result
   average_and_weight:
@@ -168,7 +183,7 @@ operators:
     - use: np
       call: mx.np.cumsum(x, axis=axis, dtype="{{ U }}")
       precision: [*half_accumulator, *gradient_in_its_dtype]
-  diff: {use: [np, float16_steps], call: "mx.np.diff(x, n=n, axis=axis)"}
+  diff: {use: [np, float16_steps, no_bool_in_2], call: "mx.np.diff(x, n=n, axis=axis)"}
   ediff1d:
     use: np
     call: |

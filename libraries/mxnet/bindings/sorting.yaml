@@ -1,6 +1,10 @@
 format: 1
 
 presets:
+  no_bool_in_2:
+    unsupported:
+      when: version(">=2.0.0a0") and dtype == "bool"
+      reason: MXNet 2 refuses it ("This operation does not support bool type").
   no_half_sort:
     dtypes: [bool, int8, uint8, int32, int64, float32, float64]
     dtypes_reason: MXNet has no int16, and its sort refuses float16 ("does not support float16").
@@ -31,14 +35,14 @@ operators:
       dtype: float32
       reason: Like MXNet's mean, it gives the default float, float32, for integer input.
 
-  unique: {use: np, call: "mx.np.unique(x, axis=axis)"}
+  unique: {use: [np, no_bool_in_2], call: "mx.np.unique(x, axis=axis)"}
   unique_all:
-    use: np
+    use: np, no_bool_in_2
     call: |
       found = mx.np.unique(x, True, True, True, axis=axis)
       tuple(found[n] for n in range(4))
   unique_inverse, unique_counts:
-    use: np
+    use: np, no_bool_in_2
     call: |
       found = mx.np.unique(x, return_{{ op[7:] }}=True, axis=axis)
       found[0], found[1]

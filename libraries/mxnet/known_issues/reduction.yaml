@@ -18,6 +18,7 @@ issues:
   - id: compensated-sum-of-infinity-gives-nan
     calls: mx.np.sum, mx.np.mean, mx.nd.nansum, mx.nd.moments, mx.np.average
     ops: sum, mean, nansum, moments, average
+    versions: ">=1.7,<2"
     kind: nonfinite
     when: isinf(x).any()
     where: isinf(want) & isnan(got)
@@ -36,6 +37,7 @@ issues:
   - id: norm-float16-sum-stalls
     calls: mx.nd.norm
     ops: lp_norm
+    versions: "<2"
     kind: value
     when: dtype == "float16" and order == 2 and x.size > 1000
     where: x.size // want.size > 1000
@@ -58,6 +60,7 @@ issues:
     calls: mx.nd.prod, mx.np.prod, mx.np.product, mx.nd.nansum, mx.np.sum, mx.np.mean, mx.np.var, mx.nd.moments
     ops: prod, nansum, sum_as, mean_as, var, moments
     checks: gradient
+    versions: ">=1.7"
     kind: raises
     when: x.ndim > 5 and isinstance(axis, tuple) and len(axis) > 2
     message: Too many reduction axes
@@ -74,6 +77,7 @@ issues:
       sum, sum_as, sum_except, mean, mean_as, mean_except, mean_square, nansum, prod, prod_as,
       prod_except, nanprod, lp_norm, lp_norm_as, var_as
     checks: gradient
+    versions: ">=1.7,<2"
     kind: raises
     when: &along_axes_of_nothing x.size == 0 and axis is not None
     message: Shape size mismatch
@@ -83,6 +87,7 @@ issues:
   - id: bool-reduction-with-empty-result-raises
     calls: mx.np.sum, mx.np.mean
     ops: count_true, integer_mean
+    versions: "<2"
     kind: raises
     when: *along_axes_of_nothing
     message: Shape size mismatch
@@ -92,6 +97,7 @@ issues:
   - id: np-max-gradient-of-empty-result-raises
     calls: mx.np.max, mx.np.amax, mx.np.min, mx.np.amin
     ops: max, min
+    versions: ">=1.7"
     kind: raises
     when: *along_axes_of_nothing
     message: new and old shape do not match
@@ -101,6 +107,7 @@ issues:
   - id: mean-gradient-of-empty-result-crashes
     calls: mx.nd.mean, mx.np.mean, composed.mean_square
     ops: mean, mean_as, mean_square
+    versions: ">=1.8,<2"
     kind: crash
     signal: SIGFPE
     when: *along_axes_of_nothing
@@ -110,6 +117,7 @@ issues:
   - id: mean-exclude-gradient-of-empty-result-crashes
     calls: mx.nd.mean
     ops: mean_except
+    versions: ">=1.8,<2"
     kind: crash
     signal: SIGFPE
     when: x.size == 0 and axis != ()
@@ -145,6 +153,7 @@ issues:
   - id: np-mean-of-nothing-gives-zero
     calls: mx.np.mean
     ops: mean_as, integer_mean
+    versions: "<2"
     kind: nonfinite
     when: x.size == 0
     where: isnan(want) & (got == 0)
@@ -154,6 +163,7 @@ issues:
   - id: np-prod-of-nothing-gives-zero
     calls: mx.np.prod, mx.np.product
     ops: prod, prod_as
+    versions: ">=1.7,<2"
     kind: value
     when: x.size == 0
     where: got == 0
@@ -163,6 +173,7 @@ issues:
   - id: prod-gradient-at-zero-gives-nan
     calls: mx.nd.prod, mx.np.prod, mx.np.product, mx.nd.nanprod
     ops: prod, prod_except, nanprod
+    versions: ">=1.7"
     kind: nonfinite
     when: (x == 0).any()
     where: (x == 0) & isnan(got)
@@ -182,6 +193,7 @@ issues:
   - id: argmax-index-in-the-input-dtype
     calls: mx.nd.argmax, mx.np.argmax
     ops: argmax
+    versions: ">=1.7,<2"
     kind: value
     when: &narrow dtype in ("int8", "uint8", "float16")
     where: &wrapped got == want.astype(dtype)
@@ -193,6 +205,7 @@ issues:
   - id: argmin-index-in-the-input-dtype
     calls: mx.nd.argmin, mx.np.argmin
     ops: argmin
+    versions: ">=1.7,<2"
     kind: value
     when: *narrow
     where: *wrapped
@@ -202,6 +215,7 @@ issues:
   - id: flat-argmax-index-in-the-input-dtype
     calls: mx.np.argmax, mx.nd.argmax_channel
     ops: flat_argmax, row_argmax
+    versions: ">=1.7,<2"
     kind: value
     when: *narrow
     where: *wrapped
@@ -211,6 +225,7 @@ issues:
   - id: flat-argmin-index-in-the-input-dtype
     calls: mx.np.argmin
     ops: flat_argmin
+    versions: ">=1.7,<2"
     kind: value
     when: *narrow
     where: *wrapped
@@ -284,6 +299,7 @@ issues:
   - id: diff-of-bool-raises
     calls: mx.np.diff
     ops: diff
+    versions: "<2"
     kind: raises
     when: dtype == "bool"
     message: Unknown type enum 7
@@ -293,6 +309,7 @@ issues:
   - id: ediff1d-gradient-add-overwrites
     calls: mx.np.ediff1d
     ops: ediff1d
+    versions: ">=1.7"
     kind: value
     when: grad == ["add"]
     where: output != "grad_x" or x.size == 1
@@ -304,6 +321,7 @@ issues:
   - id: ediff1d-gradient-of-the-ends-unwritten
     calls: mx.np.ediff1d
     ops: ediff1d
+    versions: ">=1.7"
     kind: value
     when: grad == ["null", "write"]
     where: output != "grad_x"

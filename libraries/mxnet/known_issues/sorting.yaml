@@ -4,6 +4,7 @@ issues:
   - id: sort-with-nan-is-out-of-order
     calls: mx.nd.sort, mx.np.sort, mx.nd.argsort, mx.np.argsort
     ops: sort, sort_descending, argsort, argsort_descending
+    versions: ">=1.7"
     kind: value, nonfinite
     when: isnan(x).any()
     where: output != "sorted indices" and np.broadcast_to(isnan(x).any(axis, keepdims=axis is not None), want.shape)
@@ -13,6 +14,7 @@ issues:
   - id: ordering-of-bool-raises
     calls: mx.np.sort, mx.np.argsort, mx.np.unique
     ops: sort, argsort, unique, unique_all, unique_inverse, unique_counts
+    versions: ">=1.7,<2"
     kind: raises
     when: dtype == "bool"
     message: Unknown type enum 7
@@ -22,6 +24,7 @@ issues:
   - id: unique-of-empty-loses-its-axes
     calls: mx.np.unique
     ops: unique, unique_all, unique_inverse, unique_counts
+    versions: ">=1.7"
     kind: shape
     when: x.size == 0 and axis is not None and x.ndim > 1
     reason: Along an axis of an empty array, the result has the shape (0,).
@@ -30,6 +33,7 @@ issues:
   - id: unique-tells-zeros-apart
     calls: mx.np.unique
     ops: unique_all, unique_inverse, unique_counts
+    versions: ">=1.7"
     kind: shape
     when: len(set(signbit(x[x == 0]))) == 2
     reason: &as_bytes >-
@@ -40,6 +44,7 @@ issues:
   - id: unique-along-an-axis-tells-zeros-apart
     calls: mx.np.unique
     ops: unique
+    versions: ">=1.7"
     kind: shape
     when: axis is not None and len(set(signbit(x[x == 0]))) == 2
     reason: *as_bytes
@@ -49,6 +54,7 @@ issues:
     calls: mx.np.quantile, mx.np.percentile
     ops: quantile, percentile
     checks: gradient
+    versions: ">=1.7"
     kind: crash, value, nonfinite
     when: >-
       dtype == "float16" and (
@@ -61,6 +67,7 @@ issues:
   - id: quantile-gradient-is-zero
     calls: mx.np.quantile, mx.np.percentile
     ops: quantile, percentile
+    versions: ">=1.7"
     kind: value
     when: grad != ["null"]
     where: (got == 0) | (grad == ["add"])
@@ -70,6 +77,7 @@ issues:
   - id: quantile-ignores-nan
     calls: mx.np.quantile, mx.np.percentile
     ops: quantile, percentile
+    versions: ">=1.7"
     kind: nonfinite
     when: isnan(x).any()
     where: isnan(want)
@@ -79,6 +87,7 @@ issues:
   - id: quantile-float64-interpolates-in-float32
     calls: mx.np.quantile, mx.np.percentile
     ops: quantile, percentile
+    versions: ">=1.7"
     kind: value
     when: dtype == "float64" and method in ("linear", "midpoint")
     where: abs(got - want) < 2.0**-21 * x.size * np.nanmax(abs(x))
@@ -88,6 +97,7 @@ issues:
   - id: quantile-float16-gives-float32
     calls: mx.np.quantile, mx.np.percentile
     ops: quantile, percentile
+    versions: ">=1.7"
     kind: dtype
     when: dtype == "float16"
     reason: The result for float16 input is float32, unlike that of NumPy and of MXNet's mean.
@@ -97,6 +107,7 @@ issues:
     calls: mx.np.quantile, mx.np.percentile
     ops: quantile, percentile
     checks: gradient
+    versions: ">=1.7"
     kind: raises
     when: x.ndim == 0
     message: Invalid axis! axis should be between
@@ -107,6 +118,7 @@ issues:
     calls: mx.np.quantile, mx.np.percentile
     ops: quantile, percentile
     checks: gradient
+    versions: ">=1.7"
     kind: raises
     when: x.ndim > 5 and isinstance(axis, int)
     message: ndim=\d+ ?too large

@@ -13,6 +13,7 @@ issues:
   - id: statistics-of-integers-stay-integers
     calls: mx.np.var, mx.np.std, mx.np.average
     ops: var, std, average
+    versions: ">=1.7"
     kind: dtype, value, nonfinite
     when: dtype in integers
     reason: >-
@@ -31,6 +32,7 @@ issues:
   - id: statistics-of-bool-raise
     calls: mx.np.var, mx.np.std, mx.np.average
     ops: var, std, var_as, average
+    versions: ">=1.7,<2"
     kind: raises
     when: dtype == "bool"
     message: Unknown type enum 7
@@ -40,6 +42,7 @@ issues:
   - id: var-of-integers-divides-by-zero
     calls: mx.np.var, mx.np.std
     ops: var, std
+    versions: "<2"
     kind: crash
     signal: SIGFPE
     when: >-
@@ -72,6 +75,7 @@ issues:
     calls: mx.np.average
     ops: average, average_and_weight
     checks: gradient
+    versions: ">=1.7,<2"
     kind: crash
     signal: SIGFPE
     when: x.size == 0 and weights is None
@@ -84,6 +88,7 @@ issues:
     calls: mx.np.average
     ops: average, average_and_weight
     checks: gradient
+    versions: ">=1.7"
     kind: raises
     when: x.size == 0 and weights is not None
     message: Shape size mismatch
@@ -93,6 +98,7 @@ issues:
   - id: average-total-weight-is-not-broadcast
     calls: mx.np.average
     ops: average_and_weight
+    versions: ">=1.7"
     kind: shape
     when: isinstance(axis, (int, tuple)) and (weights is None or weights.ndim < x.ndim)
     reason: Without weights or with 1-D ones, their sum is a scalar instead of the result's shape.
@@ -101,6 +107,7 @@ issues:
   - id: weighted-average-gradient-rank-0-unwritten
     calls: mx.np.average
     ops: average
+    versions: ">=1.7"
     kind: value
     when: x.ndim == 0 and weights is not None
     reason: For inputs of rank 0, the backward pass writes no gradient.
@@ -109,6 +116,7 @@ issues:
   - id: weighted-average-gradient-rank-6-raises
     calls: mx.np.average
     ops: average
+    versions: ">=1.7"
     kind: raises
     when: x.ndim > 5 and weights is not None
     message: ndim=\d+ ?too large
@@ -119,6 +127,7 @@ issues:
     calls: mx.np.histogram
     ops: histogram
     modes: imperative
+    versions: "<2"
     kind: dtype, value
     when: dtype in integers
     where: (low % 1 or (high - low) % bins or (low < 0 and dtype == "uint8")) != 0
@@ -131,6 +140,7 @@ issues:
     calls: mx.np.histogram
     ops: histogram
     modes: hybridized
+    versions: "<2"
     kind: raises
     when: &hybridized mode == "hybridized"
     message: _histogram is non-differentiable
@@ -141,6 +151,7 @@ issues:
     calls: mx.np.histogram
     ops: histogram_by_edges
     modes: hybridized
+    versions: "<2"
     kind: raises
     when: *hybridized
     message: _histogram is non-differentiable
@@ -150,6 +161,7 @@ issues:
   - id: bincount-counts-in-the-input-dtype
     calls: mx.np.bincount
     ops: bincount
+    versions: ">=1.7"
     kind: dtype, value
     when: dtype != "int64"
     where: (want > np.iinfo(dtype).max) & (got == want.astype(dtype))
@@ -159,6 +171,7 @@ issues:
   - id: bincount-weights-gradient-is-zero
     calls: mx.np.bincount
     ops: weighted_bincount
+    versions: ">=1.7"
     kind: value
     when: grad != ["null"]
     where: (got == 0) | (grad == ["add"])

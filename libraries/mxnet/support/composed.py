@@ -20,6 +20,11 @@ def without_gradient(result):
     return mx.nd.stop_gradient(result)
 
 
+def argmax_as_int64(index):
+    """MXNet 1.6 gives np.argmax's result in the input's dtype, as its docstring says."""
+    return index.astype("int64") if mxnet.__version__.startswith("1.6") else index
+
+
 def composed_masked(g, y):
     return mx.nd.where(y > 0, g, mx.nd.zeros_like(g))
 
