@@ -166,7 +166,9 @@ class Runner:
         return record
 
     def _finished(self, trial: Trial, finding: Finding) -> Record:
-        if issue := trial.subject.witness_of:
+        # A release that lacks the call declines it, and then has no defect in it to show.
+        declined = finding.status == "skipped" and not trial.refusal
+        if (issue := trial.subject.witness_of) and not declined:
             finding = _of_witness(issue, finding)
         return self.record(
             (trial.binding, trial.mode), trial.subject.id, trial.subject.grad, finding
