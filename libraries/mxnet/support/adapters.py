@@ -168,6 +168,13 @@ class Np(Nd):
                 rest = iter(arrays)
                 return function(*(next(rest) if is_tensor(x) else x for x in tensors), **attrs)
 
-        block = Block()
+        # It crashes on a graph that uses no input, so such a graph also copies a spare one.
+        class WithSpare(Block):
+            def forward(self, spare):
+                result = super().forward()
+                return [*(result if isinstance(result, (tuple, list)) else [result]), spare + 0]
+
+        arrays = list(filter(is_tensor, tensors))
+        block = Block() if arrays else WithSpare()
         block.hybridize()
-        return block(*(list(filter(is_tensor, tensors)) or [self.tensor(onp.ones(1, "float32"))]))
+        return block(*arrays) if arrays else block(self.tensor(onp.ones(1, "float32")))[:-1]
