@@ -21,12 +21,17 @@ operators:
       call: mx.np.array(shape_source({{ x }}, source), dtype="{{ dtype }}")
       modes: [imperative]
   zeros, ones: {use: np, call: "mx.np.{{ op }}(shape, dtype='{{ dtype }}')"}
-  full, full_of_tensor: {use: np, call: "mx.np.full(shape, {{ value }}, dtype='{{ dtype }}')"}
+  full, full_of_tensor:
+    use: np
+    call: mx.np.full(shape, value, dtype="{{ dtype }}")
+    unsupported:
+      when: version("<1.7") and (op == "full_of_tensor" or dtype == "bool")
+      reason: Before 1.7 the fill value is documented as a scalar, and bool is refused.
   zeros_like, ones_like:
     - {use: nd, call: "mx.nd.{{ op }}({{ x }})"}
     - {use: np, call: "mx.np.{{ op }}({{ x }})"}
   ones_like_as: {use: np, call: "mx.np.ones_like({{ x }}, dtype='{{ U }}')"}
-  full_like: {use: np, call: "mx.np.full_like({{ x }}, {{ value }})"}
+  full_like: {use: np, call: "mx.np.full_like({{ x }}, value)"}
   eye:
     use: np
     call: mx.np.eye(rows, columns, k, dtype="{{ dtype }}")

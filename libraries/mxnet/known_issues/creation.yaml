@@ -7,21 +7,55 @@ issues:
     kind: value
     where: (want == 0) & signbit(want) & (got == 0)
     reason: &positive_zero A fill value of -0.0 is taken for 0, and the array is filled with +0.0.
-    witness: {dtype: float32+pyfloat, inputs: {value: -0.0}, attrs: "shape=(2,)"}
+    witness: {dtype: float32, attrs: "shape=(2,), value=-0.0"}
   - id: full-like-loses-negative-zero
     calls: mx.np.full_like
     kind: value
     where: (want == 0) & signbit(want) & (got == 0)
     reason: *positive_zero
-    witness: {dtype: float32+pyfloat, inputs: {x: [1, 2], value: -0.0}}
+    witness: {dtype: float32, inputs: {x: [1, 2]}, attrs: value=-0.0}
   - id: full-like-rounds-large-integers
     calls: mx.np.full_like
-    kind: value
-    when: dtype == "int64" and abs(int(value)) > 2**53
-    where: got == value.astype("float64").astype("int64")
-    reason: The fill value passes through a double, so an int64 beyond 2^53 loses its low bits.
-    witness: {dtype: int64+pyint, inputs: {x: [1], value: 9007199254740993}}
+    <<: &through_double
+      kind: value
+      when: dtype == "int64" and abs(value) > 2**53
+      where: got == int(float(value))
+      reason: The fill value passes through a double, so an int64 beyond 2^53 loses its low bits.
+    witness: {dtype: int64, inputs: {x: [1]}, attrs: value=9007199254740993}
+  - id: full-rounds-large-integers
+    calls: mx.np.full
+    ops: full
+    <<: *through_double
+    witness: {dtype: int64, attrs: "shape=(2,), value=9007199254740993"}
+  - id: full-misreads-last-digit
+    calls: mx.np.full
+    ops: full
+    <<: &last_digit
+      kind: value
+      when: dtype == "float64" and value % 1
+      where: abs(got - want) < 1e-15 * abs(want)
+      reason: The fill value is passed as text, and MXNet's parser can be an ULP or two off.
+    witness: {dtype: float64, attrs: "shape=(2,), value=0.9598065057057685"}
+  - id: full-like-misreads-last-digit
+    calls: mx.np.full_like
+    <<: *last_digit
+    witness: {dtype: float64, inputs: {x: [1]}, attrs: value=0.9598065057057685}
+  - id: full-like-refuses-subnormals
+    calls: mx.np.full_like
+    <<: &subnormal
+      kind: raises
+      when: 0 < abs(value) < 2.2e-308
+      message: Out of range value
+      reason: MXNet's parser takes a subnormal fill value for one that is out of range.
+    checks: gradient
+    witness: {dtype: float64, inputs: {x: [1]}, attrs: value=5e-324}
+  - id: full-refuses-subnormals
+    calls: mx.np.full
+    ops: full
+    <<: *subnormal
+    witness: {dtype: float64, attrs: "shape=(2,), value=5e-324"}
   - id: full-empty-leaves-gradient-unwritten
+    versions: ">=1.7"
     calls: mx.np.full
     ops: full_of_tensor
     kind: value

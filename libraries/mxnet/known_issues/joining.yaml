@@ -5,7 +5,7 @@ anchors:
   - &no_bool
     kind: raises
     when: dtype == "bool"
-    message: Unknown type enum 7
+    message: Unknown type enum 7|does not support bool type
     reason: There is no kernel for bool arrays, though elements are only moved. Cast to uint8 first.
   - &overwrites
     kind: value
@@ -24,11 +24,17 @@ anchors:
     when: U == "pyint" and abs(int(values)) > 2**53
     where: (want == values) & (got == values.astype("float64").astype("int64"))
     reason: A Python int passes through a double, so beyond 2^53 it loses its low bits.
+  - &positive_zero
+    kind: value
+    when: U == "pyfloat" and values == 0 and signbit(values)
+    where: (want == 0) & (got == 0)
+    reason: A Python -0.0 is inserted as +0.0.
   - &refuses_scalar
     kind: raises
-    when: U == "pyfloat" and (isnan(values) or 0 < abs(values) < 2.3e-308)
+    checks: gradient
+    when: U == "pyfloat" and not isfinite(values)
     message: Invalid Parameter format for val
-    reason: A Python NaN cannot be inserted, as it is passed as text that MXNet cannot parse.
+    reason: A Python float is passed as text, and MXNet cannot parse a NaN or an infinity there.
   - &scalar_at_several
     kind: raises, crash, value, nonfinite
     message: data type do not match|Check failed|the worker (died|exited)
@@ -43,7 +49,7 @@ issues:
     kind: raises
     checks: forward
     when: T != U
-    message: Type inconsistent
+    message: Type inconsistent|Non-uniform data type
     reason: Arrays of different dtypes are not promoted as in NumPy. Cast them first.
     witness: {dtype: float64+float32, inputs: {a: [1], b: [2]}, grad: write}
 
@@ -90,15 +96,29 @@ issues:
     <<: *rounds_scalar
     witness: {dtype: int64+pyint, inputs: {x: [1], at: 0, values: 9007199254740993}}
   - id: insert-refuses-nan
+    versions: "<2"
     calls: mx.np.insert
     ops: insert
     <<: *refuses_scalar
     witness: {dtype: float32+pyfloat, inputs: {x: [1], values: nan}, attrs: at=0}
   - id: insert-indexed-refuses-nan
+    versions: "<2"
     calls: mx.np.insert
     ops: insert_indexed
     <<: *refuses_scalar
     witness: {dtype: float32+pyfloat, inputs: {x: [1], at: 0, values: nan}}
+  - id: insert-loses-negative-zero
+    calls: mx.np.insert
+    ops: insert
+    modes: imperative
+    <<: *positive_zero
+    witness: {dtype: float32+pyfloat, inputs: {x: [1], values: -0.0}, attrs: at=0}
+  - id: insert-indexed-loses-negative-zero
+    calls: mx.np.insert
+    ops: insert_indexed
+    modes: imperative
+    <<: *positive_zero
+    witness: {dtype: float32+pyfloat, inputs: {x: [1], at: 0, values: -0.0}}
   - id: insert-scalar-by-slice
     calls: mx.np.insert
     ops: insert
@@ -118,6 +138,7 @@ issues:
     when: U in scalars and at.size != 1
     witness: {dtype: int32+pyint, inputs: {x: [1, 2], at: [0, 1], values: 3}}
   - id: insert-scalar-by-indices-has-no-symbol
+    versions: "<2"
     calls: mx.np.insert
     ops: insert_indexed
     modes: hybridized

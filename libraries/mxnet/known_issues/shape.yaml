@@ -5,7 +5,7 @@ anchors:
   - &no_bool
     kind: raises
     when: dtype == "bool"
-    message: Unknown type enum 7
+    message: Unknown type enum 7|does not support bool type
     reason: There is no kernel for bool arrays, though elements are only moved. Cast to uint8 first.
   - &overwrites
     kind: value
@@ -22,7 +22,7 @@ anchors:
     reason: If the result is empty, the gradient keeps its old contents where zeros belong.
   - &empty_gradient
     kind: raises
-    message: Shape size mismatch
+    message: Shape size mismatch|new and old shape do not match
     reason: The backward pass fails an internal check on an empty array.
   - &onednn_empty
     device: cpu
@@ -56,12 +56,14 @@ issues:
     reason: Neither input may have rank 0, since its range of axes is then taken for an invalid one.
     witness: {dtype: float32+float32, inputs: {x: 2, like: [1]}}
   - id: reshape-onednn-empty
+    versions: ">=1.7,<2"
     calls: mx.nd.Reshape
     ops: regroup
     <<: *onednn_empty
     when: &onednn_dtypes not x.size and dtype in ("int8", "uint8", "float32")
     witness: {dtype: float32, shapes: {x: 0x3}, attrs: "steps=(rest, 1)"}
   - id: flatten-onednn-empty
+    versions: ">=1.7,<2"
     calls: mx.nd.Flatten, mx.npx.batch_flatten
     ops: batch_flatten
     <<: *onednn_empty
@@ -87,11 +89,13 @@ issues:
     message: Moveaxis does not support inplace
     reason: The backward pass fails with grad_req="add". Use transpose.
     witness: {dtype: float32, inputs: {x: [[1, 2]]}, attrs: "source=0, destination=1", grad: add}
-  - id: flip-refuses-negative-axes
-    calls: mx.nd.reverse, mx.np.flip
+  - &reverse_negative_axes
+    id: reverse-refuses-negative-axes
+    calls: mx.nd.reverse
     <<: *negative_axis
     when: axis is not None and np.min(axis) < 0
     witness: {dtype: float32, inputs: {x: [1, 2]}, attrs: axis=-1}
+  - {<<: *reverse_negative_axes, id: flip-refuses-negative-axes, calls: mx.np.flip, versions: "<2"}
   - id: flip-overwrites-gradient
     calls: mx.nd.reverse, mx.np.flip, mx.np.flipud, mx.np.fliplr
     <<: *overwrites
@@ -127,16 +131,20 @@ issues:
     when: repeats == 0 and axis is not None and x.ndim > 1
     reason: With no repeats the result has the shape (0,), and loses the other axes.
     witness: {dtype: float32, inputs: {x: [[1, 2]]}, attrs: "repeats=0, axis=0"}
-  - id: repeat-empty-leaves-gradient-unwritten
-    calls: mx.nd.repeat, mx.np.repeat
+  - &repeat_unwritten
+    id: repeat-empty-leaves-gradient-unwritten
+    calls: mx.nd.repeat
     <<: *unwritten
     when: repeats == 0 and grad == ["write"]
     witness: {dtype: float32, inputs: {x: [1, 2]}, attrs: repeats=0, grad: write}
-  - id: repeat-empty-gradient-raises
-    calls: mx.nd.repeat, mx.np.repeat
+  - {<<: *repeat_unwritten, id: np-repeat-leaves-gradient-unwritten, calls: mx.np.repeat, versions: "<2"}
+  - &repeat_raises
+    id: repeat-empty-gradient-raises
+    calls: mx.nd.repeat
     <<: *empty_gradient
     when: not x.size
     witness: {dtype: float64, shapes: {x: 0x3}, attrs: repeats=2, grad: write}
+  - {<<: *repeat_raises, id: np-repeat-empty-gradient-raises, calls: mx.np.repeat, versions: "<2"}
   - id: resize-has-no-gradient
     calls: mx.np.resize
     kind: raises
@@ -172,11 +180,13 @@ issues:
     witness: {dtype: float32, inputs: {b: [1, 2], c: [1, 2]}, shapes: {a: "0"}, grad: write}
 
   - id: pad-refuses-one-pair
+    versions: "<2"
     calls: mx.np.pad
     ops: pad
     <<: *pad_one_pair
     witness: {dtype: float32, inputs: {x: [1, 2]}, attrs: "width=((1, 1),)"}
   - id: pad-extreme-refuses-one-pair
+    versions: "<2"
     calls: mx.np.pad
     ops: pad_extreme
     <<: *pad_one_pair
@@ -191,6 +201,7 @@ issues:
     reason: An int for pad_width raises, though the documentation gives it as a shortcut.
     witness: {dtype: float32, inputs: {x: [[1, 2]]}, attrs: width=1}
   - id: pad-ignores-constant-values
+    versions: "<2"
     calls: mx.np.pad
     ops: pad
     kind: value
@@ -209,7 +220,7 @@ issues:
     calls: mx.np.pad
     ops: pad_extreme
     <<: *pad_gradient
-    when: x.ndim > 1
+    when: grad != ["null"]
     witness:
       dtype: float32
       inputs: {x: [[1]]}
@@ -224,6 +235,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [[1, nan]]}, attrs: "width=((0, 0), (1, 0)), fill=maximum"}
 
   - id: slice-onednn-does-not-clamp
+    versions: ">=1.7"
     calls: mx.nd.slice, mx.npx.slice
     ops: slice
     device: cpu
@@ -235,6 +247,7 @@ issues:
     reason: In float32 a start before the first element raises, where other dtypes clamp it.
     witness: {dtype: float32, inputs: {x: [1, 2]}, attrs: "begin=(-3,), end=(2,)"}
   - id: slice-onednn-empty
+    versions: ">=1.7"
     calls: mx.nd.slice, mx.npx.slice
     ops: slice
     <<: *onednn_empty

@@ -41,7 +41,9 @@ class ShapeSwap(mxnet.operator.CustomOp):
 
     def swap(self, target, request, source):
         swapped = source.asnumpy().swapaxes(*self.axes).copy()
-        self.assign(target, request, mxnet.nd.array(swapped, target.context, swapped.dtype))
+        result = mxnet.nd.array(swapped, target.context, swapped.dtype)
+        # MXNet 2 hands a custom operator NumPy-compatible arrays.
+        self.assign(target.as_nd_ndarray(), request, result)
 
     def forward(self, is_train, req, in_data, out_data, aux):
         self.swap(out_data[0], req[0], in_data[0])

@@ -12,7 +12,7 @@ from opgate.catalog.families.shape import MIXED, moving
 from opgate.catalog.forms import single_axes
 from opgate.catalog.operator import Form, Tensor, form
 from opgate.catalog.problem import Expected, Problem, exactly
-from opgate.dtypes import ALL, FLOATS, FORMATS, NUMBERS, SCALARS, Array, Shape
+from opgate.dtypes import ALL, FLOATS, FORMATS, NUMBERS, Array, Shape
 
 creating = moving.but(recipes=("normal",), differentiable=False)
 
@@ -39,15 +39,27 @@ def ones(*, shape: Shape) -> Tensor:
     return np.ones(shape)
 
 
+# A call has only one, so the numbers that are hard to pass along are listed and not drawn.
+_HARD_INTEGERS = (2**24 + 1, -(2**53) - 1)
+_HARD_FLOATS = (-0.0, math.nan, -math.inf, 0.9598065057057685, 5e-324)
+
+
+def _fill_values(shape: Shape) -> tuple[float, ...]:
+    return (1, 77, *_HARD_INTEGERS, *_HARD_FLOATS) if 1 < math.prod(shape) < 16 else (1,)
+
+
 def _holds(variables: Sequence[str], call: Form) -> bool:
-    return variables[1] == ("pyfloat" if variables[0] in FLOATS else "pyint")
+    dtype, value = variables[0], call.attrs["value"]
+    if isinstance(value, float):
+        return dtype in FLOATS
+    return value == 1 if dtype == "bool" else _counts_to(dtype, value, value)
 
 
-filling = moving.but(other_dtypes=SCALARS, admits=_holds)
-
-
-@filling(forms=lambda shape: [form((), shape=shape)], types="U->T")
-def full(value: Tensor, *, shape: Shape) -> Tensor:
+@creating(
+    forms=lambda shape: (form(shape=shape, value=value) for value in _fill_values(shape)),
+    admits=_holds,
+)
+def full(*, shape: Shape, value: float) -> Tensor:
     return np.full(shape, value)
 
 
@@ -70,9 +82,13 @@ def ones_like(x: Tensor) -> Tensor:
     return np.ones(x.shape)
 
 
-@filling(forms=lambda shape: [form(shape, ())], types="T,U->T")
-def full_like(x: Tensor, value: Tensor) -> Tensor:
-    return np.broadcast_to(value, x.shape)
+@moving(
+    forms=lambda shape: (form(shape, value=value) for value in _fill_values(shape)),
+    admits=_holds,
+    recipes=_IGNORED,
+)
+def full_like(x: Tensor, *, value: float) -> Tensor:
+    return np.full(x.shape, value)
 
 
 @creating(types="T->U", other_dtypes=ALL, admits=lambda variables, call: tuple(variables) in MIXED)
