@@ -21,6 +21,6 @@ targets:
   mxnet:
     library: mxnet
     variants:
-      no-onednn: {options: {onednn: off}, ops: [matmul, reduction]}
+      no-onednn: {options: {onednn: off}, ops: [nn, matmul, reduction]}
   mxnet-gpu: {library: mxnet, device: gpu, required: false}
   mxnet-extension: {library: mxnet-extension, extension: {build: extension}}
