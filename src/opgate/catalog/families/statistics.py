@@ -65,8 +65,8 @@ def std(x: Tensor, *, axis: Axes = None, keepdims: bool = False, ddof: int = 0) 
     return np.sqrt(_variance(x, axis, keepdims, ddof))
 
 
-@statistic(
-    **AS_DTYPE | {"other_dtypes": ("float32", "float64")},
+@statistic.but(**AS_DTYPE)(
+    other_dtypes=("float32", "float64"),
     forms=partial(reducing, empty=False),
     differentiable=False,
 )
@@ -94,7 +94,7 @@ def _weighted_sample(draw: Draw) -> list[Array]:
     if not weighted:
         return _sample(draw)
     if dtype in FLOATS and draw.recipe != "exact":
-        weights = draw.rng.uniform(0.25, 1.25, weighted[0])
+        weights: Array = draw.rng.uniform(0.25, 1.25, weighted[0])
     else:
         weights = draw.rng.integers(1, 3, weighted[0])
     if dtype in FLOATS and length_of(shape, draw.attrs["axis"]) > 1000:

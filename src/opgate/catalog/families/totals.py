@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
@@ -12,7 +11,7 @@ from opgate import dtypes
 from opgate.catalog.accuracy import exact, summed
 from opgate.catalog.data import Draw
 from opgate.catalog.forms import reducing
-from opgate.catalog.operator import Axes, Family, Form, Tensor, form
+from opgate.catalog.operator import Axes, Family, Form, Tensor, Traits, form
 from opgate.catalog.recipes import ACCUMULATING, AT_KINKS, SELECTING, plant
 from opgate.dtypes import ALL, FLOATS, FORMATS, NUMBERS, Array, Shape
 
@@ -105,13 +104,13 @@ def _bytes(dtype: str) -> int:
 
 
 # The result, and the arithmetic on the way to it, have the dtype U.
-AS_DTYPE: dict[str, Any] = {
-    "dtypes": ALL,
-    "other_dtypes": ("int32", "int64", *FLOATS),
-    "types": "T->U",
-    "admits": widening,
-    "recipes": ("normal", "exact", "large"),
-}
+AS_DTYPE = Traits(
+    dtypes=ALL,
+    other_dtypes=("int32", "int64", *FLOATS),
+    types="T->U",
+    admits=widening,
+    recipes=("normal", "exact", "large"),
+)
 
 total = Family(
     "reduction", accuracy=summed, dtypes=NUMBERS, forms=any_axes, recipes=ACCUMULATING, inputs=terms
@@ -172,7 +171,7 @@ def lp_norm(x: Tensor, *, order: int = 2, axis: Axes = None, keepdims: bool = Fa
     return _norm(x, order, axis, keepdims)
 
 
-@norm(**AS_DTYPE | {"dtypes": ("int32", "float16", "float32"), "other_dtypes": ("float32",)})
+@norm.but(**AS_DTYPE)(dtypes=("int32", "float16", "float32"), other_dtypes=("float32",))
 def lp_norm_as(x: Tensor, *, order: int = 2, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return _norm(x, order, axis, keepdims)
 
@@ -182,12 +181,12 @@ def sum_as(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return np.sum(x, axis, keepdims=keepdims)
 
 
-@total(**AS_DTYPE | {"other_dtypes": FLOATS})
+@total.but(**AS_DTYPE)(other_dtypes=FLOATS)
 def mean_as(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return np.mean(x, axis, keepdims=keepdims)
 
 
-@product(**AS_DTYPE, gradient_recipes=("normal",))
+@product.but(**AS_DTYPE)(gradient_recipes=("normal",))
 def prod_as(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return np.prod(x, axis, keepdims=keepdims)
 
