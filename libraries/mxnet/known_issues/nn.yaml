@@ -5,6 +5,7 @@ anchors:
 issues:
   - id: dense-empty-batch-backward-raises
     calls: mx.nd.FullyConnected, mx.npx.fully_connected
+    versions: ">=1.7"
     target: *onednn
     kind: [raises, crash]
     when: dtype == "float32" and not len(x)
@@ -14,6 +15,7 @@ issues:
 
   - id: dense-no-features-raises
     calls: mx.nd.FullyConnected, mx.npx.fully_connected
+    versions: ">=1.7"
     target: *onednn
     checks: forward, gradient
     kind: raises
@@ -33,7 +35,16 @@ issues:
     witness: {dtype: float32, shapes: {x: 0x2x3x3, w: 2x2x1x1, bias: 2}, grad: write}
 
   - id: convolution-empty-batch-keeps-weight-gradient
-    calls: mx.nd.Convolution, mx.nd.Convolution_v1, mx.npx.convolution, mx.nd.Deconvolution, mx.npx.deconvolution
+    calls: mx.nd.Convolution, mx.npx.convolution, mx.nd.Deconvolution, mx.npx.deconvolution
+    kind: value
+    when: not len(x) and "write" in grad
+    where: output == "grad_w"
+    reason: An empty batch leaves the weight's gradient buffer as it was, instead of writing zeros.
+    witness: {dtype: float64, shapes: {x: 0x1x2x2, w: 1x1x1x1}, grad: write}
+
+  - id: convolution-v1-empty-batch-keeps-weight-gradient
+    calls: mx.nd.Convolution_v1
+    versions: "<2"
     kind: value
     when: not len(x) and "write" in grad
     where: output == "grad_w"
@@ -49,8 +60,20 @@ issues:
     reason: An empty batch leaves the bilinear weight's gradient buffer as it was, instead of writing zeros.
     witness: {dtype: float64, shapes: {x: 0x1x2x2, w: 1x1x1x1}, attrs: scale=1, grad: write}
 
+  - id: convolution-pointwise-ignores-add
+    calls: mx.nd.Convolution, mx.npx.convolution
+    device: cpu
+    kind: value
+    when: >-
+      "add" in grad and (dtype != "float32" or options.get("onednn") == "off")
+      and set(w.shape[2:]) == {1} and set(stride or [1]) == {1} and not any(pad or [])
+    where: output == "grad_x"
+    reason: Without oneDNN, as in float64, a 1x1 convolution overwrites the data's gradient despite grad_req='add'.
+    witness: {dtype: float64, shapes: {x: 1x1x2x2, w: 1x1x1x1}, grad: add}
+
   - id: convolution-v1-strided-dilated-gradient
     calls: mx.nd.Convolution_v1
+    versions: "<2"
     kind: value
     when: stride and dilate and any(s > 1 and d > 1 for s, d in zip(stride, dilate))
     where: output == "grad_x"
@@ -59,6 +82,7 @@ issues:
 
   - id: deconvolution-strided-dilated
     calls: mx.nd.Deconvolution, mx.npx.deconvolution
+    versions: "<2"
     device: cpu
     kind: [value, nonfinite]
     when: >-
@@ -134,6 +158,7 @@ issues:
 
   - id: pooling-v1-max-pads-with-zeros
     calls: mx.nd.Pooling_v1
+    versions: "<2"
     ops: max_pool
     kind: [value, nonfinite]
     when: pad
@@ -143,6 +168,7 @@ issues:
 
   - id: pooling-v1-max-gradient-goes-to-padding
     calls: mx.nd.Pooling_v1
+    versions: "<2"
     ops: max_pool
     kind: value
     when: pad
@@ -152,6 +178,7 @@ issues:
 
   - id: pooling-v1-average-counts-overhang
     calls: mx.nd.Pooling_v1
+    versions: "<2"
     ops: average_pool
     checks: forward, gradient
     kind: value
@@ -163,6 +190,7 @@ issues:
 
   - id: pooling-v1-average-float32-factor
     calls: mx.nd.Pooling_v1
+    versions: "<2"
     ops: average_pool
     checks: forward, gradient
     kind: value
@@ -173,6 +201,7 @@ issues:
 
   - id: pooling-v1-global-3d-raises
     calls: mx.nd.Pooling_v1
+    versions: "<2"
     checks: forward, gradient
     kind: raises
     when: x.ndim == 5 and kernel is None

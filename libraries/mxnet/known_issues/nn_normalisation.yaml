@@ -5,6 +5,7 @@ anchors:
 issues:
   - id: batch-norm-v1-float32-only
     calls: mx.nd.BatchNorm_v1
+    versions: "<2"
     ops: batch_norm
     checks: forward, gradient
     kind: raises
@@ -15,6 +16,7 @@ issues:
 
   - id: batch-norm-v1-ranks
     calls: mx.nd.BatchNorm_v1
+    versions: "<2"
     ops: batch_norm
     checks: forward, gradient
     kind: raises
@@ -25,6 +27,7 @@ issues:
 
   - id: batch-norm-v1-statistics-raise
     calls: mx.nd.BatchNorm_v1
+    versions: "<2"
     ops: batch_norm_statistics
     kind: raises
     when: dtype != "float32" or x.ndim not in (2, 4)
@@ -34,6 +37,7 @@ issues:
 
   - id: batch-norm-v1-empty-batch-backward-raises
     calls: mx.nd.BatchNorm_v1
+    versions: "<2"
     ops: batch_norm
     kind: raises
     when: not x.size
@@ -43,6 +47,7 @@ issues:
 
   - id: batch-norm-no-channels-crashes
     calls: mx.nd.BatchNorm, mx.npx.batch_norm
+    versions: "<2"
     ops: batch_norm
     checks: forward, gradient
     kind: crash
@@ -62,6 +67,7 @@ issues:
 
   - id: layer-norm-empty-raises
     calls: mx.nd.LayerNorm, mx.npx.layer_norm
+    versions: "<2"
     ops: layer_norm
     checks: forward, gradient
     kind: raises
@@ -99,6 +105,7 @@ issues:
 
   - id: instance-norm-empty-batch-crashes
     calls: mx.nd.InstanceNorm
+    versions: "<2"
     checks: forward, gradient
     kind: crash
     signal: SIGFPE
@@ -122,6 +129,14 @@ issues:
     message: data type do not match
     reason: Type inference accepts float16 and float64, and the kernel then fails an internal check.
     witness: {dtype: float64, shapes: {x: 1x1x1x1}, attrs: width=1}
+
+  - id: lrn-ignores-add
+    calls: mx.nd.LRN
+    target: device == "cpu" and options.get("onednn") == "off"
+    kind: value
+    when: '"add" in grad'
+    reason: Without oneDNN, the gradient overwrites its buffer despite grad_req='add'.
+    witness: {dtype: float32, shapes: {x: 1x1x1x1}, attrs: width=1, grad: add}
 
   - id: lrn-empty-batch-backward-raises
     calls: mx.nd.LRN
@@ -157,6 +172,7 @@ issues:
 
   - id: softmax-activation-empty-crashes
     calls: mx.nd.SoftmaxActivation
+    versions: "<2"
     checks: forward, gradient
     kind: crash
     when: not x.size
