@@ -92,6 +92,9 @@ def _in_buffer(gradient: Bounded, request: str, buffer: Array, fan: int, overlap
     dtype, before = dtypes.name_of(buffer), buffer.astype(np.float64)
     if request == "null":
         return exactly(buffer, dtype)
+    if FORMATS[dtype].digits < FORMATS["float32"].digits < gradient.arithmetic.working.digits:
+        # A 16-bit result is owed the float32 error plus one rounding, from float64 operands too.
+        gradient = rounded_to(gradient, "float32")
     gradient = rounded_to(gradient, dtype)
     value, bound = gradient.value, gradient.errors
     if request == "add":
