@@ -39,6 +39,10 @@ watched_env: [MXNET_*, DNNL_*, MKLDNN_*, ONEDNN_*]
 defaults:
   modes: [imperative, hybridized]
   gradients: true
+  precision:
+    - when: device == "cpu" and not version("<2")
+      flush_to_zero: true
+      reason: MXNet 2 flushes subnormal numbers by default (mxnet.util.set_flush_denorms).
 
 presets:
   nd:
