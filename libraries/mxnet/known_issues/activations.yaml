@@ -7,6 +7,7 @@ issues:
     ops: relu
     target: &onednn options.get("onednn") != "off"
     device: cpu
+    versions: ">=1.8"
     kind: nonfinite
     when: dtype == "float32"
     where: isnan(x) & (got == 0)
@@ -19,6 +20,7 @@ issues:
     target: *onednn
     device: cpu
     checks: gradient
+    versions: ">=1.7"
     kind: raises
     when: dtype == "float32" and not x.size
     message: "Check failed: delay_alloc"
@@ -31,6 +33,7 @@ issues:
     target: *onednn
     device: cpu
     checks: gradient
+    versions: ">=1.7"
     kind: value
     when: dtype == "float32"
     where: (x < 0) & (abs(got - want) < 2e-7 * (8 - x))
@@ -150,6 +153,7 @@ issues:
   - id: prelu-empty-leaves-gradient-unwritten
     calls: *prelu
     ops: prelu
+    versions: ">=1.8"
     kind: value
     when: not x.size
     where: (output == "grad_slope") & (want == 0)

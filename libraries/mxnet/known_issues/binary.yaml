@@ -23,6 +23,7 @@ issues:
       mx.np.add, mx.np.subtract, mx.np.multiply, mx.np.true_divide, mx.np.divide, mx.np.mod,
       mx.np.power
     ops: &mixed add_mixed, subtract_mixed, multiply_mixed, divide_mixed, mod_mixed, power_mixed
+    versions: ">=1.7"
     kind: value
     when: *empty_write
     reason: *unwritten
@@ -40,6 +41,7 @@ issues:
   - id: empty-mixed-broadcast-gradient-crashes
     calls: *promoting
     ops: *mixed
+    versions: ">=1.7"
     kind: crash, raises
     when: not np.broadcast(x, y).size and 1 in (x.size, y.size)
     message: *aborted
@@ -52,6 +54,7 @@ issues:
     target: options.get("onednn") != "off"
     device: cpu
     checks: gradient
+    versions: ">=1.7"
     kind: raises
     when: dtype == "float32" and not x.size
     message: "Check failed: delay_alloc"
@@ -142,6 +145,7 @@ issues:
   - id: bitwise-bool-does-not-broadcast
     calls: mx.np.bitwise_and, mx.np.bitwise_or, mx.np.bitwise_xor
     ops: bitwise_and, bitwise_or, bitwise_xor
+    versions: "<2"
     kind: raises
     when: dtype == "bool" and x.shape != y.shape
     message: does not support boolean type
@@ -160,6 +164,7 @@ issues:
     calls: mx.np.true_divide, mx.np.divide
     ops: divide_mixed
     checks: gradient
+    versions: ">=1.7"
     kind: raises
     when: T != U and (T in floats) == (U in floats)
     message: not implemented yet
@@ -171,6 +176,7 @@ issues:
       mx.np.equal, mx.np.not_equal, mx.np.less, mx.np.less_equal, mx.np.greater, mx.np.greater_equal
     ops: >-
       equal_mixed, not_equal_mixed, less_mixed, less_equal_mixed, greater_mixed, greater_equal_mixed
+    versions: "<2"
     kind: raises
     when: T != U
     message: &inference Type inconsistent|Incompatible attr in node
@@ -181,6 +187,7 @@ issues:
     calls: mx.np.maximum, mx.np.minimum, mx.np.hypot, mx.np.arctan2, mx.np.copysign, mx.np.ldexp
     ops: maximum_mixed, minimum_mixed, hypot_mixed, arctan2_mixed, copysign_mixed, ldexp_mixed
     checks: gradient
+    versions: "<2"
     kind: raises
     when: T != U
     message: *inference
@@ -190,6 +197,7 @@ issues:
   - id: integer-functions-refuse-mixed-dtypes
     calls: mx.np.lcm, mx.np.bitwise_and, mx.np.bitwise_or, mx.np.bitwise_xor
     ops: lcm_mixed, bitwise_and_mixed, bitwise_or_mixed, bitwise_xor_mixed
+    versions: "<2"
     kind: raises
     when: T != U
     message: *inference

@@ -10,6 +10,7 @@ issues:
       add_scalar, subtract_scalar, multiply_scalar, mod_scalar, power_scalar, maximum_scalar,
       minimum_scalar
     modes: imperative
+    versions: "<2"
     kind: dtype, value, nonfinite
     when: '"pyfloat" in (T, U) and T not in floats and U not in floats'
     reason: >-
@@ -20,6 +21,7 @@ issues:
     calls: *arithmetic
     ops: *arithmetic_ops
     modes: hybridized
+    versions: ">=1.7,<2"
     kind: dtype, value
     when: T == "pyint" and U not in floats
     reason: In a graph, a Python int to the left of an integer array gives a float result.
@@ -29,6 +31,7 @@ issues:
     calls: mx.np.lcm
     ops: lcm_scalar
     modes: hybridized
+    versions: ">=1.7,<2"
     kind: crash
     when: T == "pyint"
     reason: In a graph, lcm of a Python int and an array kills the process. Swap the operands.
@@ -41,6 +44,7 @@ issues:
       equal_scalar, not_equal_scalar, less_scalar, less_equal_scalar, greater_scalar,
       greater_equal_scalar
     modes: imperative
+    versions: "<2"
     kind: value
     when: '"pyfloat" in (T, U) and (T in integers or U in integers)'
     # The conversion changes the answer only beside the number, unless the dtype cannot hold it.
@@ -75,6 +79,7 @@ issues:
   - id: large-python-int-through-float64-greater
     calls: mx.np.greater, mx.np.less_equal
     ops: greater_scalar, less_equal_scalar
+    versions: "<2"
     kind: value
     when: *large_int
     reason: *int_digits
@@ -89,6 +94,7 @@ issues:
       add_scalar, subtract_scalar, multiply_scalar, divide_scalar, maximum_scalar, minimum_scalar,
       ldexp_scalar
     checks: gradient
+    versions: ">=1.7,<2"
     kind: value, nonfinite
     when: &float64_and_float '{T, U} == {"float64", "pyfloat"}'
     where: >-
@@ -101,6 +107,7 @@ issues:
     calls: mx.np.copysign
     ops: copysign_scalar
     modes: imperative
+    versions: ">=1.7,<2"
     kind: value
     when: T == "pyfloat" and U == "float64"
     where: abs(got - want) <= 2e-15 * abs(want)
@@ -110,6 +117,7 @@ issues:
   - id: python-float-parsed-inexactly-power
     calls: mx.nd.power, mx.np.power
     ops: power_scalar
+    versions: ">=1.7,<2"
     kind: value
     when: *float64_and_float
     where: abs(got - want) <= 2e-12 * abs(want) + 5e-324
@@ -119,6 +127,7 @@ issues:
   - id: python-float-parsed-inexactly-mod
     calls: mx.nd.modulo, mx.np.mod, mx.np.remainder
     ops: mod_scalar
+    versions: ">=1.7,<2"
     kind: value
     when: *float64_and_float
     where: abs(got - want) <= 2e-15 * (abs(x) + abs(y))
@@ -131,6 +140,7 @@ issues:
       mx.nd.greater_equal, mx.np.equal, mx.np.not_equal, mx.np.less, mx.np.less_equal,
       mx.np.greater, mx.np.greater_equal
     ops: *comparison_ops
+    versions: ">=1.7,<2"
     kind: value
     when: *float64_and_float
     where: abs(x - y) <= 2e-15 * abs(x)
@@ -152,9 +162,10 @@ issues:
       maximum_scalar, minimum_scalar, hypot_scalar, arctan2_scalar, copysign_scalar, ldexp_scalar,
       equal_scalar, not_equal_scalar, less_scalar, less_equal_scalar, greater_scalar,
       greater_equal_scalar
+    versions: "<2"
     kind: raises
     when: '"pyfloat" in (T, U) and 0 < abs(x if T == "pyfloat" else y) < np.finfo(float).tiny'
-    message: value='.*e-3\d\d'
+    message: value='.*e-3\d\d'|stod
     reason: A subnormal Python float is refused as out of range when its text is parsed.
     witness: {dtype: pyfloat+float64, inputs: {x: 1e-310, y: [1]}}
 
@@ -195,6 +206,7 @@ issues:
   - id: copysign-scalar-has-no-gradient
     calls: mx.np.copysign
     ops: copysign_scalar
+    versions: ">=1.7"
     kind: raises
     when: &any_scalar T in scalars or U in scalars
     message: &input_count Number of inputs to operator _backward_npi_r?copysign_scalar
@@ -205,6 +217,7 @@ issues:
     calls: mx.np.copysign
     ops: copysign_scalar
     modes: hybridized
+    versions: ">=1.7"
     kind: raises
     when: *any_scalar
     message: *input_count
@@ -216,7 +229,7 @@ issues:
     ops: copysign_scalar
     modes: imperative
     kind: value, nonfinite
-    where: ((x == 0) | (y == 0) | isnan(y)) & (abs(got) == abs(want))
+    where: ((x == 0) | (y == 0) | isnan(y)) & np.isclose(got, -want, rtol=2e-15, atol=0)
     reason: It compares with zero and does not read the sign bit, so -0 and NaN give the wrong sign.
     witness: {dtype: float32+pyfloat, inputs: {x: [1], y: -0.0}}
 
@@ -224,6 +237,7 @@ issues:
     calls: mx.np.copysign, mx.np.ldexp
     ops: copysign_scalar, ldexp_scalar
     modes: imperative
+    versions: "<2"
     kind: dtype, value, nonfinite
     when: T not in floats and U not in floats
     reason: The number is converted to the array's integer dtype, which the result has too.

@@ -8,6 +8,7 @@ issues:
       mx.np.ceil, mx.nd.trunc, mx.np.trunc, mx.nd.fix, mx.nd.round, mx.nd.rint, mx.np.rint,
       mx.np.around, mx.np.round, mx.np.round_
     ops: abs, floor, ceil, trunc, round
+    versions: "<2"
     kind: value
     when: dtype == "int64"
     where: abs(x) > 2**53
@@ -39,6 +40,7 @@ issues:
     ops: >-
       cbrt, exp, expm1, log, log2, log1p, tan, arccos, arctan, tanh, arcsinh, arccosh, degrees,
       radians
+    versions: "<2"
     kind: dtype, value
     when: dtype in integers
     where: got == np.trunc(want)
@@ -58,6 +60,7 @@ issues:
   - id: angle-aliases-have-no-kernel
     calls: mx.np.rad2deg, mx.np.deg2rad
     checks: gradient
+    versions: "<2"
     kind: raises
     when: dtype in floats
     message: has no attribute '(rad2deg|deg2rad)'
@@ -77,6 +80,17 @@ issues:
       * (1 + op.startswith("gamma") * (1 + abs(x)) / abs(x - np.rint(x) + (x > 0.5)))
     reason: The float64 gradient has only float32 accuracy.
     witness: {dtype: float64, inputs: {x: [0.3]}, grad: write}
+
+  - id: erfinv-float64-loses-digits
+    calls: mx.nd.erfinv, mx.npx.erfinv
+    ops: erfinv
+    kind: value, nonfinite
+    when: dtype == "float64"
+    where: (abs(got - want) <= 4e-16 * np.exp(want**2)) | (x == 1 - 2**-53)
+    reason: >-
+      It works on (1 + x)/2, whose rounding costs a small x its digits, and makes NaN of the last
+      float64 below 1.
+    witness: {dtype: float64, inputs: {x: [0.00001, 0.9999999999999999]}}
 
   - id: around-truncates-integers
     calls: mx.np.around, mx.np.round, mx.np.round_
@@ -99,6 +113,7 @@ issues:
   - id: around-large-halves-not-to-even
     calls: mx.np.around, mx.np.round, mx.np.round_
     ops: round
+    versions: "<2"
     kind: value
     when: dtype == "float64"
     where: (abs(x) > 2**31) & (abs(got - x) == 0.5)
@@ -155,9 +170,10 @@ issues:
     target: &onednn options.get("onednn") != "off"
     device: cpu
     checks: gradient
+    versions: ">=1.7"
     kind: raises
     when: T == U == "float32" and not (x.ndim and x.size)
-    message: &onednn_shapes "MKLDNN doesn't support 0 dimensions|Check failed: delay_alloc"
+    message: &onednn_shapes "(MKL|one)DNN doesn't support 0 dimensions|Check failed: delay_alloc"
     reason: The oneDNN path raises for an array of rank 0 or with no elements.
     witness: {dtype: float32+float32, inputs: {x: 1}}
 
@@ -166,6 +182,7 @@ issues:
     ops: cast
     target: *onednn
     device: cpu
+    versions: ">=1.7"
     kind: value
     when: T == U == "float32" and grad == ["add"]
     reason: The oneDNN path overwrites the gradient's buffer under grad_req='add'.
@@ -177,6 +194,7 @@ issues:
     target: *onednn
     device: cpu
     checks: gradient
+    versions: ">=1.7"
     kind: raises, crash
     when: not all(one.ndim and one.size for one in inputs)
     message: *onednn_shapes
@@ -190,8 +208,9 @@ issues:
     target: *onednn
     device: cpu
     checks: gradient
+    versions: ">=1.7"
     kind: raises, crash
     when: '"float16" in (T, U)'
-    message: "unknown type for MKLDNN|MKLDNN doesn't support 0 dimensions|Check failed: delay_alloc"
+    message: "unknown type for (MKL|one)DNN|(MKL|one)DNN doesn't support 0 dimensions|Check failed: delay_alloc"
     reason: On a CPU with oneDNN it raises for float16, the dtype that it exists to cast.
     witness: {dtype: float16+float32, inputs: {x: [1], y: [1, 2]}}

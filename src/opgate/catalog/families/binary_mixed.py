@@ -100,7 +100,8 @@ def _base_and_exponent(draw: Draw) -> list[Array]:
     (base, exponent), (left, right) = draw.shapes, draw.types
     if result not in FLOATS:
         most = 1 if result == "bool" else int(math.log(np.iinfo(result).max, 3))
-        return [between(draw, base, left, -3, 3), between(draw, exponent, right, 0, most)]
+        least = 0 if result == "uint8" else -3
+        return [between(draw, base, left, least, 3), between(draw, exponent, right, 0, most)]
 
     def operand(shape: Shape, dtype: str, low: int, domain: Domain) -> Array:
         if dtype in (*FLOATS, "pyfloat"):

@@ -5,11 +5,12 @@ import numpy as np
 from opgate.catalog import special
 from opgate.catalog.accuracy import carried, ulp
 from opgate.catalog.carry import plain
+from opgate.catalog.data import Draw
 from opgate.catalog.elementwise_data import small_integers
 from opgate.catalog.families.unary import real
 from opgate.catalog.operator import Tensor
 from opgate.catalog.recipes import Domain, above
-from opgate.dtypes import FLOATS
+from opgate.dtypes import FLOATS, Array
 
 function = real.but(exhaustive=False)
 
@@ -127,7 +128,15 @@ def erfinv(x: Tensor) -> Tensor:
     return special.erfinv(x)
 
 
-@function(accuracy=ulp(16, reference=16), inputs=small_integers(1, 6))
+def _clear_of_poles(draw: Draw) -> list[Array]:
+    """Beside a negative integer, the slope of Γ overflows float16."""
+    (x,) = small_integers(1, 6)(draw)
+    if draw.recipe == "normal" and draw.types[0] in FLOATS:
+        x[(x < 0) & (np.abs(x - np.rint(x)) < 1 / 32)] += 0.25
+    return [x]
+
+
+@function(accuracy=ulp(16, reference=16), inputs=_clear_of_poles)
 def gamma(x: Tensor) -> Tensor:
     """NaN at the negative integers, where the two sides disagree about the sign."""
     return special.gamma(x)
