@@ -27,7 +27,7 @@ operators:
     - use: np, lapack
       call: mx.np.linalg.pinv({{ a }}, rcond, hermitian)
       unsupported:
-        - when: hermitian and version("<2")
+        - when: hermitian
           reason: pinv refuses it ("hermitian is not supported yet").
   lstsq:
     - use: np, lapack, handed_to_numpy
@@ -35,7 +35,8 @@ operators:
   matrix_power:
     - {use: "np, lapack, handed_to_numpy", call: "mx.np.linalg.matrix_power({{ a }}, n)"}
   matrix_rank:
-    - {use: "np, lapack, handed_to_numpy", call: "mx.np.linalg.matrix_rank({{ a }}, tol)"}
+    - use: np, lapack, handed_to_numpy
+      call: mx.np.linalg.matrix_rank({{ a }}, mx.np.array(tol, "{{ dtype }}") if MXNET_2 else tol)
   cond, qr:
     - {use: "np, lapack, handed_to_numpy", call: "mx.np.linalg.{{ op }}({{ a }})"}
   linalg_norm:
@@ -48,6 +49,8 @@ operators:
             A vector's p-norm is summed relative to its largest element, as BLAS's nrm2 is, and
             that division rounds even small integers.
       unsupported:
+        - when: version("<1.7") and ord not in (None, "fro")
+          reason: MXNet 1.6 refuses other orders ("only support Frobenius norm for now").
         - when: ord in (inf, -inf) and (x.ndim == 1 or type(axis) is int)
           reason: >
             Only the Frobenius norm is documented, and an infinite order is refused unless it is

@@ -129,8 +129,9 @@ operators:
       in_place: {new_square: square, new_mean: mean, new_velocity: velocity}
       call: |
         rates = {"rho": rho, "momentum": momentum} if MXNET_2 else {"gamma1": rho, "gamma2": momentum}
+        averages = (mean, square) if MXNET_2 else (square, mean)
         mx.nd.rmspropalex_update(
-            weight, gradient, square, mean, velocity, epsilon=epsilon, clip_weights=clip_weight,
+            weight, gradient, *averages, velocity, epsilon=epsilon, clip_weights=clip_weight,
             {{ usual }}, **rates
         ), square, mean, velocity
   lamb_direction:

@@ -18,6 +18,7 @@ anchors:
 
 issues:
   - id: linalg-gradient-is-silently-zero
+    versions: ">=1.7"
     calls: mx.np.linalg.pinv, mx.np.linalg.eig, mx.np.linalg.eigvals, mx.np.linalg.eigh, mx.np.linalg.eigvalsh
     kind: value
     where: (got == 0) | ("add" in grad)
@@ -27,6 +28,7 @@ issues:
     witness: {dtype: float32, inputs: *matrix, grad: write}
 
   - id: determinant-of-an-empty-matrix-unwritten
+    versions: ">=1.7"
     calls: mx.nd.linalg_det, mx.nd.linalg_slogdet, mx.np.linalg.det, mx.np.linalg.slogdet
     kind: value, nonfinite
     when: a.shape[-1] == 0
@@ -35,15 +37,26 @@ issues:
 
   - <<: *add
     id: factorisation-add
-    calls: mx.nd.linalg_inverse, mx.np.linalg.inv, mx.nd.linalg_gelqf, mx.nd.linalg.syevd
+    calls: mx.nd.linalg_inverse, mx.nd.linalg_gelqf, mx.nd.linalg.syevd
+    witness: {dtype: float32, inputs: *matrix, grad: add}
+  - <<: *add
+    id: inv-add
+    versions: ">=1.7"
+    calls: mx.np.linalg.inv
     witness: {dtype: float32, inputs: *matrix, grad: add}
   - <<: *add
     id: tensorinv-add
+    versions: ">=1.7"
     calls: mx.np.linalg.tensorinv
     witness: {dtype: float32, inputs: *matrix, attrs: ind=1, grad: add}
   - <<: *add
-    id: system-add
-    calls: mx.np.linalg.solve, mx.nd.linalg_trsm
+    id: solve-add
+    versions: ">=1.7"
+    calls: mx.np.linalg.solve
+    witness: {dtype: float32, inputs: *triangle, grad: add}
+  - <<: *add
+    id: trsm-add
+    calls: mx.nd.linalg_trsm
     witness: {dtype: float32, inputs: *triangle, grad: add}
   - <<: *add
     id: trmm-add
@@ -65,10 +78,12 @@ issues:
     witness: {dtype: float32, shapes: {a: 0x2x2, b: 0x2x2}}
   - <<: *empty_batch
     id: solve-backward-empty-batch
+    versions: ">=1.7"
     calls: mx.np.linalg.solve
     witness: {dtype: float32, shapes: {a: 0x2x2, b: 0x2x2}, grad: write}
 
   - id: lapack-is-given-an-empty-matrix
+    versions: "<2"
     calls: mx.nd.linalg_gelqf, mx.nd.linalg.syevd, mx.nd.linalg_potri
     checks: gradient
     kind: raises
@@ -87,6 +102,7 @@ issues:
     witness: {dtype: float32, shapes: {a: 0x0}}
 
   - id: solve-does-not-broadcast
+    versions: ">=1.7"
     calls: mx.np.linalg.solve
     checks: gradient
     kind: raises
@@ -96,6 +112,7 @@ issues:
     witness: {dtype: float32, shapes: {a: 2x1x1, b: 1x1x1}}
 
   - id: solve-backward-of-a-vector
+    versions: ">=1.7"
     calls: mx.np.linalg.solve
     kind: raises
     when: b.ndim == a.ndim - 1
@@ -104,6 +121,7 @@ issues:
     witness: {dtype: float32, inputs: {<<: *matrix, b: [1, 2]}, grad: write}
 
   - id: solve-gradient-with-no-right-hand-side-unwritten
+    versions: ">=1.7"
     calls: mx.np.linalg.solve
     kind: value
     when: b.size == 0 and grad[0] == "write"
@@ -112,6 +130,7 @@ issues:
     witness: {dtype: float32, inputs: *matrix, shapes: {b: 2x0}, grad: write}
 
   - id: tensorinv-of-integers
+    versions: ">=1.7"
     calls: mx.np.linalg.tensorinv
     kind: raises
     when: dtype in integers
@@ -120,6 +139,7 @@ issues:
     witness: {dtype: int32, inputs: *matrix, attrs: ind=1}
 
   - id: tensorinv-of-an-empty-tensor
+    versions: ">=1.7"
     calls: mx.np.linalg.tensorinv
     checks: gradient
     kind: raises
@@ -145,6 +165,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [inf, inf, 1]}}
 
   - id: linalg-norm-0-miscounts-nonfinite
+    versions: ">=1.7"
     calls: mx.np.linalg.norm
     kind: value
     when: ord == 0 and not isfinite(x).all()
@@ -153,6 +174,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [nan, 1]}, attrs: ord=0}
 
   - id: linalg-norm-accumulates-in-float16
+    versions: ">=1.7,<2"
     calls: mx.np.linalg.norm
     kind: value
     when: dtype == "float16" and x.size > 1000
@@ -161,6 +183,7 @@ issues:
     witness: {dtype: float16, shapes: {x: 4097}}
 
   - id: linalg-norm-inf-of-a-matrix-is-elementwise
+    versions: ">=1.7"
     calls: mx.np.linalg.norm
     checks: gradient
     kind: value, nonfinite
@@ -169,6 +192,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [[1, 2], [3, 4]]}, attrs: ord="inf"}
 
   - id: linalg-norm-of-matrices-negative-axes
+    versions: ">=1.7"
     calls: mx.np.linalg.norm
     checks: gradient
     kind: shape, value, nonfinite, raises
@@ -178,6 +202,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 2x3x4}, attrs: "ord=1,axis=(-2,-1)"}
 
   - id: linalg-norm-of-matrices-gradient
+    versions: ">=1.7"
     calls: mx.np.linalg.norm
     kind: value, nonfinite
     when: >
@@ -190,12 +215,14 @@ issues:
 
   - <<: *add
     id: linalg-norm-add
+    versions: ">=1.7"
     calls: mx.np.linalg.norm
     when: >
       "add" in grad and ord not in ("inf", "-inf") and not (ord in (1, -1) and type(axis) is tuple)
     witness: {dtype: float32, inputs: {x: [3, 4]}, grad: add}
 
   - id: linalg-norm-backward-refuses-float16
+    versions: ">=1.7"
     calls: mx.np.linalg.norm
     kind: raises
     when: >
@@ -214,6 +241,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 2x0}, attrs: "axis=-1,keepdims=True", grad: write}
 
   - id: linalg-norm-of-an-empty-batch
+    versions: ">=1.7,<2"
     calls: mx.np.linalg.norm
     kind: raises
     when: x.size == 0 and ord in (1, -1, "inf", "-inf") and type(axis) is tuple

@@ -20,7 +20,7 @@ issues:
     calls: mx.np.einsum
     kind: raises
     when: dtype == "bool" and optimize
-    message: Unknown type enum 7
+    message: Unknown type enum 7|does not support bool
     reason: einsum takes bool operands, but fails on them with optimize=True.
     witness: {dtype: bool, inputs: {operands: [[true], [true]]}, attrs: 'equation="j,j",optimize=True'}
 
@@ -52,6 +52,7 @@ issues:
       grad: write
 
   - id: einsum-optimize-ignores-add
+    versions: "<2"
     calls: mx.np.einsum
     kind: value, nonfinite
     when: >
@@ -87,16 +88,19 @@ issues:
 
   - <<: *scratch
     id: dot-add-reads-scratch
+    versions: "<2"
     calls: mx.np.dot
     when: '"add" in grad and a.ndim and b.ndim > 2'
     witness: {dtype: float32, shapes: {a: 2x2, b: 2x2x2}, grad: add}
   - <<: *scratch
     id: inner-add-reads-scratch
+    versions: "<2"
     calls: mx.np.inner
     when: '"add" in grad'
     witness: {dtype: float32, inputs: *matrices, grad: add}
   - <<: *scratch
     id: tensordot-add-reads-scratch
+    versions: "<2"
     calls: mx.np.tensordot
     when: '"add" in grad and type(axes) is tuple and a.ndim and b.ndim'
     witness: {dtype: float32, inputs: *matrices, attrs: "axes=(0,1)", grad: add}
@@ -120,6 +124,7 @@ issues:
     witness: {dtype: float32, inputs: {a: [1, 2], b: 3}, attrs: "axes=((),())", grad: write}
 
   - id: matmul-gradient-when-both-broadcast
+    versions: ">=1.7"
     calls: mx.np.matmul
     kind: value
     when: a.ndim > b.ndim > 2 and a.shape[-3] == 1 < b.shape[-3]
@@ -134,13 +139,13 @@ issues:
     checks: gradient
     kind: crash
     when: a.ndim == 0 or b.ndim == 0
-    signal: SIGFPE
     reason: >
       inner is documented to multiply by an operand of rank 0, but takes its last axis modulo its
       rank and divides by zero. Use multiply.
     witness: {dtype: float32, inputs: {a: 2, b: [1, 2]}}
 
   - id: dot-over-no-elements-crashes
+    versions: "<2"
     calls: mx.nd.dot
     checks: gradient
     kind: crash
@@ -150,6 +155,7 @@ issues:
     witness: {dtype: float32, shapes: {a: 2x0, b: 0x3}}
 
   - id: khatri-rao-cannot-be-hybridized
+    versions: "<2"
     calls: mx.nd.khatri_rao
     modes: hybridized
     kind: raises

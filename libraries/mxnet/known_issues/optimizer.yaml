@@ -199,6 +199,7 @@ issues:
 
   - <<: *decay_of_the_new_weight
     id: nag-decays-the-new-weight
+    versions: "<2"
     calls: mx.nd.nag_mom_update
     modes: overwriting
     witness:
@@ -207,6 +208,7 @@ issues:
       attrs: lr=0.5,momentum=0.5,wd=0.5
   - <<: *decay_of_the_new_weight
     id: mp-nag-decays-the-new-weight
+    versions: "<2"
     calls: mx.nd.mp_nag_mom_update
     witness:
       dtype: float16

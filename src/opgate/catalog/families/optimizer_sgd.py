@@ -178,13 +178,19 @@ def signum_update(
 
 Pair = tuple[float, float]
 
+_PER_LAYER: tuple[Settings, ...] = (
+    {},
+    {"wds": (0.25, 0.5)},
+    {"wds": (0.0, 0.25), **RESCALED},
+    {"clip": 0.0},
+)
+
 
 def _two_layers(count: int, **always: float) -> Callable[[Shape], Iterator[Form]]:
     """`count` tensors for each of two weights, which differ in size and in settings."""
 
     def forms(shape: Shape) -> Iterator[Form]:
-        variants = ({}, {"wds": (0.25, 0.5)}, {"wds": (0.0, 0.25), **RESCALED}, {"clip": 0.0})
-        for place, variant in enumerate(variants):
+        for place, variant in enumerate(_PER_LAYER):
             first, second = (shape, (7,)) if place % 2 else ((2, 3), shape)
             yield form(*[first] * count, *[second] * count, lrs=(0.125, 0.5), **always, **variant)
 
