@@ -215,7 +215,8 @@ def scaled_matmul(
     """The matrices' rows lie along `axis`, and their columns along the last."""
     a = _transposed(np.swapaxes(a, axis, -2), transpose_a)
     b = _transposed(np.swapaxes(b, axis, -2), transpose_b)
-    return np.swapaxes(alpha * (a @ b), axis, -2)
+    # Inside the sum, since BLAS scales each block of it and then adds the rounded results.
+    return np.swapaxes((alpha * a) @ b, axis, -2)
 
 
 @blas(forms=_gemm_forms(addend=True), inputs=_gemm_factors)
@@ -250,4 +251,4 @@ def _grams(batch: Shape, m: int, k: int, n: int) -> Iterator[Form]:
     ],
 )
 def syrk(a: Tensor, *, transpose: bool = False, alpha: float = 1.0) -> Tensor:
-    return alpha * (_transposed(a, transpose) @ _transposed(a, not transpose))
+    return (alpha * _transposed(a, transpose)) @ _transposed(a, not transpose)
