@@ -210,6 +210,7 @@ issues:
     reason: constant_values is ignored, and the padding is always zeros.
     witness: {dtype: float32, inputs: {x: [[1]]}, attrs: "width=((1, 0), (0, 0)), value=3"}
   - id: pad-has-no-gradient
+    versions: "!=1.7.*"
     calls: mx.np.pad
     ops: pad
     <<: *pad_gradient
@@ -217,6 +218,7 @@ issues:
     witness:
       {dtype: float32, inputs: {x: [[1]]}, attrs: "width=((1, 0), (0, 0)), fill=edge", grad: write}
   - id: pad-extreme-has-no-gradient
+    versions: "!=1.7.*"
     calls: mx.np.pad
     ops: pad_extreme
     <<: *pad_gradient

@@ -115,6 +115,7 @@ def depth_to_space(x: Tensor, *, block: int) -> Tensor:
 
 @moving(forms=_wide)
 def space_to_depth(x: Tensor, *, block: int) -> Tensor:
-    n, c, h, w = *x.shape[:2], x.shape[2] // block, x.shape[3] // block
+    n, c, height, width = x.shape
+    h, w = height // block, width // block
     parts = np.reshape(x, (n, c, h, block, w, block))
     return np.reshape(np.transpose(parts, (0, 3, 5, 1, 2, 4)), (n, c * block**2, h, w))

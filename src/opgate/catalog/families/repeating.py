@@ -150,7 +150,7 @@ def pad_spatial(x: Tensor, *, width: Any, fill: str = "constant", value: float =
 
 
 def _extreme_paddings(shape: Shape) -> Iterator[Form]:
-    for fill in ("maximum", "minimum") if shape and math.prod(shape) else ():
+    for fill in ("maximum", "minimum") if shape and all(shape) else ():
         yield form(shape, width=_widths(len(shape)), fill=fill)
 
 

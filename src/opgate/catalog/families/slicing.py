@@ -69,7 +69,7 @@ def slice_like(x: Tensor, like: Tensor, *, axes: Shape | None = None) -> Tensor:
 
 
 def _windows(shape: Shape) -> Iterator[Form]:
-    if shape and math.prod(shape):
+    if shape and all(shape):
         images = as_images(shape)
         size, offset = _halved(images[2:]), (images[2] // 2, images[3] // 3)
         yield form(images, size=size, offset=offset)
