@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from opgate.catalog.accuracy import identical
+from opgate.catalog.data import Draw
 from opgate.catalog.forms import single_axes
 from opgate.catalog.operator import Family, Form, Tensor, form
-from opgate.dtypes import ALL, Shape
+from opgate.dtypes import ALL, Array, Shape
 
 rearranging = Family(
     "shape",
@@ -18,7 +19,18 @@ rearranging = Family(
     exhaustive=True,
     recipes=("normal", "wide", "special", "large"),
 )
-moving = rearranging.but(exhaustive=False)
+
+
+def _true_at_the_end(draw: Draw) -> list[Array]:
+    """A short bool tensor, or the one element taken from its end, could otherwise be all False."""
+    tensors = draw.tensors()
+    for x in tensors:
+        if x.dtype == bool and x.size:
+            x.flat[-1] = True
+    return tensors
+
+
+moving = rearranging.but(exhaustive=False, inputs=_true_at_the_end)
 
 MIXED = (("float32", "int32"), ("int32", "int64"), ("float64", "float32"), ("float16", "float32"))
 
