@@ -109,6 +109,8 @@ operators:
     call: "{{ x }}[subscript_key(key)]"
     unsupported:
       - *scalar_keys
+      - when: mode == "hybridized" and version("<1.7")
+        reason: Symbols cannot be indexed before MXNet 1.7 (NotImplementedError).
       - when: mode == "hybridized" and (None in key or "ellipsis" in key)
         reason: A symbol's keys are documented as integers, slices and tuples of these.
   subscript_arrays:

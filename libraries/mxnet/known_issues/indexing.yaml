@@ -3,7 +3,7 @@ issues:
   - id: where-scalar-gradient-is-inverted
     calls: mx.np.where
     ops: where_scalar
-    versions: "<2"
+    versions: ">=1.7,<2"
     kind: value
     when: grad != ["null"]
     reason: >-
@@ -14,6 +14,7 @@ issues:
   - id: where-adds-scratch-memory-to-gradient
     calls: mx.np.where
     ops: where
+    versions: ">=1.7"
     kind: [value, nonfinite]
     when: grad == ["add"]
     where: want.shape != np.broadcast_shapes(condition.shape, x.shape, y.shape)
@@ -25,6 +26,7 @@ issues:
   - id: where-broadcasts-empty-axis-to-one
     calls: mx.np.where
     ops: where
+    versions: ">=1.7"
     checks: gradient
     kind: [crash, raises, shape]
     message: ^the worker|^shape is|cannot reshape array of size 0|ctx.dev_mask
@@ -37,6 +39,7 @@ issues:
   - id: one-hot-narrows-int64-indices
     calls: mx.nd.one_hot, mx.npx.one_hot
     ops: one_hot
+    versions: "<2"
     kind: value
     when: U == "int64"
     where: np.expand_dims(abs(indices) >= 2**31, axis) & (got == on_value)
@@ -70,6 +73,7 @@ issues:
   - id: take-nothing-leaves-gradient-unwritten
     calls: mx.nd.take, mx.np.take
     ops: take
+    versions: "<2"
     kind: value
     when: indices.size == 0 and grad == ["write"]
     reason: With no indices, the gradient's buffer keeps its old values and is not set to zero.
@@ -90,6 +94,7 @@ issues:
   - id: pick-refuses-bool
     calls: mx.npx.pick
     ops: pick
+    versions: "<2"
     kind: raises
     message: Unknown type enum 7
     when: dtype == "bool"
@@ -99,6 +104,7 @@ issues:
   - id: pick-narrows-int64-indices
     calls: mx.nd.pick, mx.npx.pick
     ops: pick
+    versions: "<2"
     kind: value
     when: U == "int64"
     where: (abs(indices) >= 2**31).reshape(want.shape)
@@ -108,6 +114,7 @@ issues:
   - id: batch-take-cannot-be-hybridized
     calls: mx.nd.batch_take
     ops: take_per_row
+    versions: "<2"
     modes: hybridized
     kind: raises
     message: non-differentiable
@@ -118,6 +125,7 @@ issues:
   - id: batch-take-empty-crashes
     calls: mx.nd.batch_take
     ops: take_per_row
+    versions: "<2"
     modes: imperative
     kind: crash
     signal: SIGFPE
@@ -128,6 +136,7 @@ issues:
   - id: gather-nd-gradient-of-negative-index
     calls: mx.nd.gather_nd, mx.npx.gather_nd
     ops: gather_nd
+    versions: ">=1.7"
     kind: [value, nonfinite, crash]
     when: (indices < 0).any() and grad != ["null"]
     reason: >-
@@ -148,6 +157,7 @@ issues:
   - id: gather-nd-refuses-empty-axis
     calls: mx.nd.gather_nd, mx.npx.gather_nd
     ops: gather_nd
+    versions: ">=1.7"
     checks: gradient
     kind: raises
     message: &empty_axis index 0 is out of bounds for axis 0 with size 0
@@ -158,6 +168,7 @@ issues:
   - id: subscript-array-refuses-empty-axis
     calls: mx.np.ndarray.__getitem__
     ops: subscript_arrays
+    versions: ">=1.7"
     checks: gradient
     kind: raises
     message: *empty_axis
@@ -168,6 +179,7 @@ issues:
   - id: scatter-nd-gradient-refuses-empty-axis
     calls: mx.nd.scatter_nd
     ops: scatter_nd
+    versions: ">=1.7"
     kind: raises
     message: *empty_axis
     when: shape[0] == 0
@@ -177,6 +189,7 @@ issues:
   - id: ravel-multi-index-overflows-32-bits
     calls: mx.nd.ravel_multi_index
     ops: ravel_multi_index
+    versions: "<2"
     kind: value
     where: (want >= 2**31) & ((want - got) % 2**32 == 0)
     reason: Flat indices are computed in 32 bits and wrap silently, even for an int64 or float64 result.
@@ -185,6 +198,7 @@ issues:
   - id: unravel-index-overflows-32-bits
     calls: mx.nd.unravel_index
     ops: unravel_index
+    versions: "<2"
     kind: value
     where: indices >= 2**31
     reason: A flat index is cut to 32 bits before it is divided.
@@ -193,6 +207,7 @@ issues:
   - id: unravel-index-overruns-above-rank-1
     calls: mx.nd.unravel_index
     ops: unravel_index
+    versions: "<2"
     kind: [shape, crash]
     when: indices.ndim > 1
     reason: >-
@@ -203,6 +218,7 @@ issues:
   - id: ravel-multi-index-empty-crashes
     calls: mx.nd.ravel_multi_index
     ops: ravel_multi_index
+    versions: "<2"
     kind: crash
     signal: SIGFPE
     when: indices.size == 0
@@ -212,6 +228,7 @@ issues:
   - id: unravel-index-empty-crashes
     calls: mx.nd.unravel_index
     ops: unravel_index
+    versions: "<2"
     kind: crash
     signal: SIGFPE
     when: indices.size == 0
@@ -221,6 +238,7 @@ issues:
   - id: unravel-index-refuses-rank-0
     calls: mx.nd.unravel_index
     ops: unravel_index
+    versions: "<2"
     kind: raises
     message: inferring shapes failed
     when: indices.ndim == 0
@@ -243,6 +261,7 @@ issues:
   - id: subscript-symbol-minus-one
     calls: mx.np.ndarray.__getitem__
     ops: subscript
+    versions: ">=1.7,<2"
     modes: hybridized
     checks: gradient
     kind: raises
@@ -254,6 +273,7 @@ issues:
   - id: subscript-symbol-onednn-slice-bounds
     calls: mx.np.ndarray.__getitem__
     ops: subscript
+    versions: ">=1.7,<2"
     modes: hybridized
     checks: gradient
     device: cpu
@@ -269,6 +289,7 @@ issues:
   - id: subscript-symbol-empty-key-has-no-gradient
     calls: mx.np.ndarray.__getitem__
     ops: subscript
+    versions: ">=1.7"
     modes: hybridized
     kind: raises
     message: not in a computational graph
@@ -287,6 +308,7 @@ issues:
   - id: subscript-mask-of-empty-array-crashes
     calls: mx.np.ndarray.__getitem__
     ops: subscript_mask
+    versions: "<2"
     checks: gradient
     kind: [crash, raises]
     message: ^the worker|ctx.dev_mask
@@ -297,6 +319,7 @@ issues:
   - id: subscript-assign-refuses-bool
     calls: mx.np.ndarray.__setitem__
     ops: subscript_assign
+    versions: "<2"
     kind: raises
     message: Unknown type enum 7
     when: dtype == "bool"
@@ -335,6 +358,7 @@ issues:
   - id: broadcast-to-empty-gradient-raises
     calls: mx.nd.broadcast_to
     ops: broadcast_to
+    versions: ">=1.8"
     kind: raises
     message: Shape size mismatch
     when: x.size == 0
@@ -344,6 +368,7 @@ issues:
   - id: argmax-position-narrowed-before-astype
     calls: mx.np.argmax+astype
     ops: argmax_int32
+    versions: ">=1.7,<2"
     kind: value
     when: dtype in ("int8", "uint8", "float16")
     where: (got != want) & (want.astype(dtype) != want)

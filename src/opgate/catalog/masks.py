@@ -35,7 +35,7 @@ def spelled(draw: Draw, truth: Array, dtype: str, *, faint: bool = False) -> Arr
 
 def coins(draw: Draw, shape: Shape) -> Array:
     """Half true in a random order, so that even two elements have one of each."""
-    return (draw.rng.permutation(math.prod(shape)) % 2 == 0).reshape(shape)
+    return np.asarray(draw.rng.permutation(math.prod(shape)) % 2 == 0).reshape(shape)
 
 
 def mask(draw: Draw, shape: Shape, dtype: str) -> Array:

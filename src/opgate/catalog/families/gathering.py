@@ -77,7 +77,8 @@ def _taken(draw: Draw) -> list[Array]:
 @gathering(other_dtypes=("int8", *INDICES, "float32"), forms=_takings, inputs=_taken)
 def take(x: Tensor, indices: Tensor, *, axis: int | None = None, mode: str = "raise") -> Tensor:
     """Also called gather and index_select. Under `raise`, indices lie in [-length, length)."""
-    return rearranged(lambda array: np.take(array, whole(indices), axis, mode=mode), x)
+    # NumPy's own `wrap` subtracts in a loop, which takes seconds on a large index.
+    return np.take(x, _within(indices, x.size if axis is None else x.shape[axis], mode), axis)
 
 
 def _picks(shape: Shape) -> Iterator[Form]:
