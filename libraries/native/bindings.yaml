@@ -45,7 +45,7 @@ operators:
     dtypes: [float16, float32, float64]
     dtypes_reason: The library has these functions for floats only.
   add, subtract, multiply, divide, maximum, minimum, power: *plain
-  equal, less_equal, greater_equal: *plain
+  equal, less, less_equal, greater_equal: *plain
   expand_dims, argmax, argmin, batch_matmul: *plain
 
   add_n: |

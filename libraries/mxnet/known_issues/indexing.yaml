@@ -4,8 +4,10 @@ issues:
     calls: mx.np.where
     ops: where_scalar
     versions: ">=1.7,<2"
-    kind: value
+    kind: [value, nonfinite]
     when: grad != ["null"]
+    # Only scratch memory, as in the next issue, makes it non-finite.
+    where: isfinite(got) | (grad == ["add"] and x.size < condition.size)
     reason: >-
       When one branch is a Python scalar, the other gets its gradient at the places where the
       scalar was chosen, and not at its own. Pass the scalar as an array.
@@ -378,6 +380,15 @@ issues:
       0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
       0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
       0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1]}, attrs: "axis=0"}
+
+  - id: unique-reordered-keeps-both-zeros
+    calls: mx.np.unique+argsort+take
+    ops: unique_with_counts
+    versions: ">=1.7"
+    kind: shape
+    when: len(set(signbit(x[x == 0]))) == 2
+    reason: unique tells 0 from -0, and may list each of them several times.
+    witness: {dtype: float32+int32, inputs: {x: ["0.0", "-0.0"]}}
 
   - id: topk-misorders-around-nan
     calls: mx.nd.topk, mx.npx.topk

@@ -43,6 +43,14 @@ def places(draw: Draw, length: int, shape: Shape, dtype: str, mode: str = "raise
     return dtypes.convert(found, dtype)
 
 
+def source(draw: Draw) -> Array:
+    """The tensor to read from. A few bools may all be false, so the last, much read, is true."""
+    x = draw.tensor(draw.shapes[0], draw.types[0])
+    if x.dtype == bool:
+        x.reshape(-1)[-1:] = True
+    return x
+
+
 def whole(indices: Tensor) -> Array:
     return np.asarray(plain(indices)).astype(np.int64)
 
@@ -71,7 +79,7 @@ def _taken(draw: Draw) -> list[Array]:
     (shape, wanted), axis = draw.shapes, draw.attrs["axis"]
     length = math.prod(shape) if axis is None else shape[axis]
     indices = places(draw, length, wanted, draw.types[1], draw.attrs["mode"])
-    return [draw.tensor(shape, draw.types[0]), indices]
+    return [source(draw), indices]
 
 
 @gathering(other_dtypes=("int8", *INDICES, "float32"), forms=_takings, inputs=_taken)
@@ -150,7 +158,7 @@ def _coordinates(draw: Draw) -> list[Array]:
     (shape, wanted), axis = draw.shapes, draw.attrs["index_axis"]
     points = tuple(np.delete(wanted, axis).tolist())
     each = [places(draw, length, points, draw.types[1]) for length in shape[: wanted[axis]]]
-    return [draw.tensor(shape, draw.types[0]), np.ascontiguousarray(np.stack(each, axis))]
+    return [source(draw), np.ascontiguousarray(np.stack(each, axis))]
 
 
 @gathering(forms=_gatherings, inputs=_coordinates)

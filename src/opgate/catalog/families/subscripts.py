@@ -12,7 +12,7 @@ import numpy as np
 from opgate.catalog.accuracy import identical
 from opgate.catalog.carry import plain, rearranged
 from opgate.catalog.data import Draw
-from opgate.catalog.families.gathering import places
+from opgate.catalog.families.gathering import places, source
 from opgate.catalog.masks import coins
 from opgate.catalog.operator import Family, Form, Tensor, form
 from opgate.dtypes import ALL, INDICES, Array, Shape
@@ -54,7 +54,10 @@ def _basic_keys(shape: Shape) -> list[Key]:
     return keys if all(shape[1:]) else []
 
 
-@subscripting(forms=lambda shape: (form(shape, key=key) for key in _basic_keys(shape)))
+@subscripting(
+    forms=lambda shape: (form(shape, key=key) for key in _basic_keys(shape)),
+    inputs=lambda draw: [source(draw)],
+)
 def subscript(x: Tensor, *, key: Key) -> Tensor:
     return x[_decoded(key)]
 
@@ -97,7 +100,7 @@ def _indexed(draw: Draw) -> list[Array]:
     items = [one for one in draw.attrs["key"] if one is not None]
     lengths = [length for length, one in zip(shape, items, strict=False) if one == "tensor"]
     indices = [places(draw, *pair, draw.types[1]) for pair in zip(lengths, wanted, strict=True)]
-    return [draw.tensor(shape, draw.types[0]), *indices]
+    return [source(draw), *indices]
 
 
 @subscripting(
