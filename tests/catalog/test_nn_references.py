@@ -90,7 +90,7 @@ def test_softmaxes() -> None:
     x = rng.normal(size=(3, 4))
     assert_allclose(run("softmin", x, axis=0, temperature=2), special.softmax(-x / 2, 0))
     assert_allclose(run("log_softmax", x), special.log_softmax(x, -1))
-    want = [special.softmax(x[0]), [*special.softmax(x[1, :2]), 0, 0], [0] * 4]
+    want = np.array([special.softmax(x[0]), [*special.softmax(x[1, :2]), 0, 0], [0] * 4])
     assert_allclose(run("ragged_softmax", x, np.array([4, 2, 0])), want)
 
 
@@ -122,5 +122,5 @@ def test_decoding_undoes_the_targets() -> None:
     objects, scores = np.array([[[1, 0.6, 0.2, 0.9, 0.7]]]), np.array([[[1, 0], [0, 0], [0, 1.0]]])
     offsets, _, classes = run("anchor_targets", anchors, objects, scores)
     assert classes.tolist() == [[0, 2]]
-    want = [[1, 1, 0.6, 0.2, 0.9, 0.7], [-1] * 6]
+    want = np.array([[1, 1, 0.6, 0.2, 0.9, 0.7], [-1] * 6])
     assert_allclose(run("decode_detections", scores, offsets, anchors)[0], want)

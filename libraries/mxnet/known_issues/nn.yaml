@@ -26,6 +26,7 @@ issues:
 
   - id: convolution-empty-batch-raises
     calls: mx.nd.Convolution, mx.npx.convolution, mx.nd.Deconvolution, mx.npx.deconvolution
+    versions: ">=1.7"
     target: *onednn
     checks: forward, gradient
     kind: [raises, crash]
@@ -93,6 +94,7 @@ issues:
 
   - id: deconvolution-target-shape-raises
     calls: mx.nd.Deconvolution, mx.npx.deconvolution
+    versions: ">=1.8"
     target: *onednn
     checks: forward, gradient
     kind: raises
@@ -103,6 +105,7 @@ issues:
 
   - id: im2col-only-2d
     calls: mx.nd.im2col
+    versions: ">=1.7"
     checks: forward, gradient
     kind: raises
     when: len(kernel) != 2
@@ -112,6 +115,7 @@ issues:
 
   - id: col2im-only-2d
     calls: mx.nd.col2im
+    versions: ">=1.7"
     checks: forward, gradient
     kind: raises
     when: len(kernel) != 2
@@ -147,6 +151,7 @@ issues:
 
   - id: pooling-empty-batch-raises
     calls: mx.nd.Pooling, mx.npx.pooling
+    versions: ">=1.7"
     ops: max_pool, average_pool
     target: *onednn
     checks: forward, gradient

@@ -5,7 +5,7 @@ anchors:
 issues:
   - id: batch-norm-v1-float32-only
     calls: mx.nd.BatchNorm_v1
-    versions: "<2"
+    versions: ">=1.7,<2"
     ops: batch_norm
     checks: forward, gradient
     kind: raises
@@ -180,8 +180,19 @@ issues:
     witness: {dtype: float32, shapes: {x: 0x2x2}, attrs: axis=1}
 
   - id: softmax-onednn-drops-nan
-    calls: mx.nd.softmax, mx.npx.softmax, mx.nd.log_softmax, mx.npx.log_softmax
-    ops: softmax, log_softmax
+    calls: mx.nd.softmax, mx.npx.softmax
+    versions: ">=1.7"
+    ops: softmax
+    target: *onednn
+    kind: nonfinite
+    when: dtype == "float32" and temperature is None
+    where: isnan(want) & ~isnan(got)
+    reason: With oneDNN, a row that holds a NaN or +inf comes out as ordinary numbers.
+    witness: {dtype: float32, inputs: {x: [[1, nan, 2]]}}
+
+  - id: log-softmax-onednn-drops-nan
+    calls: mx.nd.log_softmax, mx.npx.log_softmax
+    versions: ">=1.8"
     target: *onednn
     kind: nonfinite
     when: dtype == "float32" and temperature is None
@@ -191,6 +202,7 @@ issues:
 
   - id: softmax-onednn-flushes-subnormals
     calls: mx.nd.softmax, mx.npx.softmax
+    versions: ">=1.7"
     ops: softmax
     target: *onednn
     kind: value
@@ -201,6 +213,7 @@ issues:
 
   - id: log-softmax-onednn-offset
     calls: mx.nd.log_softmax, mx.npx.log_softmax
+    versions: ">=1.8"
     target: *onednn
     checks: forward, gradient
     kind: value

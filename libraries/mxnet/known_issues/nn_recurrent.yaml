@@ -28,6 +28,7 @@ issues:
 
   - id: rnn-empty-batch
     calls: *rnn
+    versions: ">=1.7"
     ops: rnn, rnn_sequence
     target: *onednn
     checks: forward, gradient
@@ -39,6 +40,7 @@ issues:
 
   - id: lstm-empty-batch
     calls: *rnn
+    versions: ">=1.7"
     ops: lstm
     target: *onednn
     checks: forward, gradient
@@ -55,7 +57,7 @@ issues:
     when: cell == "relu"
     where: isnan(want) & ~isnan(got)
     reason: The ReLU cell turns a NaN into 0 and carries on.
-    witness: {dtype: float32, inputs: {x: [[[nan]]]}, shapes: {weights: 4, h: 1x1x1}, attrs: cell=relu}
+    witness: {dtype: float64, inputs: {x: [[[nan]]]}, shapes: {weights: 4, h: 1x1x1}, attrs: cell=relu}
 
   - id: rnn-relu-in-float32
     calls: *rnn
@@ -110,6 +112,7 @@ issues:
 
   - id: lstm-projection-without-states-crashes
     calls: *rnn
+    versions: ">=1.7"
     ops: rnn_sequence
     device: cpu
     kind: crash

@@ -78,7 +78,8 @@ def _cells(draw: Draw, count: int) -> Array:
     corner = np.array([(-0.1, -0.1), (0.55, 0.05), (0.05, 0.55), (0.55, 0.55)])[
         np.arange(count) % 4
     ]
-    return np.hstack([corner, corner + 0.4]) + draw.rng.uniform(-0.01, 0.01, (count, 4))
+    jitter = draw.rng.uniform(-0.01, 0.01, (count, 4))
+    return np.asarray(np.hstack([corner, corner + 0.4]) + jitter)
 
 
 def _target_forms(shape: Shape) -> Iterator[Form]:

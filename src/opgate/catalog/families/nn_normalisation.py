@@ -87,7 +87,7 @@ def batch_norm(
 
 def _tracking_forms(shape: Shape) -> Iterator[Form]:
     for axis, momentum in [(1, 0.875), (1, 0.0), (-1, 0.25)]:
-        if len(shape) > 1 and math.prod(shape):
+        if len(shape) > 1 and all(shape):
             yield form(shape, *[(shape[axis],)] * 2, axis=axis, momentum=momentum)
 
 
