@@ -96,9 +96,12 @@ operators:
     - use: [np, random_np]
       call: mx.np.random.randint(*([low, high] if low else [high]), size=size or None, dtype="{{ T }}")
   random_categorical:
+    # MXNet 2 renamed it, and gave the old name to another sampler.
     - use: nd
       adapter: RandomNdSizeLast
-      call: mx.nd.sample_multinomial({{ p }}, shape=size, dtype="{{ T }}")
+      name: mx.nd.sample_multinomial
+      call: >-
+        (mx.nd.sample_categorical if MXNET_2 else mx.nd.sample_multinomial)({{ p }}, shape=size, dtype="{{ T }}")
       differences:
         - shape: want_shape or (1,)
           reason: The docstring's example gives a single sample the shape (1,).
@@ -134,7 +137,9 @@ operators:
   categorical_gradient:
     - use: nd
       adapter: RandomNdGradient
-      call: mx.nd.sample_multinomial({{ p }}, shape=dims({{ cotangent }})[-1:], get_prob=True, dtype="{{ T }}")
+      name: mx.nd.sample_multinomial
+      call: >-
+        (mx.nd.sample_categorical if MXNET_2 else mx.nd.sample_multinomial)({{ p }}, shape=dims({{ cotangent }})[-1:], get_prob=True, dtype="{{ T }}")
   normal_gradient, lognormal_gradient:
     - use: np
       adapter: RandomNpGradient

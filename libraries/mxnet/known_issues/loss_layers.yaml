@@ -39,21 +39,22 @@ issues:
     witness: {dtype: float64, shapes: {x: 3x2, label: "3"}, attrs: "normalization=batch", grad: write}
   - id: regression-outputs-empty-batch-crashes
     calls: mx.nd.LinearRegressionOutput, mx.nd.LogisticRegressionOutput, mx.nd.MAERegressionOutput
-    kind: crash
-    signal: SIGFPE
+    kind: [crash, raises]
+    message: SIGFPE|FloatingPointError # MXNet 2 turns the signal into an exception
     when: len(x) == 0
     reason: The backward pass divides by the batch size, and the process dies on an empty batch.
     witness: {dtype: float32, shapes: {x: 0x3, label: 0x3}, grad: write}
   - id: softmax-output-empty-batch-crashes
     calls: mx.nd.SoftmaxOutput
     checks: gradient
-    kind: crash
-    signal: SIGFPE
+    kind: [crash, raises]
+    message: SIGFPE|FloatingPointError # MXNet 2 turns the signal into an exception
     when: len(x) == 0
     reason: The kernel divides by the batch size, and the process dies on an empty batch.
     witness: {dtype: float32, shapes: {x: 0x3, label: "0"}}
   - id: softmax-output-onednn-loses-nan
     calls: mx.nd.SoftmaxOutput
+    versions: ">=1.7"
     device: cpu
     target: options.get("onednn") != "off"
     kind: nonfinite
@@ -61,6 +62,16 @@ issues:
     where: isnan(want) & (got == 0)
     reason: oneDNN's softmax gives 0 for the other classes of an instance that holds a NaN.
     witness: {dtype: float32, inputs: {x: [[nan, 1]], label: [0]}}
+  - id: softmax-output-onednn-wrong-axis
+    calls: mx.nd.SoftmaxOutput
+    versions: ">=1.7"
+    device: cpu
+    target: options.get("onednn") != "off"
+    checks: gradient
+    kind: [value, nonfinite]
+    when: dtype == "float32" and x.ndim == 4 and over == "rest"
+    reason: At rank 4, the oneDNN kernel normalises over the last axis and not over each whole example.
+    witness: {dtype: float32, shapes: {x: 1x2x1x2, label: 1x2x1x2}}
   - id: softmax-output-refuses-flattened-label
     calls: mx.nd.SoftmaxOutput
     checks: gradient

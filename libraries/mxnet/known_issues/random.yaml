@@ -7,6 +7,7 @@ anchors:
     {seed: 0, low: 0, high: 1, loc: 0, scale: 1, shape: 1, rate: 1, n: 1, p: 0.5, mean: 1, dispersion: 1}
 issues:
   - id: chisquare-is-four-times-too-small
+    versions: "<2"
     calls: mx.np.random.chisquare
     kind: value
     where: output in ("fit", "mean", "variance", "independence")
@@ -74,6 +75,7 @@ issues:
     reason: With an integer tensor for alpha, 1/alpha is truncated to 0 and the samples are too small.
     witness: {dtype: float32+int32, inputs: {seed: 0, mean: [4], dispersion: [2]}, attrs: "size=(1000,)"}
   - id: randint-wide-range-is-biased
+    versions: "<2"
     calls: mx.nd.random_randint, mx.np.random.randint
     kind: value
     when: high - low > 2**58
@@ -99,6 +101,7 @@ issues:
     reason: Shape inference takes parameters of rank 0 for ones of unknown shape.
     witness: {dtype: float32+float32, inputs: *parameters}
   - id: sample-empty-parameters-raise
+    versions: "<2"
     calls: *by_tensors
     kind: raises
     when: inputs[1].size == 0
@@ -111,16 +114,16 @@ issues:
   - id: sample-multinomial-empty-crashes
     calls: mx.nd.sample_multinomial
     ops: random_categorical
-    kind: crash
-    signal: SIGFPE
+    kind: [crash, raises]
+    message: SIGFPE|FloatingPointError # MXNet 2 turns the signal into an exception
     when: p.size == 0
     reason: &no_distributions The kernel divides by the number of distributions, and the process dies if it is 0.
     witness: {dtype: int32+float32, inputs: {seed: 0}, shapes: {p: 0x2}}
   - id: sample-multinomial-with-likelihood-empty-crashes
     calls: mx.nd.sample_multinomial
     ops: categorical_gradient
-    kind: crash
-    signal: SIGFPE
+    kind: [crash, raises]
+    message: SIGFPE|FloatingPointError # MXNet 2 turns the signal into an exception
     when: p.size == 0
     reason: *no_distributions
     witness: {dtype: float32, inputs: {seed: 0}, shapes: {cotangent: 0x1, p: 0x2}}
@@ -135,21 +138,27 @@ issues:
   - id: normal-backward-reads-only-float32
     calls: mx.np.random.normal, mx.np.random.lognormal
     ops: normal_gradient, lognormal_gradient
+    versions: ">=1.7"
     kind: raises
     when: dtype != "float32"
     message: data type do not match specified type
     reason: The backward pass fails an internal check unless the samples are float32.
     witness: {dtype: float64, inputs: {seed: 0, cotangent: [1], loc: [0], scale: [1], mean: [0], sigma: [1]}}
   - id: sampler-backward-of-no-samples-writes-nothing
-    calls: mx.np.random.normal, mx.np.random.lognormal, mx.np.random.logistic, mx.np.random.gumbel
-    ops: normal_gradient, lognormal_gradient, logistic_gradient, gumbel_gradient
+    calls: >-
+      mx.np.random.normal, mx.np.random.lognormal, mx.np.random.logistic, mx.np.random.gumbel,
+      mx.np.random.exponential, mx.np.random.rayleigh, mx.np.random.weibull, mx.np.random.pareto
+    ops: >-
+      normal_gradient, lognormal_gradient, logistic_gradient, gumbel_gradient,
+      exponential_gradient, rayleigh_gradient, weibull_gradient, pareto_gradient
+    versions: ">=1.7"
     kind: value
     when: cotangent.size == 0 and request == "write"
     where: got == 0.5
     reason: If no samples were drawn, the parameters' gradients keep their old contents and are not zeroed.
     witness:
       dtype: float32
-      inputs: {seed: 0, loc: [0], scale: [1], mean: [0], sigma: [1]}
+      inputs: {seed: 0, loc: [0], scale: [1], mean: [0], sigma: [1], a: [2]}
       shapes: {cotangent: 0x1}
   - id: dropout-float32-scale
     calls: mx.nd.Dropout, mx.npx.dropout
@@ -200,12 +209,13 @@ issues:
   - id: shuffle-empty-crashes
     calls: mx.nd.shuffle, mx.np.random.shuffle
     modes: imperative
-    kind: crash
-    signal: SIGFPE
+    kind: [crash, raises]
+    message: SIGFPE|FloatingPointError # MXNet 2 turns the signal into an exception
     when: len(x) == 0
     reason: The kernel divides by the number of rows, and the process dies if it is 0.
     witness: {dtype: float32, inputs: {seed: 0}, shapes: {x: 0x3}}
   - id: shuffle-cannot-be-hybridized
+    versions: "<2"
     calls: mx.nd.shuffle
     modes: hybridized
     kind: raises
@@ -214,6 +224,7 @@ issues:
     reason: It has no gradient, not even a zero one, so no hybridized block that uses it can be built.
     witness: {dtype: float32, inputs: {seed: 0, x: [1, 2]}}
   - id: np-shuffle-hybridized-does-nothing
+    versions: "<2"
     calls: mx.np.random.shuffle
     modes: hybridized
     kind: value

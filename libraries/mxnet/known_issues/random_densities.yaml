@@ -47,6 +47,7 @@ issues:
     reason: The digamma function is evaluated in float32, so float64 gradients have 7 right digits.
     witness: {dtype: float64, inputs: {x: [[0.25, 0.75]], shape: [1.5], rate: [1], alpha: [[1.5, 2]]}, grad: write}
   - id: pdf-empty-sample-crashes
+    versions: "<2"
     calls: >-
       mx.nd.random_pdf_uniform, mx.nd.random_pdf_normal, mx.nd.random_pdf_exponential,
       mx.nd.random_pdf_gamma, mx.nd.random_pdf_poisson, mx.nd.random_pdf_negative_binomial,

@@ -9,6 +9,7 @@ issues:
       has written. It crashes, or loses the gradient. Pass the lengths even if all are full.
     witness: {dtype: float32+int32, shapes: {x: 2x300}, grad: write}
   - id: sequence-empty-batch-crashes
+    versions: "<2"
     calls: mx.nd.SequenceLast, mx.nd.SequenceMask, mx.npx.sequence_mask, mx.nd.SequenceReverse
     checks: forward, gradient
     kind: crash
