@@ -45,6 +45,15 @@ issues:
     where: *at_upper_limit
     reason: *rounds_up
     witness: {dtype: float16+float16, inputs: {seed: 0, low: [8], high: [9]}, attrs: "size=(1000,),typed=True"}
+  - id: uniform-computes-in-its-parameters-dtype
+    calls: mx.nd.sample_uniform, mx.np.random.uniform, mx.npx.random.uniform_n
+    kind: value
+    when: U == "float16" and T != "float16" and (np.maximum(abs(low), abs(high)) > 2 * (high - low)).any()
+    where: output in ("fit", "variance")
+    reason: >-
+      With float16 tensors as limits, wider samples are still rounded to float16. In an interval
+      that is narrow for its place they fall on few values, the limits among them.
+    witness: {dtype: float32+float16, inputs: {seed: 0, low: [32], high: [34]}, attrs: "size=(2000,)"}
   - id: rand-reaches-one
     calls: mx.np.random.rand
     kind: value
