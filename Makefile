@@ -4,7 +4,7 @@ CORES ?= 8
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: report test lint setup lock clean
+.PHONY: report test lint setup docs lock clean
 
 report: $(READY)
 	$(BIN)/snakemake --cores $(CORES) report
@@ -27,6 +27,9 @@ $(READY): requirements.lock pyproject.toml
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --require-hashes -r requirements.lock
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --no-build-isolation --editable .
 	touch $@
+
+docs: $(READY)
+	$(BIN)/opgate list --issues --config only=mxnet > docs/mxnet-defects.md
 
 lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header \

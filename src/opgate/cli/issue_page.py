@@ -23,7 +23,8 @@ def _section(library: Library, issues: list[KnownIssue]) -> Iterator[str]:
     firsts = [found[0] for found in group(issues, lambda issue: issue.entry.id).values()]
     yield f"# Known issues of {_text(library.name)}"
     yield ""
-    yield f"{plural(len(firsts), 'defect')}, as listed by `opgate list --issues`."
+    yield f"{plural(len(firsts), 'known issue')}, as listed by `opgate list --issues`. Each has its"
+    yield "own witness, so a cause that unlike calls share may be listed more than once."
     yield "To see one fail, or to get a standalone program that shows it:"
     yield ""
     yield "    opgate replay TARGET 'OP[witness=ID]' [--reproducer FILE]"
