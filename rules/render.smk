@@ -3,6 +3,7 @@ rule render:
     output:
         touch(f"{schedule.tokens}/rendered"),
     localrule: True
+    priority: 1  # every target waits for it, and builds would take all the cores first
     params:
         script=start.script("render"),
         folder=schedule.folder,
