@@ -89,7 +89,7 @@ def distinct(rng: Generator, size: int, dtype: str) -> Array:
     order = rng.permutation(size) - (0 if dtype == "uint8" else size // 2)
     if dtype not in FLOATS:
         return order + 1
-    return np.ldexp(order + 0.5, -max(size.bit_length() - 2, 1))
+    return np.asarray(np.ldexp(order + 0.5, -max(size.bit_length() - 2, 1)))
 
 
 def _wide(rng: Generator, size: int, dtype: str, domain: Domain) -> Array:

@@ -36,9 +36,9 @@ class Windows:
     @property
     def counts(self) -> Shape:
         """How many windows there are along each axis."""
-        slack = {"floor": lambda s: 0, "ceil": lambda s: s - 1}.get(self.rounding)
+        up = {"floor": 0, "ceil": 1}.get(self.rounding)
         return tuple(
-            (n + 2 * p - d * (k - 1) - 1 + slack(s)) // s + 1 if slack else -(-n // s)
+            (n + 2 * p - d * (k - 1) - 1 + up * (s - 1)) // s + 1 if up is not None else -(-n // s)
             for n, k, s, p, d in self._axes()
         )
 

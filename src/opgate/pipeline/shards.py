@@ -10,7 +10,7 @@ from opgate.pipeline.order import Order
 from opgate.render.cases import Rendered, read_index
 
 # Work is counted in small cases, at about a millisecond each.
-_SHARD_WORK = 12_000
+_SHARD_WORK = 25_000
 _ELEMENTS_PER_CASE = 10_000
 
 _BASE_MB = 1000

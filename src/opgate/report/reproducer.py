@@ -102,7 +102,7 @@ def _checks(trial: Trial, outputs: list[Array]) -> Iterator[Check]:
     for number, part in enumerate(trial.parts(outputs or blank)):
         expected, output = part.expected, number % len(trial.names)
         masks = compare(expected, part.got).wrong.values()
-        places = np.flatnonzero(np.any(list(masks), axis=0)) if masks else []
+        places = np.flatnonzero(np.any(list(masks), axis=0))
         for place in places[:_CHECKED]:
             index = np.unravel_index(place, part.got.shape)
             want = expected.value[index]

@@ -19,6 +19,13 @@ def _shares(request: Request) -> bool:
     return not request.alone
 
 
+def _worth_another_try(answer: Reply | Death, alone: bool) -> bool:
+    """A case that died alone in a fresh worker has had what a second try would give it."""
+    if isinstance(answer, Death):
+        return answer.from_outside or not alone
+    return answer.status == "fatal"
+
+
 class Session:
     def __init__(self, plan: Plan, target: Target) -> None:
         self.plan, self.target, self.layout = plan, target, Layout(plan.outdir)
@@ -47,7 +54,7 @@ class Session:
                 self._worker_for(op).renew()
             for answer in self._worker_for(op).call(together):
                 attempts = [answer]
-                if isinstance(answer, Death) or answer.status == "fatal":
+                if _worth_another_try(answer, alone):
                     self.expect_crashes(op)
                     attempts += self._worker_for(op).call([requests[done]])
                 if alone and (worker := self._workers[op in self._crashing][1]).alive:
