@@ -27,6 +27,18 @@ issues:
     reason: The oneDNN path raises for an array with no elements.
     witness: {dtype: float32, shapes: {x: "0"}}
 
+  - id: sigmoid-onednn-loses-smallest-normals
+    calls: *activation
+    ops: sigmoid
+    target: *onednn
+    device: cpu
+    versions: ">=1.7"
+    kind: value
+    when: dtype == "float32"
+    where: (got == 0) & (want < 1.67e-38)
+    reason: oneDNN gives 0 for results up to 1.41 times the smallest normal number, near x = -87.
+    witness: {dtype: float32, inputs: {x: [-87.2]}}
+
   - id: softrelu-onednn-loses-small-results
     calls: *activation
     ops: softplus

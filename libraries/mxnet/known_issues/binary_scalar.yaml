@@ -32,9 +32,12 @@ issues:
     ops: lcm_scalar
     modes: hybridized
     versions: ">=1.7,<2"
-    kind: crash
+    kind: crash, raises
     when: T == "pyint"
-    reason: In a graph, lcm of a Python int and an array kills the process. Swap the operands.
+    message: died of|ctx.dev_mask
+    reason: >-
+      In a graph, lcm of a Python int and an array reads a stray pointer. It kills the process or,
+      rarely, finds an invalid device there. Swap the operands.
     witness: {dtype: pyint+int32, inputs: {x: 2, y: [1, 2]}}
 
   - id: comparisons-truncate-python-float

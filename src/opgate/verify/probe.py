@@ -161,6 +161,7 @@ def target_scope(target: Target, probed: Receipt, op: str) -> Scope:
     """What conditions in bindings and known issues can ask about a target."""
     tuning = target.tuning_for(op)
 
+    @cache
     def version(specifiers: str) -> bool:
         try:
             found = Version(probed.facts.get("version", ""))

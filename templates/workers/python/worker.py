@@ -8,6 +8,7 @@ from __future__ import annotations
 import faulthandler
 import math
 import os
+import signal
 import sys
 import sysconfig
 import time
@@ -68,7 +69,10 @@ def set_up(request: list[Any], out: BinaryIO) -> dict[str, Any] | None:
     except Exception as error:
         traceback.print_exc()
         status, message = outcome(error)
-    # After the library, whose own handler might turn a crash into a plain exit.
+    # A library's own handler may turn a crash into a plain exit, as MXNet's does with 255.
+    for name in ("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_DFL)
     faulthandler.enable(all_threads=False)
     pairs = [[name, str(value)] for name, value in facts.items()]
     wire.send(out, [status, message, pairs, loaded_files()])
