@@ -9,10 +9,10 @@ def inventory():
 
     legacy = collections.defaultdict(list)
     for name in mxnet.nd.op.__all__:
-        if not name.startswith("_"):
-            handle = ctypes.c_void_p()
-            mxnet.base._LIB.NNGetOpHandle(name.encode(), ctypes.byref(handle))
-            legacy[handle.value or name].append(f"mx.nd.{name}")
+        handle = ctypes.c_void_p()
+        mxnet.base._LIB.NNGetOpHandle(name.encode(), ctypes.byref(handle))
+        if handle.value and not name.startswith("_"):
+            legacy[handle.value].append(f"mx.nd.{name}")
     found = list(legacy.values())
 
     modules = {"np": mxnet.np, "np.linalg": mxnet.np.linalg, "np.random": mxnet.np.random}
