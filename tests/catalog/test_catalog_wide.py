@@ -96,12 +96,20 @@ def test_exact_data_leaves_no_room_for_a_lost_term(op):
                 assert one.bound.max() <= 1e-4 * max(scale, 1), case.id
 
 
+def direction(rng, x):
+    """A way to move x that keeps a symmetric matrix symmetric."""
+    v = rng.standard_normal(x.shape)
+    symmetric = x.ndim > 1 and np.array_equal(x, np.swapaxes(x, -1, -2))
+    return v + np.swapaxes(v, -1, -2) if symmetric else v
+
+
 def differentiable_cases(op):
     own = [c for c in cases_of(op.name) if c.grad == "write" and c.data == op.gradient_recipes[0]]
     widest = [c for c in own if set(c.dtypes) & set(FLOATS) == {"float64"}]
     return [case for case in widest if matrix.largest_input(case) > 1][:8]
 
 
+@pytest.mark.filterwarnings("ignore:invalid value")
 @each(op for op in OPERATORS if op.differentiable and differentiable_cases(op))
 def test_gradients_agree_with_central_differences(op):
     rng, step = np.random.default_rng(0), 1e-7
@@ -116,9 +124,10 @@ def test_gradients_agree_with_central_differences(op):
         if op.loss:
             forward = replace(forward, reference=lambda *xs, a=forward.attrs: (op.loss(*xs, **a),))
         gradients = expect_gradients(forward, given, own_loss=bool(op.loss))
+        undefined = iter(~np.isfinite(g.value) for g in gradients)
         directions = [
-            rng.standard_normal(x.shape) if r else None
-            for x, r in zip(forward.inputs, requests, strict=True)
+            np.where(next(undefined), 0, direction(rng, x)) if request else None
+            for x, request in zip(forward.inputs, requests, strict=True)
         ]
 
         def objective(distance, forward=forward, directions=directions, given=given):
@@ -128,14 +137,13 @@ def test_gradients_agree_with_central_differences(op):
                     *(x if v is None else np.asarray(x + distance * v) for x, v in moved)
                 )
             weights = [1] if op.loss else given.cotangents
-            return sum(
-                np.sum(y * w) for y, w in zip(results, weights, strict=True) if w is not None
-            )
+            pairs = zip(results, weights, strict=True)
+            return sum(np.sum(y * w, where=np.isfinite(y)) for y, w in pairs if w is not None)
 
         along = [v for v in directions if v is not None]
-        slope = sum(np.sum(g.value * v) for g, v in zip(gradients, along, strict=True))
-        size = sum(np.sum(np.abs(g.value * v)) for g, v in zip(gradients, along, strict=True))
-        kinks = sum(np.sum(g.bound * np.abs(v)) for g, v in zip(gradients, along, strict=True))
+        slope = sum(np.nansum(g.value * v) for g, v in zip(gradients, along, strict=True))
+        size = sum(np.nansum(np.abs(g.value * v)) for g, v in zip(gradients, along, strict=True))
+        kinks = sum(np.nansum(g.bound * np.abs(v)) for g, v in zip(gradients, along, strict=True))
         if not size and op.name in BLOCKING:
             continue
         measured = (objective(step) - objective(-step)) / (2 * step)

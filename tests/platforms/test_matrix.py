@@ -53,7 +53,8 @@ def test_the_matrix_passes(run):
 def test_each_target_passes_the_same_cases(run, target):
     build, backends = NATIVE[target]
     need(*PREREQUISITES[build])
-    assert run.statuses(target=target) == {"passed"}
+    # What is skipped is whole dtypes and the gradients, which the library does not have.
+    assert {status for _, case, status in cases(run, target) if "*" not in case} == {"passed"}
     assert cases(run, target) == cases(run, "native-gcc")
     assert backends in run.target(target)["facts"]["backends"]
 

@@ -4,9 +4,10 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias, TypedDict, Unpack
 
-from opgate.catalog.accuracy import Accuracy, ByProperties
+from opgate.catalog.accuracy import Accuracy, ByProperties, Exact, Identical
 from opgate.catalog.case import Case
 from opgate.catalog.data import Draw
 from opgate.catalog.pieces import Splitter
@@ -14,12 +15,14 @@ from opgate.catalog.precision import Precision
 from opgate.catalog.problem import Problem
 from opgate.catalog.recipes import ELEMENTWISE, Domain, applies
 from opgate.catalog.signature import resolve
-from opgate.dtypes import ALL, FLOATS, SCALARS, Array, Shape
+from opgate.dtypes import ALL, FLOATS, INDICES, SCALARS, Array, Shape
 from opgate.errors import UserError, unknown
 
 # What a reference works on: a NumPy array, or a `Bounded` that stands in for one.
 Tensor: TypeAlias = Any
 Axes = int | tuple[int, ...] | None
+
+_REDRAWS, _LARGEST_REDRAWN = 16, 20_000
 
 
 class Form(NamedTuple):
@@ -205,7 +208,21 @@ class Operator:
     def draw(self, case: Case, seed: int) -> list[Array]:
         """Make the case's inputs."""
         types = self.input_dtypes(case.dtypes, max(len(case.shapes), len(self.tensors)))
-        return list(self.inputs(Draw(case, seed, types, self.attrs(case.attrs), self.domain)))
+        draw = Draw(case, seed, types, self.attrs(case.attrs), self.domain)
+        first = list(self.inputs(draw))
+        # An answer of truth values or places is often all zeros by chance, and could then not
+        # be told from none. The first recipe draws again until it is not.
+        outputs = self.output_dtypes(case.dtypes)
+        chancy = isinstance(self.accuracy, Exact | Identical) and outputs[0] in ("bool", *INDICES)
+        small = 0 < max((x.size for x in first), default=0) <= _LARGEST_REDRAWN
+        if not (chancy and small and case.data == self.recipes_for(case.dtypes)[0]):
+            return first
+        again = (list(self.inputs(draw)) for _ in range(_REDRAWS))
+        return next((xs for xs in chain([first], again) if self._shows(case, xs)), first)
+
+    def _shows(self, case: Case, inputs: Sequence[Array]) -> bool:
+        expected = self.accuracy.expect(self.problem(case.dtypes, inputs, case.attrs))
+        return any(one.value.any() or not one.value.size for one in expected)
 
 
 class Traits(TypedDict, total=False):

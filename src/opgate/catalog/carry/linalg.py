@@ -194,6 +194,25 @@ def eigen(a: Any, *, symmetric: bool) -> list[Any]:
     )
 
 
+def _across_the_cutoff(a: Bounded, cotangent: Any, kept: Array, turn: Array) -> Any:
+    """What dropped singular values add to pinv's gradient, where they are not zero.
+
+    A change of a turns kept singular vectors towards dropped ones, the more so the closer their
+    values are. `turn` is how far rounding turns them.
+    """
+    left, values, right = np.linalg.svd(a.value, full_matrices=False)
+    u: Any = Bounded(left, turn[..., None], a.arithmetic)
+    vt: Any = Bounded(right, turn[..., None], a.arithmetic)
+    across = kept[..., :, None] != kept[..., None, :]
+    high = np.maximum(values[..., :, None], values[..., None, :])
+    low = np.minimum(values[..., :, None], values[..., None, :])
+    even, odd = (
+        np.where(across, (1 / (high + sign * low) - 1 / high) / high, 0) for sign in (-1, 1)
+    )
+    inner = transposed(u) @ cotangent @ transposed(vt)
+    return u @ (inner * ((even + odd) / 2) + transposed(inner) * ((even - odd) / 2)) @ vt
+
+
 def pseudo_inverse(a: Any, rcond: float) -> Any:
     """Singular values up to `rcond` times the largest count as zero."""
     inverse = np.linalg.pinv(plain(a), rcond)
@@ -209,6 +228,7 @@ def pseudo_inverse(a: Any, rcond: float) -> Any:
         """At constant rank."""
         gt, yt = transposed(g), transposed(y)
         rows, columns = gt @ y @ yt, yt @ y @ gt
-        return rows - matrix @ (y @ rows) + columns - (columns @ y) @ matrix - yt @ g @ yt
+        whole = rows - matrix @ (y @ rows) + columns - (columns @ y) @ matrix - yt @ g @ yt
+        return whole if kept.all() else whole + _across_the_cutoff(matrix, gt, kept, off / gap)
 
     return _factors(a, [inverse], [(3 * off / least / gap)[..., None]], back)[0]

@@ -16,8 +16,6 @@ def _close_calls(draw: Draw) -> list[Array]:
     count = min(x.size, y.size)
     left, right = x.reshape(-1)[:count], y.reshape(-1)[:count]
     dice = draw.rng.integers(0, 4, count, dtype=np.uint8)
-    if draw.recipe == "normal":
-        dice[:1] = 0
     right[dice < 2] = left[dice < 2]
     if draw.recipe != "special":
         right.view(f"u{y.itemsize}")[dice == 1] ^= 1
