@@ -55,7 +55,7 @@ def test_other_spellings_name_the_same_case():
         ("sum[flaot16,3,normal]", "did you mean 'float16'"),
         ("sum[float16,3,axes=0,normal]", "did you mean 'axis'"),
         ("sum[float16,3,exakt]", "did you mean 'exact'"),
-        ("exp[int8,3,normal]", "not defined on int8"),
+        ("logsumexp[int8,3,normal]", "not defined on int8"),
         ("sum[int8,3,normal,grad=add]", "no gradient"),
         ("sum[float16,99999x99999,normal]", "past the limit"),
         ("sum", "not a case id"),
