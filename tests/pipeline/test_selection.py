@@ -31,7 +31,7 @@ def test_a_selection_is_partial_and_discards_nothing(toy):
 
     narrow = toy.report("dtypes=FP64").expect(0)
     assert narrow.summary["partial"] and "Partial run" in narrow.output
-    assert [one["case"] for one in narrow.records] == [
+    assert [one["case"] for one in narrow.select(check="forward")] == [
         one["case"] for one in whole.records if "[float64," in one["case"]
     ]
 
