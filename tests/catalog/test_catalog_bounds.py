@@ -9,6 +9,7 @@ from opgate.catalog import pieces
 from opgate.catalog.expectation import Expectation
 from opgate.catalog.gradient import Backward, expect_gradients
 from opgate.catalog.precision import Precision
+from opgate.catalog.problem import exactly
 from opgate.verify.compare import compare
 
 
@@ -187,3 +188,9 @@ def test_pieces_give_what_the_whole_gives(text, monkeypatch):
             [part.expected[place].value for part in parts], parts[0].axes[place]
         )
         np.testing.assert_allclose(joined, one.value, rtol=1e-12, atol=1e-12)
+
+
+def test_poison_counts_as_unwritten_only_where_it_was_put():
+    expected, got = exactly([7], "int8"), np.array([0xA5], "uint8").view("int8")
+    assert set(compare(expected, got).wrong) == {"unwritten"}
+    assert set(compare(expected, got, poisoned=False).wrong) == {"value"}

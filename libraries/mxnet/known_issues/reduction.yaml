@@ -104,6 +104,18 @@ issues:
     reason: When the result has no elements, the backward pass fails an internal shape check.
     witness: {dtype: float32, shapes: {x: 0x3}, attrs: "axis=1", grad: write}
 
+  - id: mean-rounds-its-count-to-float16
+    calls: mx.nd.mean, mx.np.mean
+    ops: mean
+    kind: value
+    when: dtype == "float16" and x.size > 2048
+    where: >-
+      abs(got - want * (x.size // want.size) / np.float16(x.size // want.size)) <= abs(want) / 2048
+    reason: >-
+      The count is rounded to float16 before the division. Past 2,048 elements the mean can be a
+      unit off in its last place, and past 65,504 it is 0.
+    witness: {dtype: float16, inputs: {x: [0.5]}, shapes: {x: 70000}}
+
   - id: mean-gradient-of-empty-result-crashes
     calls: mx.nd.mean, mx.np.mean, composed.mean_square
     ops: mean, mean_as, mean_square

@@ -18,8 +18,8 @@ class Comparison:
     excess: Array | None = None  # how wrong each element is; there only if some are
 
 
-def compare(expected: Expected, got: Array) -> Comparison:
-    """`got` already has the right dtype and shape."""
+def compare(expected: Expected, got: Array, poisoned: bool = True) -> Comparison:
+    """`got` already has the right dtype and shape. `poisoned`: it was filled before the call."""
     alike = expected.bound is None and expected.value.dtype == got.dtype
     if alike and np.array_equal(_bits(got), _bits(expected.value)):
         return Comparison()
@@ -31,7 +31,7 @@ def compare(expected: Expected, got: Array) -> Comparison:
         for other in expected.alternatives:
             right = right | _right(other, got)[0] | _allowed(other, got)
         right = right | _allowed(expected, got)
-        unwritten = _bits(got) == poison(expected.dtype)[0]
+        unwritten = (_bits(got) == poison(expected.dtype)[0]) & poisoned
         # An integer may equal its poison by chance, and a float never does.
         unwritten = unwritten if expected.dtype in FLOATS else unwritten & ~right
         wrong = ~right & ~unwritten

@@ -99,7 +99,7 @@ def _by_element(
     named = len(outputs) > 1 or trial.subject.check != "forward" or trial.by_properties
     new, every, ratio = _Tally(named), _Tally(named), 0.0
     for part in trial.parts(outputs):
-        comparison = compare(part.expected, part.got)
+        comparison = compare(part.expected, part.got, trial.poisoned)
         ratio = max(ratio, comparison.ratio)
         new.total = every.total = every.total + part.got.size
         for kind, wrong in comparison.wrong.items():

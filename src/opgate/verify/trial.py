@@ -88,6 +88,8 @@ class Trial:
             **conditions.input_scope(op, subject.inputs, subject.attrs),
         }
         self.alone = False
+        # Only a built worker fills the outputs first: a Python library makes its own.
+        self.poisoned = target["toolchain"] is not None
         self.refusal = binding.refusal(self.scope)
         precision = binding.precision(self.scope)
         if precision.finite_only and not all(np.isfinite(x).all() for x in subject.inputs):
