@@ -44,7 +44,7 @@ def test_records_follow_the_rendered_cases(toy):
 
     def rendered():
         cases = runpy.run_path(str(toy.folder / MODULE))["CASES"]
-        return [case.id for case in cases if case.dtypes == ("float32",)]
+        return [case.id for case in cases if case.dtypes == ("float32",) and not case.grad]
 
     whole = report(toy, "only=sound").expect(0)
     assert recorded(whole) == rendered()
