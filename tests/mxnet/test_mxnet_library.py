@@ -50,7 +50,12 @@ def test_the_default_run_is_green_and_steady(default_run):
     assert (summary["verdict"], summary["flaky"]) == ("pass", 0)
     assert summary["totals"]["passed"] > 50_000
     assert {record["check"] for record in records} == {"forward", "gradient", "distribution"}
-    assert {record["mode"] for record in records} == {"imperative", "hybridized"}
+    assert {record["mode"] for record in records} == {
+        "imperative",
+        "hybridized",
+        "overwriting",
+        "row_sparse",
+    }
     # Only another version may lack a bound call; here that would be a misspelt binding.
     assert not [record["call"] for record in records if "1.9.1 has no" in record["message"]]
 
