@@ -3,10 +3,11 @@
 #   snakemake --cores 8 report          verify everything; exit 0 only if the verdict is pass
 #   snakemake --cores 8 rerun_failed    try failed builds and operators again, then report
 #   snakemake --cores 8 results/ops/TARGET/OP.xml    one operator on one target
+#   snakemake --cores 8 fuzz            search for failing cases, and shrink them
 
 from snakemake.utils import min_version
 
-from opgate.pipeline import start
+from opgate.pipeline import shards, start
 
 min_version("9.27")
 
@@ -26,6 +27,7 @@ include: "rules/render.smk"
 include: "rules/build.smk"
 include: "rules/verify.smk"
 include: "rules/report.smk"
+include: "rules/fuzz.smk"
 
 
 # Snakemake ignores the `default_target` directive in an included file.

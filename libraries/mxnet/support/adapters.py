@@ -49,6 +49,8 @@ _SHAPES = {}
 
 def dims(x):
     """An input's shape. A symbol does not know its own."""
+    if not is_tensor(x) and id(x) not in _SHAPES:
+        raise Unsupported("the call needs a shape that is known only once the graph has run")
     return x.shape if is_tensor(x) else _SHAPES[id(x)]
 
 

@@ -2,11 +2,13 @@
 
 import importlib
 import pkgutil
+from dataclasses import replace
 from functools import cache
 
-from opgate.catalog import families
+from opgate.catalog import families, steering
 from opgate.catalog.case import Case
 from opgate.catalog.operator import Operator, form
+from opgate.catalog.programs import MAX_STEPS, SEPARATOR, Program
 from opgate.errors import UserError, unknown
 
 
@@ -41,4 +43,17 @@ def case(text: str) -> Case:
     call = form(*given.shapes, **given.attrs)
     if given.grad and not any(op.differentiated(given.dtypes, call)):
         raise UserError(f"{op.name} has no gradient for {'+'.join(given.dtypes)}")
-    return op.case(given.dtypes, call, given.data, given.grad)
+    found = replace(op.case(given.dtypes, call, given.data, given.grad), last=given.last)
+    if found.last:
+        steering.check_endings(op, found)
+    return found
+
+
+def program(text: str) -> Program:
+    """The program that an id names. A case is a program of one step."""
+    if len(steps := text.split(SEPARATOR.strip())) > MAX_STEPS:
+        raise UserError(f"a program has at most {MAX_STEPS} steps")
+    found = Program(tuple(map(case, steps)))
+    if len(steps) > 1 and any(step.grad for step in found.steps):
+        raise UserError("the steps of a program have no gradients")
+    return found

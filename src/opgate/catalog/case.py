@@ -14,12 +14,15 @@ from opgate import dtypes
 from opgate.dtypes import Shape
 from opgate.errors import UserError
 
+Endings = tuple[tuple[float, ...], ...]
+
 MAX_RANK = 16
 MAX_ELEMENTS = 1 << 28
 
 _ID = re.compile(
     r"(?P<op>\w+)\[(?P<dtypes>[^,]+),(?P<shapes>[^,]+),(?:(?P<attrs>.+?),)?? *(?P<data>\w+)"
-    r"(?:, *grad=(?P<grad>(?:write|add|null)(?:\+(?:write|add|null))*))? *\]"
+    r"(?:, *grad=(?P<grad>(?:write|add|null)(?:\+(?:write|add|null))*))?"
+    r"(?:, *last=(?P<last>\([-+\w.,() ]*\)))? *\]"
 )
 _WORDS = {"inf": math.inf, "nan": math.nan, "true": True, "false": False, "null": None}
 
@@ -34,9 +37,15 @@ class Case:
     data: str  # the recipe for the values
     attrs: Mapping[str, Any] = field(default_factory=dict)  # those that are not at their default
     grad: str | None = None  # for a gradient check, the `grad_req`s: "add", or "null+write"
+    last: Endings = ()  # values that end each tensor that the recipe makes
 
     @cached_property
     def id(self) -> str:
+        return f"{self.key[:-1]},last={_format_value(self.last)}]" if self.last else self.key
+
+    @cached_property
+    def key(self) -> str:
+        """What its random choices follow from: the id without `last`."""
         parts = [
             "+".join(self.dtypes),
             "+".join(map(format_shape, self.shapes)) or "none",
@@ -63,9 +72,18 @@ class Case:
                 match["data"],
                 parse_attrs(match["attrs"] or ""),
                 match["grad"],
+                _parse_endings(match["last"] or "()"),
             )
         except ValueError as error:
             raise UserError(f"{text!r} is not a case id: {error}") from None
+
+
+def _parse_endings(text: str) -> Endings:
+    found = parse_attrs(f"last={text}")["last"]
+    nested = isinstance(found, tuple) and all(isinstance(one, tuple) for one in found)
+    if not nested or not all(isinstance(value, int | float) for one in found for value in one):
+        raise ValueError("`last` has a list of numbers for each tensor, like ((1.5,),(2,3))")
+    return tuple(found)
 
 
 def format_shape(shape: Shape) -> str:

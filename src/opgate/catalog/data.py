@@ -11,6 +11,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from opgate import dtypes
 from opgate.catalog import recipes
 from opgate.catalog.case import Case
+from opgate.catalog.envelope import Envelope
 from opgate.catalog.recipes import Domain
 from opgate.dtypes import FLOATS, FORMATS, INTEGERS, SCALARS, Array, Shape
 
@@ -29,9 +30,10 @@ class Draw:
     def __init__(
         self, case: Case, seed: int, types: Sequence[str], attrs: Mapping[str, Any], domain: Domain
     ) -> None:
-        self.rng = generator(seed, case.id)
+        self.rng = generator(seed, case.key)
         self.recipe, self.shapes, self.variables = case.data, case.shapes, case.dtypes
         self.types, self.attrs, self.domain = types, attrs, domain
+        self._endings = iter(case.last)
 
     def tensors(self) -> list[Array]:
         """One independent tensor for each of the case's shapes."""
@@ -57,6 +59,8 @@ class Draw:
                 recipes.distinct(self.rng, math.prod(shape), dtype), dtype
             ).reshape(shape)
         flat = np.empty(math.prod(shape), dtypes.numpy_dtype(dtype))
+        if limit is None and dtype in INTEGERS:
+            limit = domain.headroom(int(np.iinfo(dtype).max))
         for start in range(0, flat.size, _CHUNK):
             size = min(_CHUNK, flat.size - start)
             if dtype in FLOATS:
@@ -64,10 +68,16 @@ class Draw:
             elif dtype == "bool":
                 values = (self.rng.random(size) < 0.5) | (flat.size == 1)
             else:
-                most = domain.headroom(int(np.iinfo(dtype).max)) if limit is None else limit
-                values = recipes.integers(self.rng, recipe, size, dtype, most)
+                values = recipes.integers(self.rng, recipe, size, dtype, limit or 0)
             flat[start : start + size] = dtypes.convert(values, dtype)
-        return flat.reshape(shape)
+        return self._finished(flat.reshape(shape), Envelope(recipe, dtype, domain, limit or 0))
+
+    def _finished(self, x: Array, envelope: Envelope) -> Array:
+        """Give the tensor the case's last values, as far as they fit it and its recipe."""
+        for place, value in zip(range(x.size)[::-1], next(self._endings, ())[::-1], strict=False):
+            if envelope.admits(value):
+                x.flat[place] = value
+        return x
 
     def _scalar(self, kind: str, recipe: str, domain: Domain, limit: int | None) -> Array:
         """A Python number that the partner's dtype holds, whether or not it is converted first."""

@@ -18,7 +18,7 @@ _SMALL = 1 << 19
 _AT_SCALE = ("normal", "exact")
 # With fewer elements than this, a recipe's rarer values may all be absent.
 _ROOMY = 24
-_LARGEST_DIFFERENTIATED = 1100
+LARGEST_DIFFERENTIATED = 1100
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def _forward(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
 def _gradients(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
     for choice in _calls(op, matrix, shape) if op.differentiable else ():
         count = sum(op.differentiated(choice.variables, choice.call))
-        if count and largest_input(choice.call) <= _LARGEST_DIFFERENTIATED:
+        if count and largest_input(choice.call) <= LARGEST_DIFFERENTIATED:
             nulls = ["null"] if count == 1 else ["null+write", "write+null"]
             for recipe, grad in product(op.gradient_recipes, ["write", "add", *nulls]):
                 yield _Choice(*choice[:4], recipe, grad)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple, TypeAlias, TypedDict, Unpack
+from typing import Any, NamedTuple, TypeAlias, TypedDict, TypeVar, Unpack
 
 from opgate.catalog.accuracy import Accuracy, ByProperties, Exact, Identical
 from opgate.catalog.case import Case
@@ -21,6 +21,8 @@ from opgate.errors import UserError, unknown
 # What a reference works on: a NumPy array, or a `Bounded` that stands in for one.
 Tensor: TypeAlias = Any
 Axes = int | tuple[int, ...] | None
+
+_Draw = TypeVar("_Draw", bound=Draw)
 
 _REDRAWS, _LARGEST_REDRAWN = 16, 20_000
 
@@ -205,17 +207,20 @@ class Operator:
             if name not in attrs and attribute.default is attribute.empty:
                 raise UserError(f"{self.name} needs the attribute {name}")
 
+    def drawing(self, case: Case, seed: int, kind: type[_Draw]) -> _Draw:
+        types = self.input_dtypes(case.dtypes, max(len(case.shapes), len(self.tensors)))
+        return kind(case, seed, types, self.attrs(case.attrs), self.domain)
+
     def draw(self, case: Case, seed: int) -> list[Array]:
         """Make the case's inputs."""
-        types = self.input_dtypes(case.dtypes, max(len(case.shapes), len(self.tensors)))
-        draw = Draw(case, seed, types, self.attrs(case.attrs), self.domain)
+        draw = self.drawing(case, seed, Draw)
         first = list(self.inputs(draw))
         # An answer of truth values or places is often all zeros by chance, and could then not
         # be told from none. The first recipe draws again until it is not.
         outputs = self.output_dtypes(case.dtypes)
         chancy = isinstance(self.accuracy, Exact | Identical) and outputs[0] in ("bool", *INDICES)
         small = 0 < max((x.size for x in first), default=0) <= _LARGEST_REDRAWN
-        if not (chancy and small and case.data == self.recipes_for(case.dtypes)[0]):
+        if case.last or not (chancy and small and case.data == self.recipes_for(case.dtypes)[0]):
             return first
         again = (list(self.inputs(draw)) for _ in range(_REDRAWS))
         return next((xs for xs in chain([first], again) if self._shows(case, xs)), first)

@@ -84,6 +84,9 @@ def replay(
         Path | None,
         typer.Option(metavar="FILE", help="Write a program that needs only the library."),
     ] = None,
+    keep: Annotated[
+        bool, typer.Option("--keep", help="Keep it in the library's folder, for `report` to run.")
+    ] = False,
     configfile: ConfigFiles = None,
     config: Overrides = None,
 ) -> None:
@@ -92,7 +95,7 @@ def replay(
     from opgate.cli.sources import plan_for
 
     raise typer.Exit(
-        0 if replay(plan_for(configfile, config), target, case, call, reproducer) else 1
+        0 if replay(plan_for(configfile, config), target, case, call, reproducer, keep) else 1
     )
 
 

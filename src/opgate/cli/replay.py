@@ -9,55 +9,58 @@ from textwrap import indent
 import numpy as np
 
 from opgate import catalog, dtypes
-from opgate.catalog.case import Case, format_shape
+from opgate.catalog.case import format_shape
+from opgate.catalog.programs import Program
 from opgate.config.plan import Plan, Target
+from opgate.documents.reader import shown
 from opgate.dtypes import Array
 from opgate.errors import UserError, unknown
-from opgate.library.model import KnownIssue
+from opgate.library import regressions
+from opgate.library.model import KnownIssue, Regression
 from opgate.pipeline import direct
 from opgate.report.merge import replay_flags
 from opgate.report.reproducer import standalone
 from opgate.report.terminal import describe
+from opgate.results.record import Record
+from opgate.verify.chain import Chain
 from opgate.verify.messages import Death, Reply
-from opgate.verify.runner import Runner
 from opgate.verify.session import Session
 from opgate.verify.trial import Trial
 
+Item = Program | KnownIssue | Regression
 
-def replay(plan: Plan, name: str, text: str, call: str | None, reproducer: Path | None) -> bool:
+
+def replay(
+    plan: Plan, name: str, text: str, call: str | None, reproducer: Path | None, keep: bool = False
+) -> bool:
     """Print the outcome through each call, and say whether none is a failure."""
     if name not in plan.targets:
         raise UserError(unknown("target", name, plan.targets))
-    op, item = _item(plan.targets[name], text)
-    calls = [binding.name for binding in plan.targets[name].library.bindings.get(op, ())]
-    if not calls:
+    library = plan.targets[name].library
+    ops, item = _item(plan.targets[name], text)
+    for op in (one for one in ops if one not in library.bindings):
         raise UserError(f"the target {name} has no binding for {op}")
+    calls = [binding.name for binding in library.bindings[ops[-1]]]
     if call and call not in calls:
-        raise UserError(unknown(f"call of {op}", call, calls))
+        raise UserError(unknown(f"call of {ops[-1]}", call, calls))
+    if keep and not isinstance(item, Program):
+        raise UserError("the library's folder already has this case")
     target = direct.ready(plan, name, lambda doing: print(f"{doing}...", file=sys.stderr))
-    seen: dict[tuple[str, str], tuple[Trial, Reply | Death]] = {}
-
-    def observe(trial: Trial, answer: Reply | Death) -> None:
-        seen[trial.binding.name, trial.mode] = trial, answer
-
     with Session(plan, target) as session:
-        runner = Runner(session, op, call)
-        runner.observe = observe
-        if isinstance(item, KnownIssue) and item.entry not in [one.entry for one in runner.issues]:
-            raise UserError(f"the known issue {item.entry.id} does not apply to {name}")
-        records = list(runner.run([item]))
+        chain = Chain(session, call)
+        records, seen = _run(chain, item), chain.seen
     if not records:
-        raise UserError(f"no such call of {op} on {name} is bound for that dtype")
+        raise UserError(f"no such call of {ops[-1]} on {name} is bound for that dtype")
     for record in records:
         print(describe(record, replay_flags(plan), stderr_lines=100))
         if record.error_ratio:
             print(f"  largest error / bound: {record.error_ratio}")
-        if ran := seen.get((record.call, record.mode)):
+        if record.ran and (ran := seen.get((record.call, record.mode))):
             print(indent("\n".join(_details(*ran)), "  "), end="\n\n")
+    called = [one for one in records if one.ran and (one.call, one.mode) in seen]
+    if (reproducer or keep) and not called:
+        raise UserError("the library was not called, so there is nothing to reproduce or keep")
     if reproducer:
-        called = [one for one in records if (one.call, one.mode) in seen]
-        if not called:
-            raise UserError("the library was not called, so there is nothing to reproduce")
         record = min(called, key=lambda one: (not one.bad, one.status != "known"))
         source = standalone(target, session.probed.facts, record, *seen[record.call, record.mode])
         try:
@@ -66,17 +69,35 @@ def replay(plan: Plan, name: str, text: str, call: str | None, reproducer: Path 
         except OSError as error:
             raise UserError(f"cannot write {reproducer}: {error.strerror}") from None
         print(f"wrote {reproducer}, for {record.call} ({record.mode})")
+    if keep and isinstance(item, Program):
+        print(f"kept in {shown(regressions.keep(library.folder, item, plan.seed))}")
     return not any(record.bad for record in records)
 
 
-def _item(target: Target, text: str) -> tuple[str, Case | KnownIssue]:
-    if witness := re.fullmatch(r"(\w+)\[witness=(.*)\]", text.strip()):
-        op = catalog.operator(witness[1])
-        issues = {one.entry.id: one for one in target.library.issues if one.op == op.name}
-        if witness[2] not in issues:
-            raise UserError(unknown(f"known issue of {op.name}", witness[2], issues))
-        return op.name, issues[witness[2]]
-    return (case := catalog.case(text)).op, case
+def _run(chain: Chain, item: Item) -> list[Record]:
+    if not isinstance(item, KnownIssue):
+        return list(chain.run(item) if isinstance(item, Program) else chain.kept(item))
+    runner = chain.runner(item.op)
+    if item.entry not in [one.entry for one in runner.issues]:
+        name = chain.session.target.name
+        raise UserError(f"the known issue {item.entry.id} does not apply to {name}")
+    runner.ways = [way for way in runner.ways if chain.call in (None, way[0].name)]
+    return list(runner.run([item]))
+
+
+def _item(target: Target, text: str) -> tuple[list[str], Item]:
+    """What the id names, and its operators."""
+    if not (named := re.fullmatch(r"(\w+)\[(witness|regression)=(.*)\]", text.strip())):
+        program = catalog.program(text)
+        return [step.op for step in program.steps], program
+    op, library = catalog.operator(named[1]).name, target.library
+    kept: dict[str, Item] = {one.name: one for one in library.regressions if one.op == op}
+    if witness := named[2] == "witness":
+        kept = {one.entry.id: one for one in library.issues if one.op == op}
+    if named[3] not in kept:
+        what = "known issue" if witness else "regression case"
+        raise UserError(unknown(f"{what} of {op}", named[3], kept))
+    return [op], kept[named[3]]
 
 
 def _details(trial: Trial, answer: Reply | Death) -> Iterator[str]:

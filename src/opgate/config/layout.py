@@ -19,6 +19,11 @@ class Layout:
         """Kept results. They hold no absolute paths, and can move to another machine."""
         return self.outdir / "store" / target / f"{op}{slot and '@'}{slot}.jsonl"
 
+    @property
+    def fuzz(self) -> Path:
+        """The reports of `fuzz`, which leave those of `report` alone."""
+        return self.outdir / "fuzz"
+
     def archive(self, build: str) -> Path:
         return self.outdir / "packages" / f"{build}.tar.gz"
 

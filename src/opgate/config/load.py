@@ -9,7 +9,7 @@ from opgate.catalog import selection
 from opgate.catalog.matrix import Matrix
 from opgate.config.builds import resolve_builds
 from opgate.config.layers import Layer, Layers
-from opgate.config.plan import Plan, Sources
+from opgate.config.plan import Fuzzing, Plan, Sources
 from opgate.config.targets import resolve_targets
 from opgate.documents.fields import split_names
 from opgate.documents.reader import Where
@@ -17,6 +17,8 @@ from opgate.dtypes import Shape
 from opgate.library import load as libraries
 from opgate.library.bindings import blamed_on
 from opgate.library.model import Library
+
+FUZZ_EXAMPLES = 200
 
 
 def load(sources: Sources) -> Plan:
@@ -78,9 +80,16 @@ def load(sources: Sources) -> Plan:
         only=only,
         dtypes=narrowed,
         selection=[f"{key}={','.join(layers.value(key))}" for key in narrowing if narrowing[key]],
+        fuzzing=_fuzzing(layers),
     )
     _check_selects_something(plan, layers)
     return plan
+
+
+def _fuzzing(layers: Layers) -> Fuzzing:
+    examples, seconds = layers.value("fuzz_examples"), layers.value("fuzz_seconds")
+    examples = examples or (None if seconds else FUZZ_EXAMPLES)
+    return Fuzzing(examples, seconds, layers.value("fuzz_rank"), layers.value("fuzz_shrinks"))
 
 
 def _check_selects_something(plan: Plan, layers: Layers) -> None:

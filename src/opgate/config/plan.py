@@ -78,8 +78,23 @@ class Sources:
     overrides: Mapping[str, object] = field(default_factory=dict)
 
     def unselected(self) -> "Sources":
-        selectors = ("ops", "only", "dtypes")
-        return Sources(self.files, {k: v for k, v in self.overrides.items() if k not in selectors})
+        """Without the overrides that only choose which cases to run."""
+        kept = {
+            key: value
+            for key, value in self.overrides.items()
+            if key not in ("ops", "only", "dtypes") and not key.startswith("fuzz_")
+        }
+        return Sources(self.files, kept)
+
+
+@dataclass(frozen=True)
+class Fuzzing:
+    """The search ends at whichever limit comes first."""
+
+    examples: int | None  # for each operator on each target
+    seconds: float | None  # for the whole run
+    rank: int
+    shrinks: int  # examples to spend on shrinking one finding
 
 
 @dataclass(frozen=True)
@@ -96,6 +111,7 @@ class Plan:
     only: Sequence[str]
     dtypes: Sequence[str] | None  # None: all
     selection: Sequence[str]  # how it was narrowed, as the user would write it
+    fuzzing: Fuzzing
 
     @property
     def environments(self) -> dict[str, Environment]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
-from opgate.catalog.case import parse_shape
+from opgate.catalog.case import MAX_RANK, parse_shape
 from opgate.documents.fields import (
     Command,
     Dtypes,
@@ -45,6 +45,12 @@ def _device(value: Any) -> str:
     if not re.fullmatch(r"cpu|gpu(:[0-9]+)?", text):
         raise ValueError(f"unknown device {value!r}; write cpu, gpu or gpu:N")
     return text
+
+
+def _rank(value: Any) -> Any:
+    if str(value).isdigit() and int(value) > MAX_RANK:
+        raise ValueError(f"must be at most {MAX_RANK}, not {value}")
+    return value
 
 
 def _named(value: Any) -> Any:
@@ -152,6 +158,10 @@ class ConfigFile(Section):
     ops: Names = field(default_factory=lambda: ["all"])
     only: Names = field(default_factory=lambda: ["all"])
     dtypes: Names = field(default_factory=lambda: ["all"])
+    fuzz_examples: Annotated[int, at_least(1)] | None = None
+    fuzz_seconds: Annotated[float, at_least(1)] | None = None
+    fuzz_rank: Annotated[int, at_least(0), Parsed(_rank)] = 5
+    fuzz_shrinks: Annotated[int, at_least(0)] = 500
     matrix: Annotated[dict[str, MatrixEntry], Named] = field(default_factory=dict)
     toolchains: Annotated[dict[str, Toolchain], Named] = field(default_factory=dict)
     flavours: Annotated[dict[str, Flavour], Named] = field(default_factory=dict)

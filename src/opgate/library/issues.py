@@ -107,7 +107,7 @@ def _witness(op: Operator, entry: WitnessEntry, names: Sequence[str], most: int)
             ]
     inputs = []
     for (name, values), dtype in zip(given, op.input_dtypes(variables, len(given)), strict=True):
-        array = _literal(values, dtype)
+        array = literal(values, dtype)
         if name in entry.shapes:
             # The values repeat to fill the shape, so that a long or empty witness stays short.
             shape = entry.shapes[name]
@@ -120,7 +120,7 @@ def _witness(op: Operator, entry: WitnessEntry, names: Sequence[str], most: int)
     return Witness(variables, inputs, attrs, entry.grad)
 
 
-def _literal(values: Any, dtype: str) -> Array:
+def literal(values: Any, dtype: str) -> Array:
     dtype = dtypes.numpy_dtype(dtype).name
 
     def number(text: Any) -> Any:

@@ -12,6 +12,7 @@ from opgate.documents import reader
 from opgate.documents.check import checked
 from opgate.documents.reader import Document
 from opgate.errors import UserError, unknown
+from opgate.library import regressions
 from opgate.library.bindings import blamed_on, read_bindings, with_defaults
 from opgate.library.issues import read_issue
 from opgate.library.model import Binding, KnownIssue, Library
@@ -47,6 +48,7 @@ def load(folder: Path) -> Library:
     runtime, prelude = _runtime(folder, document, main)
     bindings, excluded = _bindings(folder, document, main, runtime)
     own = [path for stem in _STEMS for path in _files(folder, stem)]
+    kept = sorted((folder / regressions.FOLDER).glob("*.y*ml"))
     return Library(
         folder.name,
         folder,
@@ -55,8 +57,9 @@ def load(folder: Path) -> Library:
         prelude,
         bindings,
         _issues(folder, bindings),
-        own,
+        [*own, *kept],
         excluded,
+        [regressions.read(path, bindings) for path in kept],
     )
 
 

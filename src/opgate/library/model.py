@@ -8,6 +8,7 @@ from typing import Any
 from opgate import files
 from opgate.catalog.operator import Operator
 from opgate.catalog.precision import Precision
+from opgate.catalog.programs import Program
 from opgate.dtypes import ALL, Array, canonical
 from opgate.library import conditions
 from opgate.library.conditions import Scope
@@ -143,6 +144,25 @@ class KnownIssue:
 
 
 @dataclass(frozen=True)
+class Regression:
+    """A case or a program that the library's folder keeps, with its inputs as they were."""
+
+    name: str
+    program: Program
+    seed: int  # of its cotangents
+    inputs: Sequence[Sequence[Array]]  # by step
+    digest: str
+
+    @property
+    def op(self) -> str:
+        return self.program.steps[-1].op
+
+    @property
+    def case_id(self) -> str:
+        return f"{self.op}[regression={self.name}]"
+
+
+@dataclass(frozen=True)
 class Library:
     name: str
     folder: Path
@@ -153,6 +173,7 @@ class Library:
     issues: Sequence[KnownIssue] = ()
     own_files: Sequence[Path] = ()  # those that describe the library to opgate
     excluded: Mapping[str, str] = field(default_factory=dict)  # a call, and why it is not bound
+    regressions: Sequence[Regression] = ()
 
     @property
     def language(self) -> str | None:

@@ -13,6 +13,7 @@ from opgate.documents.fields import (
     Strings,
     Table,
     Text,
+    at_least,
     choice,
     one_or_more,
     split_names,
@@ -152,3 +153,20 @@ class IssuesFile(Section):
     format: FormatVersion
     anchors: Any = None
     issues: Annotated[list[IssueEntry], Parsed(one_or_more)] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeptTensor(Section):
+    step: Annotated[int, at_least(1)] = 1
+    shape: Text
+    values: Names = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegressionFile(Section):
+    """A file in `regressions/`."""
+
+    format: FormatVersion
+    case: Text
+    seed: Annotated[int, at_least(0)] = 0
+    inputs: list[KeptTensor] = field(default_factory=list)

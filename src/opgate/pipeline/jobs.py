@@ -14,6 +14,7 @@ from opgate.documents.reader import shown
 from opgate.pipeline import shards, tether
 from opgate.pipeline.order import Events, Order
 from opgate.render import cases
+from opgate.results import store
 from opgate.results.record import totals
 from opgate.verify import pairs, probe
 from opgate.verify.session import Session
@@ -93,3 +94,29 @@ def operator_report(order: Order, target: str, op: str) -> None:
 
     run = merge(replace(order.plan, only=[target], ops=[op]), _verified(order))
     files.write(order.plan.outdir / "ops" / target / f"{op}.xml", operator_xml(run, target, op))
+
+
+def fuzz(order: Order, name: str, shard: str) -> None:
+    from opgate.fuzz.campaign import search_each
+
+    target, job, label = order.plan.targets[name], f"fuzz-{name}-{shard}", f"{name}, fuzzing"
+    ops = shards.fuzz_shards(order, target)[shard]
+    order.announce(job, name=label, due=len(ops))
+    with Session(order.plan, target) as session:
+        for op, records in search_each(session, ops, shards.fuzz_seconds(order)):
+            store.write(_fuzzed(order, name, op), order.run, records)
+            order.announce(job, name=label, op=op, totals=totals(records))
+
+
+def _fuzzed(order: Order, target: str, op: str) -> Path:
+    return order.folder / "findings" / target / f"{op}.jsonl"
+
+
+def fuzz_merge(order: Order) -> None:
+    from opgate.fuzz.merge import merge
+    from opgate.report.terminal import closing
+    from opgate.report.write import write_reports
+
+    run = merge(order.plan, lambda name, op: store.read(_fuzzed(order, name, op), order.run))
+    write_reports(run, order.layout.fuzz)
+    files.write(order.folder / "closing_fuzz.txt", closing(run, Path(shown(order.layout.fuzz))))

@@ -21,6 +21,8 @@ class Order:
     force: bool = False
     wanted: tuple[tuple[str, str], ...] = ()  # the (target, operator) files that were named
     reporting: bool = True
+    fuzzing: bool = False
+    cores: int = 1
 
     @property
     def layout(self) -> Layout:

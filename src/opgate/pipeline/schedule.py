@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from opgate.build import environment, native
+from opgate.build.receipt import Receipt
 from opgate.config.layout import Layout
 from opgate.config.plan import Build, Environment, Plan, Target
 from opgate.pipeline import shards
@@ -65,6 +66,19 @@ class Schedule:
 
     def for_merge(self, wildcards: Any) -> list[str]:
         return [self.token(f"target/{name}") for name in self.plan.only]
+
+    def for_fuzz_target(self, wildcards: Any, checkpoints: Any) -> list[str]:
+        target = self._probed(wildcards.target, checkpoints)
+        if Receipt.read(self.layout.target(target.name)).state != "built":
+            return []
+        names = shards.fuzz_shards(self.order, target)
+        return [self.token(f"fuzz/{target.name}/{name}") for name in names]
+
+    def for_fuzz_merge(self, wildcards: Any) -> list[str]:
+        return [self.token(f"fuzzed/{name}") for name in self.plan.only]
+
+    def for_fuzz_gate(self, wildcards: Any) -> str:
+        return self.token("fuzz-merged")
 
     def memory_mb(self, wildcards: Any) -> int:
         target = self.plan.targets[wildcards.target]

@@ -13,7 +13,7 @@ from opgate.render.cases import Rendered, read_index
 _SHARD_WORK = 25_000
 _ELEMENTS_PER_CASE = 10_000
 
-_BASE_MB = 1000
+BASE_MB = 1000
 # A case's inputs are held by the judge, the pipe's buffer and the worker, and so are its outputs.
 _COPIES = 5
 
@@ -41,13 +41,29 @@ def shard_ops(order: Order, target: Target, shard: str) -> list[str]:
     return shards(order, target)[shard] if shard.isdigit() else [shard]
 
 
+def fuzz_shards(order: Order, target: Target) -> dict[str, list[str]]:
+    """Against the clock, all targets search at once, each on its share of the cores."""
+    ops, plan = order.plan.ops_for(target), order.plan
+    count = order.cores // len(plan.only) if plan.fuzzing.seconds else order.cores
+    if target.gpu is not None or (target.build and target.build.toolchain.service):
+        count = 1
+    count = min(max(count, 1), len(ops))
+    return {str(number + 1): ops[number::count] for number in range(count)}
+
+
+def fuzz_seconds(order: Order) -> float | None:
+    """How long one job searches. With more targets than cores, they take turns."""
+    seconds = order.plan.fuzzing.seconds
+    return seconds and seconds / math.ceil(len(order.plan.only) / order.cores)
+
+
 def ways(target: Target, op: str) -> int:
     return sum(len(binding.entry.modes) for binding in target.library.bindings[op])
 
 
 def memory_mb(order: Order, ops: list[str]) -> int:
     index = read_index(order.layout)
-    return _BASE_MB + (_COPIES * max(index.get(op, _NOTHING).peak_bytes for op in ops) >> 20)
+    return BASE_MB + (_COPIES * max(index.get(op, _NOTHING).peak_bytes for op in ops) >> 20)
 
 
 def cards(plan: Plan) -> dict[str, int]:

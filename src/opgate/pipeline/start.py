@@ -87,7 +87,14 @@ def _order(plan: Plan, workflow: Any) -> Order:
     order = Order(
         plan, uuid.uuid4().hex[:12], "rerun_failed" in goals, bool(asked and asked.forceall)
     )
-    return replace(order, wanted=tuple(wanted), reporting=len(wanted) < len(goals) or not goals)
+    resources = workflow.resource_settings
+    return replace(
+        order,
+        wanted=tuple(wanted),
+        reporting=len(wanted) < len(goals - {"fuzz"}) or not goals,
+        fuzzing="fuzz" in goals,
+        cores=(resources.cores if workflow.local_exec else resources.nodes) or 1,
+    )
 
 
 def _pair(plan: Plan, name: str, op: str) -> tuple[str, str]:
@@ -110,12 +117,14 @@ def _claim(order: Order) -> None:
         # A run that is cut short must not leave the last run's verdict standing as its own.
         for name in REPORTS:
             (order.plan.outdir / name).unlink(missing_ok=True)
+    if order.fuzzing:
+        shutil.rmtree(order.layout.fuzz, ignore_errors=True)
 
     def finish() -> None:
         """At exit, so that the summary comes after all that Snakemake has to say."""
         if os.getpid() == owner:
             progress.stop()
-            if (closing := order.folder / "closing.txt").is_file():
+            for closing in sorted(order.folder.glob("closing*.txt")):
                 print(f"\n{closing.read_text('utf-8')}", file=sys.stderr)
             shutil.rmtree(order.folder, ignore_errors=True)
             lock.release()

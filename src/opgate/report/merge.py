@@ -1,7 +1,7 @@
 """Gathering the kept results of a plan into one run, and accounting for any that are missing."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 
 from opgate import __version__, catalog
@@ -18,19 +18,35 @@ from opgate.verify import pairs, probe
 _WORST_FIRST = ("error", "not_run", "built")
 
 
+# Gives the records of an operator on a target that could run, or None if they are missing.
+Reader = Callable[[Target, Receipt, str], list[Record] | None]
+
+
 def merge(plan: Plan, verified: Mapping[str, Sequence[str]]) -> Run:
     """`verified` names each target's operators that were run just now."""
-    targets = [plan.targets[name] for name in plan.only]
+
+    def kept(target: Target, probed: Receipt, op: str) -> list[Record] | None:
+        mark = pairs.fingerprint(plan, target, probed, op)
+        return store.read(pairs.result_path(plan, target, op), mark)
+
+    run, targets = gather(plan, verified, kept), [plan.targets[name] for name in plan.only]
     used = [op for op in plan.ops if any(op in target.library.bindings for target in targets)]
-    by_hand = [f"cases/test_{op}.py was edited by hand" for op in edited(Layout(plan.outdir), used)]
+    run.selection += [
+        f"cases/test_{op}.py was edited by hand" for op in edited(Layout(plan.outdir), used)
+    ]
+    return run
+
+
+def gather(plan: Plan, verified: Mapping[str, Sequence[str]], read: Reader) -> Run:
+    targets = [plan.targets[name] for name in plan.only]
     return Run(
         version=__version__,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         tier=plan.tier,
         seed=plan.seed,
         operators={op: catalog.operator(op).family for op in plan.ops},
-        targets=[_target(plan, target, verified.get(target.name, ())) for target in targets],
-        selection=[*plan.selection, *by_hand],
+        targets=[_target(plan, target, verified.get(target.name, ()), read) for target in targets],
+        selection=list(plan.selection),
         replay_flags=replay_flags(plan),
     )
 
@@ -43,7 +59,7 @@ def replay_flags(plan: Plan) -> list[str]:
     return flags
 
 
-def _target(plan: Plan, target: Target, verified: Sequence[str]) -> TargetResult:
+def _target(plan: Plan, target: Target, verified: Sequence[str], read: Reader) -> TargetResult:
     probed, ops = Receipt.read(Layout(plan.outdir).target(target.name)), plan.ops_for(target)
     result = TargetResult(
         name=target.name,
@@ -63,8 +79,7 @@ def _target(plan: Plan, target: Target, verified: Sequence[str]) -> TargetResult
             headline = probed.reason.partition("\n")[0]
             result.records += _errors(target, op, "not_built", f"not run: {headline}")
         elif result.state == "ran":
-            mark = pairs.fingerprint(plan, target, probed, op)
-            records = store.read(pairs.result_path(plan, target, op), mark)
+            records = read(target, probed, op)
             lost = "planned, but its job left no current result; see the messages of the run"
             result.records += (
                 _errors(target, op, "unrecorded", lost) if records is None else records

@@ -36,6 +36,10 @@ class Check(NamedTuple):
     signed: bool  # whether a zero's sign counts
 
 
+def suffix(target: Target) -> str:
+    return ".py" if target.library.language == "python" else ".cpp"
+
+
 def standalone(
     target: Target, facts: Mapping[str, str], record: Record, trial: Trial, answer: Reply | Death
 ) -> str:
@@ -56,7 +60,7 @@ def standalone(
         "env": library.worker.env,
         "private_env": list(tuning.env),
         "files": list(target.files),
-        "inputs": subject.op.input_names(len(subject.inputs)),
+        "inputs": trial.input_names,
         "checks": []
         if trial.by_properties
         else list(_checks(trial, outputs if record.worst else [])),
@@ -71,12 +75,14 @@ def standalone(
         code = "\n".join(
             [calling.partition("annotations")[2], library.prelude, library.worker.setup]
         )
+        steps = [_step(one) for one in (*trial.before, trial)]
+        users = [f"{adapter}, run", *["chained"] * bool(trial.before)]
+        users += [f"def call():\n{textwrap.indent(step['body'], '  ')}" for step in steps]
         return jinja.get_template("repro/python.py.j2").render(
             names,
             adapter=adapter,
-            support=needed_by(f"{adapter}, run\ndef call():\n{textwrap.indent(body, '  ')}", code),
-            parameters=workers.python_parameters(subject.op),
-            attrs=subject.op.attrs(subject.attrs),
+            support=needed_by("\n".join(users), code),
+            steps=steps,
             array=_python_array,
         )
     binding = replace(trial.binding, bodies={subject.variables: body})
@@ -91,6 +97,15 @@ def standalone(
         attribute=_cpp_attribute,
         poison=poison,
     )
+
+
+def _step(trial: Trial) -> dict[str, Any]:
+    subject = trial.subject
+    return {
+        "parameters": workers.python_parameters(subject.op),
+        "body": trial.binding.bodies[subject.variables],
+        "attrs": subject.op.attrs(subject.attrs),
+    }
 
 
 def _checks(trial: Trial, outputs: list[Array]) -> Iterator[Check]:

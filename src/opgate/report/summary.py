@@ -24,6 +24,7 @@ def summarize(run: Run) -> dict[str, Any]:
         "created": run.created,
         "tier": run.tier,
         "seed": run.seed,
+        **run.search,
         "totals": totals(record for target in run.targets for record in target.records),
         "flaky": sum(target["flaky"] for target in targets.values()),
         "targets": targets,

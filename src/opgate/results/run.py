@@ -87,3 +87,4 @@ class Run:
     targets: list[TargetResult]
     selection: list[str] = field(default_factory=list)  # why the run is partial: "ops=exp"
     replay_flags: list[str] = field(default_factory=list)  # for `Record.replay`
+    search: dict[str, float] = field(default_factory=dict)  # the settings of a fuzzing run

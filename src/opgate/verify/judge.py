@@ -62,8 +62,7 @@ def _faults_of_the_call(trial: Trial, answer: Reply | Death) -> Iterator[Finding
             "error", answer.message.strip()[:_MESSAGE_KEPT] or "the call failed", "raises"
         )
         return
-    op, count = trial.subject.op, len(trial.subject.inputs)
-    named = dict(enumerate([*op.input_names(max(count, len(op.tensors))), *trial.names]))
+    named = dict(enumerate([*trial.input_names, *trial.names]))
     for place in answer.overrun:
         yield Finding("failed", f"memory beside {named.get(place)} was overwritten", "overrun")
     if len(answer.outputs) != len(trial.names):

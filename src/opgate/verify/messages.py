@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -43,7 +43,7 @@ class Output:
 
 @dataclass(frozen=True)
 class Request:
-    function: str
+    function: str | Sequence[tuple[str, Sequence[Any], int]]  # or a program: see `chained`
     mode: str
     at_start: bool  # which guard page the tensors touch: before them, or after
     attrs: Sequence[Any]
@@ -82,6 +82,21 @@ class Request:
             outputs,
             backward,
         ]
+
+
+def chained(steps: Sequence[Request]) -> Request:
+    """One request for a program. Each step is its function, attributes and count of own inputs."""
+    inputs: list[Array | None] = []
+    functions, scalars = [], list[int]()
+    for number, step in enumerate(steps):
+        fed = int(number > 0)
+        scalars += [len(inputs) + place - fed for place in step.scalars]
+        inputs += step.inputs[fed:]
+        functions.append((str(step.function), step.attrs, len(step.inputs) - fed))
+    alone = any(step.alone for step in steps)
+    return replace(
+        steps[-1], function=functions, attrs=[], inputs=inputs, scalars=scalars, alone=alone
+    )
 
 
 def _tensors(arrays: Sequence[Array | None]) -> list[Any]:

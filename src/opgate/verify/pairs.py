@@ -15,10 +15,11 @@ from opgate.catalog.code import operator_digest
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan, Target
 from opgate.errors import UserError
-from opgate.library.model import KnownIssue
+from opgate.library.model import KnownIssue, Library
 from opgate.render.cases import load_cases
 from opgate.results import store
 from opgate.results.record import Record
+from opgate.verify.chain import Chain
 from opgate.verify.judge import Finding
 from opgate.verify.runner import Runner, named
 from opgate.verify.session import Session
@@ -39,11 +40,22 @@ def fingerprint(plan: Plan, target: Target, probed: Receipt, op: str) -> str:
     """A digest of everything that the pair's records depend on."""
     library = target.library
     return files.digest(
-        (_judge_digest(), operator_digest(catalog.operator(op))),
+        (_judge_digest(), _code(library, op)),
         (files.file_digest(Layout(plan.outdir).module(op)), plan.seed, plan.dtypes),
+        [
+            (one.name, one.digest, [_code(library, step.op) for step in one.program.steps[:-1]])
+            for one in library.regressions
+            if one.op == op
+        ],
+        (target.name, target.variant, probed.identity, target.tuning_for(op), target.timeout),
+    )
+
+
+def _code(library: Library, op: str) -> object:
+    return (
+        operator_digest(catalog.operator(op)),
         [binding.digest for binding in library.bindings[op]],
         [issue.entry for issue in library.issues if issue.op == op],
-        (target.name, target.variant, probed.identity, target.tuning_for(op), target.timeout),
     )
 
 
@@ -69,7 +81,7 @@ def due(
 
 
 def verify(session: Session, op: str) -> list[Record]:
-    """Run the pair's rendered cases and witnesses, and keep the records."""
+    """Run the pair's rendered cases, witnesses and regression cases, and keep the records."""
     plan, runner = session.plan, Runner(session, op)
     mark = fingerprint(plan, session.target, session.probed, op)
     try:
@@ -91,6 +103,9 @@ def verify(session: Session, op: str) -> list[Record]:
             for way in runner.ways_for(item)
         ]
         records += _unbound(runner, cases)
+        for kept in session.target.library.regressions:
+            if kept.op == op and plan.selects(kept.program.steps[-1].dtypes):
+                records += Chain(session).kept(kept)
     path = result_path(plan, session.target, op)
     _add_history(records, store.read(path, mark) or [])
     store.write(path, mark, records)

@@ -41,6 +41,7 @@ class Runner:
             if issue.op == op and issue.applies_to(self.scope)
         ]
         self.observe: Callable[[Trial, Reply | Death], None] = lambda trial, answer: None
+        self.give_up_after = GIVE_UP_AFTER
         self._deaths: Counter[tuple[str, str, str]] = Counter()
         self._stopped: dict[tuple[str, str], str] = {}
         self._in_every_mode: set[str] | None = None
@@ -79,10 +80,9 @@ class Runner:
             for way in ways:
                 try:
                     subject = subject or self._subject(item)
-                    trial = Trial(subject, *way, self.scope)
-                    trial.alone = Explainer(trial, self.issues).foresees("crash")
+                    trial = self._trial(subject, way)
                 except Exception as error:
-                    yield self.record(way, *named(item), _our_fault(error))
+                    yield self.record(way, *named(item), our_fault(error))
                     continue
                 if trial.refusal:
                     yield self._finished(trial, Finding("skipped", trial.refusal))
@@ -96,19 +96,27 @@ class Runner:
                 subject = trial = None  # type: ignore[assignment]
         yield from self._run_batch(batch)
 
+    def once(self, subject: Subject, way: Way, before: Sequence[Trial] = ()) -> Record:
+        """Run given inputs in one way, after the steps that make the first of them, if any."""
+        try:
+            trial = self._trial(subject, way)
+        except Exception as error:
+            return self.record(way, subject.id, subject.grad, our_fault(error))
+        if trial.refusal:
+            return self._finished(trial, Finding("skipped", trial.refusal))
+        trial.before = before
+        (record,) = self._run_batch([trial])
+        return record
+
+    def _trial(self, subject: Subject, way: Way) -> Trial:
+        trial = Trial(subject, *way, self.scope)
+        trial.alone = Explainer(trial, self.issues).foresees("crash")
+        return trial
+
     def _subject(self, item: Case | KnownIssue) -> Subject:
         if isinstance(item, Case):
-            inputs = self.op.draw(item, self.session.plan.seed)
-            return Subject(
-                self.op,
-                item.id,
-                item.dtypes,
-                inputs,
-                item.attrs,
-                item.grad,
-                self.session.plan.seed,
-                item.data == "exact",
-            )
+            seed = self.session.plan.seed
+            return Subject.of(self.op, item, self.op.draw(item, seed), seed)
         witness = item.witness
         return Subject(
             self.op,
@@ -144,7 +152,7 @@ class Runner:
         try:
             findings = [judge(trial, answer, self.issues) for answer in attempts]
         except Exception as error:
-            findings = [_our_fault(error)]
+            findings = [our_fault(error)]
         record = self._finished(trial, findings[-1])
         record.seconds = round(last.seconds, 6) if isinstance(last, Reply) else 0.0
         interrupted = isinstance(first, Death) and first.from_outside and not record.bad
@@ -156,9 +164,9 @@ class Runner:
                 record.message = record.message or (
                     f"{earlier.message}, but it passed alone; an earlier case may be to blame"
                 )
-        if record.bad and record.kind in GIVE_UP_AFTER:
+        if record.bad and record.kind in self.give_up_after:
             self._deaths[key := (*_way_key(trial), record.kind)] += 1
-            if self._deaths[key] >= GIVE_UP_AFTER[record.kind]:
+            if self._deaths[key] >= self.give_up_after[record.kind]:
                 reason = (
                     f"{self._deaths[key]} cases of this call had ended in a {record.kind} error"
                 )
@@ -200,7 +208,7 @@ def _of_witness(issue: KnownIssue, finding: Finding) -> Finding:
     return Finding("failed", text, "stale_issue", issues=[name])
 
 
-def _our_fault(error: Exception) -> Finding:
+def our_fault(error: Exception) -> Finding:
     """A broken reference or condition must cost its cases, and not pass for the library's fault."""
     if isinstance(error, UserError):
         return Finding("error", f"in the library's bindings or known issues, {error}", "judge")

@@ -10,6 +10,7 @@ import numpy as np
 from opgate import dtypes
 from opgate.catalog import pieces
 from opgate.catalog.accuracy import ByProperties
+from opgate.catalog.case import Case
 from opgate.catalog.data import generator
 from opgate.catalog.expectation import Expectation, Piece
 from opgate.catalog.gradient import Backward, expect_gradients
@@ -20,7 +21,7 @@ from opgate.dtypes import FLOATS, SCALARS, Array
 from opgate.library import conditions
 from opgate.library.conditions import Scope
 from opgate.library.model import Binding, KnownIssue
-from opgate.verify.messages import Output, Request
+from opgate.verify.messages import Output, Request, chained
 
 
 @dataclass
@@ -36,8 +37,14 @@ class Subject:
     seed: int = 0
     exact_data: bool = False
     witness_of: KnownIssue | None = None
+    key: str = ""  # what its random choices follow from, if not its id
     _forward: dict[Any, Expectation] = field(default_factory=dict)
     _backward: dict[Any, tuple[Backward, Piece]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, op: Operator, case: Case, inputs: Sequence[Array], seed: int) -> "Subject":
+        given = case.dtypes, inputs, case.attrs, case.grad
+        return cls(op, case.id, *given, seed, case.data == "exact", key=case.key)
 
     @property
     def check(self) -> str:
@@ -57,7 +64,7 @@ class Subject:
                 (dtype, shape) if dtype in FLOATS else None
                 for dtype, shape in zip(problem.outputs, forward.shapes, strict=True)
             ]
-            rng = None if self.witness_of else generator(self.seed, f"{self.id} backward")
+            rng = None if self.witness_of else generator(self.seed, f"{self.key} backward")
             given = Backward.draw(rng, requests, self.inputs, outputs)
             if loss := op.loss:
                 problem = replace(problem, reference=lambda *xs: (loss(*xs, **problem.attrs),))
@@ -88,6 +95,8 @@ class Trial:
             **conditions.input_scope(op, subject.inputs, subject.attrs),
         }
         self.alone = False
+        # The earlier steps of a program. The worker runs them to make this one's first input.
+        self.before: Sequence[Trial] = ()
         # Only a built worker fills the outputs first: a Python library makes its own.
         self.poisoned = target["toolchain"] is not None
         self.refusal = binding.refusal(self.scope)
@@ -127,13 +136,28 @@ class Trial:
             ]
 
     def request(self) -> Request:
+        if not self.before:
+            return self._own_request()
+        return chained([one._own_request() for one in (*self.before, self)])
+
+    @property
+    def input_names(self) -> list[str]:
+        """Of the request's inputs, absent ones included."""
+        names: list[str] = []
+        for step, one in enumerate((*self.before, self), 1):
+            op = one.subject.op
+            own = op.input_names(max(len(one.subject.inputs), len(op.tensors)))[step > 1 :]
+            names += [f"{name} of step {step}" for name in own] if self.before else own
+        return names
+
+    def _own_request(self) -> Request:
         op, subject, types = self.subject.op, self.subject, self._forward.problem.types
         absent = [None] * (len(op.tensors) - len(subject.inputs))
         return Request(
             self.binding.function(subject.variables),
             self.mode,
             # Reading past the end is the likelier fault, so it gets three cases in four.
-            zlib.crc32(subject.id.encode()) % 4 == 0,
+            zlib.crc32((subject.key or subject.id).encode()) % 4 == 0,
             list(op.attrs(subject.attrs).values()),
             [*subject.inputs, *absent],
             self._outputs,

@@ -48,6 +48,22 @@ class Backward(NamedTuple):
     cotangents: list[Any]  # by output
 
 
+def chained(steps: list[Any]) -> Any:
+    """One function from several. Each step is a function, its attributes and its count of inputs.
+
+    A step's first result, still in the library's hands, goes before the next one's own inputs.
+    """
+
+    def program(*tensors: Any) -> Any:
+        left, fed = list(tensors), []
+        for function, attrs, count in steps:
+            result = function(*fed, *left[:count], **attrs)
+            left, fed = left[count:], [result[0] if isinstance(result, (tuple, list)) else result]
+        return result
+
+    return program
+
+
 def run(adapter: Any, function: Any, inputs: list[Any], attrs: Any, mode: str, case: Any) -> Any:
     """Call the library with arrays, and return its tensors and its results as arrays."""
     shapes, backward = case

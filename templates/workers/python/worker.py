@@ -18,7 +18,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import opgate_wire as wire
-from opgate_calling import Adapter, Fatal, Unavailable, Unsupported, run
+from opgate_calling import Adapter, Fatal, Unavailable, Unsupported, chained, run
 
 
 def take_streams() -> tuple[BinaryIO, BinaryIO]:
@@ -79,10 +79,18 @@ def set_up(request: list[Any], out: BinaryIO) -> dict[str, Any] | None:
     return names["FUNCTIONS"] if status == "ok" else None
 
 
+def bound(functions: dict[str, Any], name: Any, values: list[Any]) -> tuple[Any, Any, Any]:
+    """The function, its adapter and its attributes. In place of a name, a program has its steps."""
+    if isinstance(name, str):
+        function, adapter, attributes = functions[name]
+        return function, adapter, dict(zip(attributes, map(frozen, values)))
+    steps = [(*bound(functions, one, own), count) for one, own, count in name]
+    return chained([(one, attrs, count) for one, _, attrs, count in steps]), steps[-1][1], {}
+
+
 def serve(functions: dict[str, Any], request: list[Any]) -> list[Any]:
     number, name, mode, _, values, inputs, wanted, backward = request
-    function, adapter, attributes = functions[name]
-    attrs = {key: frozen(value) for key, value in zip(attributes, values)}
+    function, adapter, attrs = bound(functions, name, values)
     start, inputs = time.perf_counter(), arrays(inputs)
     try:
         case = [output[0].shape for output in wanted], backward and list(map(arrays, backward))

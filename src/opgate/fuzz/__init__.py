@@ -1,0 +1,1 @@
+"""Searching for failing cases with Hypothesis, and shrinking them."""

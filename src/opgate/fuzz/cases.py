@@ -1,0 +1,134 @@
+"""Strategies for one case: its dtypes, shapes, attributes, check and values.
+
+Choices of a fixed length come first, so that shrinking a shape leaves them in place.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from hypothesis import reject
+from hypothesis import strategies as st
+
+from opgate import dtypes
+from opgate.catalog import steering
+from opgate.catalog.case import Case, Endings
+from opgate.catalog.envelope import Envelope, Range
+from opgate.catalog.operator import Form
+from opgate.dtypes import FLOATS, Shape
+from opgate.fuzz.space import Space
+
+_TENSORS_ENDED, _VALUES_EACH = 3, 3
+_GRADS = (None, None, None, None, "write", "write", "add", "null+write", "write+null", "add+write")
+
+# Picks from a list that is known only later, by its remainder.
+picks = st.integers(0, 255)
+
+
+@st.composite
+def cases(draw: st.DrawFn, space: Space, seed: int, gradients: bool = True) -> Case:
+    op, variables = space.op, draw(st.sampled_from(space.variables))
+    grad = draw(st.sampled_from(_GRADS)) if gradients and space.has_gradients(variables) else None
+    recipes = op.gradient_recipes if grad else op.recipes_for(variables)
+    recipe, ended = recipes[draw(picks) % len(recipes)], draw(st.booleans())
+    call = draw(calls(space, variables, grad is not None))
+    if grad and sum(op.differentiated(variables, call)) == 1:
+        grad = grad.partition("+")[0]
+    case = op.case(variables, call, recipe, grad)
+    made = steering.made_for(op, case, seed)[:_TENSORS_ENDED] if ended else []
+    last = [draw(_endings(one.envelope, min(one.tensor.size, _VALUES_EACH))) for one in made]
+    return replace(case, last=trimmed(last))
+
+
+def trimmed(last: list[tuple[float, ...]]) -> Endings:
+    while last and not last[-1]:
+        last.pop()
+    return tuple(last)
+
+
+@st.composite
+def calls(draw: st.DrawFn, space: Space, variables: tuple[str, ...], gradient: bool) -> Form:
+    pick, variation = draw(picks), draw(variations)
+    if not (found := space.calls(draw(_shapes(space, gradient)), variables, gradient)):
+        reject()
+    return varied(found[pick % len(found)], variation)
+
+
+@cache
+def _sizes(longest: int) -> st.SearchStrategy[int]:
+    # The widest range is first: a size then keeps its value as its range shrinks to that one.
+    return st.one_of([st.integers(1, min(most, longest)) for most in (longest, 3, 5, 8, 20, 140)])
+
+
+@st.composite
+def _shapes(draw: st.DrawFn, space: Space, gradient: bool) -> Shape:
+    rare, ranks = draw(st.integers(0, 63)), [rank for rank in space.ranks if rank]
+    if not ranks or (rare in (31, 32) and 0 in space.ranks):
+        return ()
+    sizes = draw(st.lists(_sizes(space.longest), min_size=ranks[0], max_size=ranks[-1]))
+    room = min(space.elements, 1024) if gradient else space.elements
+    # The longest axis is served first, so that any axis can be the long one.
+    for axis in sorted(range(len(sizes)), key=lambda axis: -sizes[axis]):
+        sizes[axis] = 1 + (sizes[axis] - 1) % max(room, 1)
+        room //= sizes[axis]
+    if space.empties and 33 <= rare < 39:
+        sizes[rare % len(sizes)] = 0
+    return tuple(sizes)
+
+
+variations = st.one_of(st.just(0), st.integers(0, 1 << 16))
+
+
+def varied(call: Form, variation: int) -> Form:
+    """The call on other axes, where nothing else in it can depend on them. 0 changes nothing."""
+    others = [value for name, value in call.attrs.items() if name not in ("axis", "axes")]
+    free = all(value is None or isinstance(value, bool | str) for value in others)
+    if not (variation and free and len(call.shapes) == 1 and math.prod(call.shapes[0])):
+        return call
+    rng, (shape,) = np.random.default_rng(variation), call.shapes
+    return Form(call.shapes, {**call.attrs, **_other_axes(rng, shape, call.attrs)})
+
+
+def _other_axes(rng: np.random.Generator, shape: Shape, attrs: Mapping[str, Any]) -> dict[str, Any]:
+    rank, changes = len(shape), dict[str, Any]()
+    # Axes of one element stay among themselves, since the call may be one that removes them.
+    other = np.arange(rank)
+    for group in (np.flatnonzero(np.equal(shape, 1)), np.flatnonzero(np.not_equal(shape, 1))):
+        other[group] = rng.permutation(group)
+    origin = rank * int(rng.integers(2))  # counted from the start, or from the end
+    for name in ("axis", "axes"):
+        given = attrs.get(name)
+        axes: Any = given if isinstance(given, tuple) else (given,)
+        if all(isinstance(axis, int) and -rank <= axis < rank for axis in axes):
+            new = tuple(int(other[axis]) - origin for axis in axes)
+            if len(set(new)) == len(new):
+                changes[name] = new if isinstance(given, tuple) else new[0]
+    if "keepdims" in attrs:
+        changes["keepdims"] = bool(rng.integers(2))
+    return changes
+
+
+@cache
+def _endings(envelope: Envelope, most: int) -> st.SearchStrategy[tuple[float, ...]]:
+    if not (most and envelope.ranges):
+        return st.just(())
+    values = st.one_of([_within(one, envelope.dtype) for one in envelope.ranges])
+    return st.lists(values, max_size=most).map(tuple)
+
+
+def _within(ends: Range, dtype: str) -> st.SearchStrategy[float]:
+    low, high = ends
+    if not low < high:
+        return st.just(shortest(low, dtype))
+    if dtype not in FLOATS:
+        return st.integers(int(low), int(high))
+    width: Any = {"float16": 16, "float64": 64}.get(dtype, 32)
+    return st.floats(low, high, width=width).map(lambda value: shortest(value, dtype))
+
+
+def shortest(value: Any, dtype: str) -> float:
+    """The value as a Python number, with the fewest digits that the dtype needs."""
+    return float(str(dtypes.convert(value, dtype)[()])) if dtype in FLOATS else int(value)

@@ -1,0 +1,87 @@
+"""From a search's failures to findings: one minimal case for each cause, with its reproducer."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from opgate import catalog, files
+from opgate.catalog import steering
+from opgate.catalog.case import Case
+from opgate.catalog.programs import Program
+from opgate.errors import UserError
+from opgate.fuzz.cases import calls, shortest, trimmed
+from opgate.fuzz.causes import NOTE, Cause, cause_of
+from opgate.fuzz.search import Search, Strategy
+from opgate.fuzz.space import Space
+from opgate.report import reproducer
+from opgate.report.text import plural
+from opgate.results.record import Record
+from opgate.verify.chain import Chain
+
+_LIFTING = 60  # the most examples spent on trying one element's values in other shapes
+
+
+def findings(search: Search, space: Space, chain: Chain) -> Iterator[Record]:
+    plan, told = chain.session.plan, set()
+    for cause, found in search.found.items():
+        left = search.shrink(cause, found.strategy, found.round, plan.fuzzing.shrinks)
+        record = search.failure(found.smallest, cause)
+        assert record
+        if lifted := _lifted(space, found.smallest, record, plan.seed):
+            search.shrink(cause, lifted, found.round, min(left, _LIFTING))
+        record = search.failure(found.smallest, cause)
+        assert record
+        # One fault may show in two ways, as a stray write does: they then shrink to the same call.
+        last = found.smallest.steps[-1]
+        call = record.call, last.dtypes, last.shapes, repr(last.attrs), cause.as_a_whole
+        if call not in told:
+            told.add(call)
+            notes = [f"{plural(found.examples, 'example')} failed in this way"]
+            notes += [f"shrunk from {found.first.id}"] * (found.first.id != record.case)
+            notes += ["`fuzz_shrinks` ran out, so it may not be minimal"] * (left <= 0)
+            notes += _repeated(chain, record, cause)
+            yield replace(record, message=f"{record.message.rstrip()}{NOTE}{'; '.join(notes)}")
+
+
+def _lifted(space: Space, program: Program, record: Record, seed: int) -> Strategy | None:
+    """Cases that end with the values behind the worst element.
+
+    A recipe gives each shape other values, so a fault that needs a rare one would otherwise stay
+    in the large tensor where it was met.
+    """
+    if program.steps[1:] or not record.worst:
+        return None
+    (case,), index, last = program.steps, record.worst.index, list[tuple[float, ...]]()
+    for x, envelope in steering.made_for(space.op, case, seed):
+        if not x.size or x.ndim > len(index):
+            return None
+        value = x[tuple(np.minimum(index[len(index) - x.ndim :], np.array(x.shape, int) - 1))]
+        value = shortest(value, envelope.dtype)
+        last.append((value,) if envelope.admits(value) else ())
+
+    def ended(other: Case) -> Program:
+        ending = replace(other, last=trimmed(last))
+        try:
+            steering.check_endings(space.op, ending)
+        except UserError:
+            return Program((other,))
+        return Program((ending,))
+
+    forms = calls(space, case.dtypes, bool(case.grad))
+    return forms.map(lambda call: ended(space.op.case(case.dtypes, call, case.data, case.grad)))
+
+
+def _repeated(chain: Chain, record: Record, cause: Cause) -> Iterator[str]:
+    """Run the finding as its replay would, in a fresh worker, and write its reproducer."""
+    session, target = chain.session, chain.session.target
+    session.abandon()
+    alone = Chain(session, record.call)
+    again = [one for one in alone.run(catalog.program(record.case)) if one.mode == record.mode]
+    if not any(one.bad and cause_of(one) == cause for one in again):
+        yield "it did not fail so in a fresh worker, so an earlier case or chance is to blame"
+    elif seen := alone.seen.get((record.call, record.mode)):
+        name = f"{record.op}-{files.digest(record.key)[:8]}{reproducer.suffix(target)}"
+        path = session.layout.fuzz / "reproducers" / target.name / name
+        files.write(path, reproducer.standalone(target, session.probed.facts, again[0], *seen))
+        yield f"reproducer: {path.relative_to(session.layout.outdir).as_posix()}"

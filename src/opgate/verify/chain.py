@@ -1,0 +1,121 @@
+"""Running programs: first a step at a time, and then, in a Python library, as a whole.
+
+Each step is judged on what the library gave the step before, so no error adds up, and known
+issues apply as they do to any case. The whole program must then pass its last step's check. That
+is owed only if every earlier result was exact: a fused step may round less than one alone.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from opgate.catalog import steering
+from opgate.catalog.case import Case
+from opgate.catalog.programs import Program
+from opgate.dtypes import Array
+from opgate.library.model import Binding, Regression
+from opgate.results.record import Record
+from opgate.verify.judge import Finding
+from opgate.verify.messages import Death, Reply
+from opgate.verify.runner import Runner, Way
+from opgate.verify.session import Session
+from opgate.verify.trial import Subject, Trial
+
+AS_A_WHOLE = "each step is right alone, but not the program as a whole: "
+
+
+def follows(binding: Binding, step: Case, way: Way) -> bool:
+    """Whether a binding can make its result in the tensors and the mode of another's way."""
+    entry = binding.entry
+    alike = entry.adapter == way[0].entry.adapter and way[1] in entry.modes
+    return alike and binding.takes(step.dtypes, None)
+
+
+class Chain:
+    """Runs cases and programs on one target, through one `call` of the last step or all."""
+
+    def __init__(self, session: Session, call: str | None = None) -> None:
+        self.session, self.call = session, call
+        self.seen: dict[tuple[str, str], tuple[Trial, Reply | Death]] = {}  # the last, by way
+        self._runners: dict[str, Runner] = {}
+
+    def runner(self, op: str) -> Runner:
+        if op not in self._runners:
+            runner = self._runners[op] = Runner(self.session, op)
+            runner.observe, runner.give_up_after = self._observe, {}
+        return self._runners[op]
+
+    def _observe(self, trial: Trial, answer: Reply | Death) -> None:
+        self.seen[trial.binding.name, trial.mode] = trial, answer
+
+    def run(self, program: Program) -> list[Record]:
+        """A record for each way. It is of the program up to the first step that did not pass."""
+        last = program.steps[-1]
+        if len(program.steps) == 1 and not self.call:
+            return list(self.runner(last.op).run([last]))
+        return [self._run(program, way, self.session.plan.seed) for way in self._ways(last)]
+
+    def kept(self, regression: Regression) -> Iterator[Record]:
+        program, last = regression.program, regression.program.steps[-1]
+        for way in self._ways(last):
+            record = self._run(program, way, regression.seed, regression.inputs)
+            message = record.message
+            if record.case != program.id:
+                message = f"at {record.case}: {message}"
+            named = self.runner(last.op).record(way, "", last.grad, Finding(record.status))
+            identity = {name: getattr(named, name) for name in ("op", "family", "call", "check")}
+            yield replace(record, case=regression.case_id, message=message, **identity)
+
+    def _ways(self, last: Case) -> list[Way]:
+        ways = self.runner(last.op).ways_for(last)
+        return [way for way in ways if self.call in (None, way[0].name)]
+
+    def _run(
+        self, program: Program, way: Way, seed: int, given: Sequence[Sequence[Array]] = ()
+    ) -> Record:
+        before: list[Trial] = []
+        result: Array | None = None
+        whole = self.session.target.library.language == "python"
+        for number, step in enumerate(program.steps, 1):
+            runner, final = self.runner(step.op), number == len(program.steps)
+            bindings = (one for one, _ in runner.ways if follows(one, step, way))
+            binding = way[0] if final else next(bindings, None)
+            inputs = _inputs(runner, step, seed, result, given[number - 1] if given else None)
+            if binding is None or inputs is None:
+                why = "cannot take the result before it" if binding else "has no call of this kind"
+                finding = Finding("skipped", f"step {number}, {step.op}, {why}")
+                return self.runner(program.steps[-1].op).record(way, program.id, None, finding)
+            subject = Subject.of(runner.op, step, inputs, seed)
+            subject.id = Program(program.steps[:number]).id
+            record = runner.once(subject, (binding, way[1]))
+            if record.status != "passed" or not program.steps[1:]:
+                return record
+            trial, reply = self.seen[binding.name, way[1]]
+            assert isinstance(reply, Reply)
+            whole = whole and not binding.entry.in_place
+            if not final:
+                result = reply.outputs[0]
+                whole = whole and _is_exact(trial, result)
+                before.append(trial)
+        if whole and (together := runner.once(subject, way, before)).status != "skipped":
+            together.message = AS_A_WHOLE * together.bad + together.message
+            return together
+        return record
+
+
+def _inputs(
+    runner: Runner, step: Case, seed: int, result: Array | None, given: Sequence[Array] | None
+) -> Sequence[Array] | None:
+    if result is None:
+        return runner.op.draw(step, seed) if given is None else given
+    if given is None:
+        return steering.fed(runner.op, step, seed, result)
+    fits = given and (given[0].dtype, given[0].shape) == (result.dtype, result.shape)
+    return [result, *given[1:]] if fits else None
+
+
+def _is_exact(trial: Trial, result: Array) -> bool:
+    want = next(trial.pieces())[0].expected[0].value
+    got, want = (np.asarray(x, np.longdouble).reshape(-1) for x in (result, want))
+    return not trial.by_properties and np.array_equal(got, want, equal_nan=True)
