@@ -11,7 +11,7 @@ SOURCES = (
     *("kernels/*.h", "ops/*.cpp", "ops/broadcast.h", "core/half.h"),
     *("exec/each.h", "exec/map.h", "exec/reduce.h", "exec/cpu.cpp", "exec/walk.*"),
 )
-# Left alone: what only refuses invalid arguments, and what a plain CPU build does not compile or call.
+# Left alone: what only refuses invalid arguments, and what a plain CPU build does not call.
 _OTHER_CODE = re.compile(r"^\s*(#|//|template|using)|throw |refuse|grid::|blas::|^\s*<< ")
 
 _OPERAND = r"[\w.]+(?:\([\w.]*\)|\[[\w.]+\])?"

@@ -70,10 +70,18 @@ operators:
     - {<<: *around, call: "mx.np.round({{ x }}, {{ 'decimals' if attributes else 0 }})"}
     - {<<: *around, call: "mx.np.round_({{ x }}, {{ 'decimals' if attributes else 0 }})"}
 
-  ? sqrt, rsqrt, rcbrt, reciprocal, exp, expm1, log, log2, log10, log1p, sin, cos, tan, arcsin,
+  ? sqrt, rsqrt, reciprocal, exp, expm1, log, log2, log10, log1p, sin, cos, tan, arcsin,
     arccos, arctan, sinh, cosh, tanh, arcsinh, arccosh, arctanh, degrees, radians, erf, erfinv,
     gamma, gammaln
   : {use: "nd, nd_unary, keeps_integers"}
+  rcbrt:
+    use: nd, nd_unary, keeps_integers
+    precision:
+      - when: dtype == "float64"
+        ulps: 8.5
+        reason: >-
+          MXNet divides 1 by the C library's cbrt, which glibc's manual puts at 4 ULP in float64.
+          That is up to 8 ULP of the reciprocal, which is then rounded.
   cbrt:
     - {use: "nd, nd_unary, keeps_integers, c_cbrt"}
     - {use: "np, np_unary, np_real, c_cbrt"}
