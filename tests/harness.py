@@ -129,7 +129,7 @@ class Project:
         source = {"PYTHONPATH": str(self.checkout / "src")}
         return {**os.environ, **self.env, **source, **changes}
 
-    def run(self, *command, **env):
+    def run(self, *command, reports="", **env):
         done = subprocess.run(
             list(map(str, command)),
             cwd=self.folder,
@@ -141,7 +141,8 @@ class Project:
             errors="replace",
             timeout=3000,
         )
-        summary, records = self.results / "summary.json", self.results / "records.jsonl"
+        folder = self.results / reports
+        summary, records = folder / "summary.json", folder / "records.jsonl"
         return Outcome(
             done.returncode,
             done.stdout,
@@ -158,6 +159,9 @@ class Project:
 
     def report(self, *settings, **env):
         return self.snakemake("report", *(["--config", *settings] if settings else []), **env)
+
+    def fuzz(self, *settings, cores=2):
+        return self.run(*self.command("fuzz", "--config", *settings, cores=cores), reports="fuzz")
 
     def opgate(self, *words, **env):
         return self.run("opgate", *words, **env)

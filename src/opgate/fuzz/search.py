@@ -131,12 +131,9 @@ class Search:
 def size(program: Program) -> tuple[int, ...]:
     """Among examples of one size, the last that Hypothesis comes to is its simplest."""
     shapes = [shape for step in program.steps for shape in step.shapes]
-    return (
-        len(program.steps),
-        sum(map(math.prod, shapes)),
-        sum(map(len, shapes)),
-        sum(map(sum, shapes)),
-    )
+    measures = (sum(map(measure, shapes)) for measure in (math.prod, len, sum))
+    values = sum(len(ending) for step in program.steps for ending in step.last)
+    return len(program.steps), *measures, values
 
 
 def _find(strategy: Strategy, condition: Callable[[Program], bool], seed: str) -> None:

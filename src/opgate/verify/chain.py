@@ -94,13 +94,13 @@ class Chain:
             trial, reply = self.seen[binding.name, way[1]]
             assert isinstance(reply, Reply)
             whole = whole and not binding.entry.in_place
-            if not final:
-                result = reply.outputs[0]
-                whole = whole and _is_exact(trial, result)
-                before.append(trial)
-        if whole and (together := runner.once(subject, way, before)).status != "skipped":
-            together.message = AS_A_WHOLE * together.bad + together.message
-            return together
+            # Each part of the program too, so that the blame goes to the first step that is wrong.
+            together = runner.once(subject, (binding, way[1]), before) if whole and before else None
+            if together and together.status not in ("passed", "skipped"):
+                together.message = AS_A_WHOLE + together.message
+                return together
+            result, before = reply.outputs[0], [*before, trial]
+            whole = whole and _is_exact(trial, result)
         return record
 
 
