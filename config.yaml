@@ -83,3 +83,17 @@ matrix:
     shapes: [[2731, 3], [], [0, 3], [2, 1, 5]]
   dropout_inference, dropout_gradient, categorical_gradient, *normal_gradient, logistic_gradient, gumbel_gradient, exponential_gradient, rayleigh_gradient, weibull_gradient, pareto_gradient:
     shapes: [[3, 5], [], [0, 3], [2, 1, 67]]
+
+  # Past 2^16 along an axis, where a 16-bit index wraps and a CUDA grid's second dimension ends.
+  unary, binary, comparison, kl_div, unique*, fused_l2loss_grad, fused_*finite*, fused_relu_grad:
+    long: [[65599]]
+  reduction, sort*, argsort*, top_k*, program, split_lod_tensor, merge_lod_tensor:
+    long: [[65599, 2], [2, 65599]]
+  indexing, reshape, expand_dims, squeeze, unsqueeze, flatten_range, transpose, tile*, broadcast_to*, concatenate, slice, flip:
+    long: [[65599, 2], [2, 65599]]
+  batch_matmul:
+    long: [[65599, 2, 1], [1, 65599, 2], [2, 1, 65599], [65599, 1, 2, 1]]
+  fused_pad, fused_*bn_*grad, fused_bn_reduce, fused_bn_*relu*:
+    long: [[1, 65599, 1, 2], [2, 1, 1, 65599]]
+  crf_*: # past 2^15 only, since its reference takes a row at a time
+    long: [[32801, 2]]

@@ -31,7 +31,11 @@ def factors(draw: Draw, axes: Sequence[int], length: int | None = None) -> list[
         # Just under the root, which a float64 may round up.
         root = (int(np.iinfo(dtype).max) // length) ** (1 / len(draw.shapes))
         limit = max(int(root * 0.999), 1)
-    return [draw.tensor(shape, dtype, limit=limit) for shape in draw.shapes]
+    operands = [draw.tensor(shape, dtype, limit=limit) for shape in draw.shapes]
+    if draw.recipe == "inf" and len(operands) > 2:
+        # With both signs, the order of contraction would decide: ∞·(a - b) is not ∞·a - ∞·b.
+        return [np.asarray(np.abs(x)) for x in operands]
+    return operands
 
 
 def summed_over(axes: Callable[[Draw], Sequence[int]]) -> Callable[[Draw], list[Array]]:

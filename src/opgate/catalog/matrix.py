@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
+from itertools import groupby, product
 from typing import NamedTuple
 
 from opgate.catalog.case import Case
@@ -25,6 +25,7 @@ LARGEST_DIFFERENTIATED = 1100
 class Matrix:
     shapes: Sequence[Shape]
     dtypes: Sequence[str]
+    long: Sequence[Shape] = ()  # shapes that get only a few cases
 
 
 class _Choice(NamedTuple):
@@ -45,6 +46,8 @@ def cases(op: Operator, matrix: Matrix, tier: str = "quick") -> list[Case]:
             every = list(choices(op, matrix, shape))
             whole = op.exhaustive and choices is _forward
             chosen += every if whole else cover(every, partial(pairs, op), met)
+    for shape in matrix.long:
+        chosen += _long(op, matrix, shape)
     found = [op.case(one.variables, one.call, one.recipe, one.grad) for one in chosen]
     if tier != "quick":
         found += _from_models(op)
@@ -79,6 +82,23 @@ def _gradients(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
             nulls = ["null"] if count == 1 else ["null+write", "write+null"]
             for recipe, grad in product(op.gradient_recipes, ["write", "add", *nulls]):
                 yield _Choice(*choice[:4], recipe, grad)
+
+
+def _long(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
+    """Each call once. An index that wraps does so in any dtype, and shows with any data.
+
+    But only exact data shows it in a sum, and only a last extreme in a search for one.
+    """
+    usual = ("float32", "int32" if op.indices else "float32")
+
+    def oddness(choice: _Choice) -> list[bool]:
+        return [dtype != wanted for dtype, wanted in zip(choice.variables, usual, strict=False)]
+
+    for _, alike in groupby(_calls(op, matrix, shape), lambda choice: choice.place):
+        choice = min(alike, key=oddness)
+        recipes = op.recipes_for(choice.variables)
+        telling = [one for one in recipes if one == "exact" or one.endswith("_last")]
+        yield choice._replace(recipe=(telling or recipes)[0])
 
 
 def _settings(choice: _Choice) -> list[Hashable]:

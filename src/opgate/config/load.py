@@ -105,6 +105,7 @@ def _check_selects_something(plan: Plan, layers: Layers) -> None:
 
 def _matrices(layers: Layers) -> dict[str, Matrix]:
     shapes: dict[str, dict[Shape, None]] = {name: {} for name in catalog.operators()}
+    long: dict[str, dict[Shape, None]] = {name: {} for name in catalog.operators()}
     types: dict[str, set[str]] = {name: set() for name in catalog.operators()}
     for layer, selector, entry in layers.entries("matrix"):
         where = ("matrix", selector)
@@ -115,11 +116,12 @@ def _matrices(layers: Layers) -> dict[str, Matrix]:
             if not any(dtype in valid for op in ops for valid in op.variables):
                 text = f"{selector} is not defined on {dtype}"
                 raise layer.document.error((*where, "dtypes"), text)
-        for shape in entry.shapes:
-            if not any(any(op.forms(shape)) for op in ops):
+        for key, listed in (("shapes", entry.shapes), ("long", entry.long)):
+            for shape in (one for one in listed if not any(any(op.forms(one)) for op in ops)):
                 text = f"{selector} has no case of the shape {list(shape)}"
-                raise layer.document.error((*where, "shapes"), text)
+                raise layer.document.error((*where, key), text)
         for op in ops:
             shapes[op.name] |= dict.fromkeys(entry.shapes)
+            long[op.name] |= dict.fromkeys(entry.long)
             types[op.name] |= set(entry.dtypes)
-    return {name: Matrix(list(shapes[name]), sorted(types[name])) for name in shapes}
+    return {name: Matrix(list(shapes[name]), sorted(types[name]), list(long[name])) for name in shapes}

@@ -66,6 +66,7 @@ Named = Parsed(_named)
 @dataclass(frozen=True, kw_only=True)
 class MatrixEntry(Section):
     shapes: Annotated[list[Shape], Parsed(_shapes)] = field(default_factory=list)
+    long: Annotated[list[Shape], Parsed(_shapes)] = field(default_factory=list)
     dtypes: Dtypes = field(default_factory=list)
 
 

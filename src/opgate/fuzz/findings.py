@@ -75,7 +75,7 @@ def _lifted(space: Space, program: Program, record: Record, seed: int) -> Strate
 def _repeated(chain: Chain, record: Record, cause: Cause) -> Iterator[str]:
     """Run the finding as its replay would, in a fresh worker, and write its reproducer."""
     session, target = chain.session, chain.session.target
-    session.abandon()
+    session.start_afresh(record.op)
     alone = Chain(session, record.call)
     again = [one for one in alone.run(catalog.program(record.case)) if one.mode == record.mode]
     if not any(one.bad and cause_of(one) == cause for one in again):

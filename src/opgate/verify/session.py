@@ -50,8 +50,7 @@ class Session:
             alone = requests[done].alone
             together = [requests[done]] if alone else list(takewhile(_shares, requests[done:]))
             if alone:
-                self.expect_crashes(op)
-                self._worker_for(op).renew()
+                self.start_afresh(op)
             for answer in self._worker_for(op).call(together):
                 attempts = [answer]
                 if _worth_another_try(answer, alone):
@@ -70,6 +69,11 @@ class Session:
         """
         if self.target.library.worker.fork and self.target.gpu is None and hasattr(os, "fork"):
             self._crashing.add(op)
+
+    def start_afresh(self, op: str) -> None:
+        """Serve the operator's next case from a process that no earlier one has touched."""
+        self.expect_crashes(op)
+        self._worker_for(op).renew()
 
     def _worker_for(self, op: str) -> Worker:
         tuning, forking = self.target.tuning_for(op), op in self._crashing
