@@ -14,7 +14,7 @@ from opgate.config.load import load
 from opgate.config.plan import Sources
 from opgate.errors import UserError
 from opgate.fuzz.cases import cases
-from opgate.fuzz.space import space_of
+from opgate.fuzz.space import Space
 from opgate.library import regressions
 from opgate.verify.trial import Subject
 
@@ -46,7 +46,7 @@ def drawn(strategy, count):
 def test_drawn_cases_have_an_answer_and_survive_their_id_and_their_file(plan, family, tmp_path):
     for name in (op.name for op in catalog.operators().values() if op.family == family):
         target = next(one for one in plan.targets.values() if name in one.library.bindings)
-        op, found = catalog.operator(name), drawn(cases(space_of(plan, target, name), 0), 6)
+        op, found = catalog.operator(name), drawn(cases(Space(plan, target, name), 0), 6)
         for case in found:
             assert catalog.case(case.id).id == case.id
             subject = Subject.of(op, case, op.draw(case, 0), 0)

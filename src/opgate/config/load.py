@@ -124,4 +124,6 @@ def _matrices(layers: Layers) -> dict[str, Matrix]:
             shapes[op.name] |= dict.fromkeys(entry.shapes)
             long[op.name] |= dict.fromkeys(entry.long)
             types[op.name] |= set(entry.dtypes)
-    return {name: Matrix(list(shapes[name]), sorted(types[name]), list(long[name])) for name in shapes}
+    return {
+        name: Matrix(list(shapes[name]), sorted(types[name]), list(long[name])) for name in shapes
+    }

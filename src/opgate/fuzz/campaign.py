@@ -12,7 +12,7 @@ from opgate.fuzz.cases import cases
 from opgate.fuzz.findings import findings
 from opgate.fuzz.programs import can_follow, can_start, programs
 from opgate.fuzz.search import FEWEST_VALID, Search
-from opgate.fuzz.space import Space, space_of
+from opgate.fuzz.space import Space
 from opgate.results.record import Record
 from opgate.verify.chain import Chain
 from opgate.verify.judge import Finding
@@ -29,11 +29,11 @@ def search_each(
     plan, target = session.plan, session.target
     set_hypothesis_home_dir(session.layout.work / "hypothesis")
     selected = (name for name in plan.ops_for(target) if can_follow(catalog.operator(name)))
-    pool = {name: space_of(plan, target, name) for name in selected}
+    pool = {name: Space(plan, target, name) for name in selected}
     left = seconds or math.inf
     for place, name in enumerate(ops):
         chain, start = Chain(session), time.monotonic()
-        space, search = space_of(plan, target, name), Search(f"{plan.seed} {name}", chain.run)
+        space, search = Space(plan, target, name), Search(f"{plan.seed} {name}", chain.run)
         try:
             records = _explore(search, space, pool, chain, left / (len(ops) - place))
             left -= time.monotonic() - start
