@@ -3,8 +3,7 @@
 Choices of a fixed length come first, so that shrinking a shape leaves them in place.
 """
 
-import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -19,7 +18,7 @@ from opgate.catalog.case import Case, Endings
 from opgate.catalog.envelope import Envelope, Range
 from opgate.catalog.operator import Form
 from opgate.dtypes import FLOATS, Shape
-from opgate.fuzz.space import Space
+from opgate.fuzz.space import Space, Variables
 
 _TENSORS_ENDED, _VALUES_EACH = 3, 3
 _GRADS = (None, None, None, None, "write", "write", "add", "null+write", "write+null", "add+write")
@@ -30,14 +29,15 @@ picks = st.integers(0, 255)
 
 @st.composite
 def cases(draw: st.DrawFn, space: Space, seed: int, gradients: bool = True) -> Case:
-    op, variables = space.op, draw(st.sampled_from(space.variables))
-    grad = draw(st.sampled_from(_GRADS)) if gradients and space.has_gradients(variables) else None
-    recipes = op.gradient_recipes if grad else op.recipes_for(variables)
-    recipe, ended = recipes[draw(picks) % len(recipes)], draw(st.booleans())
-    call = draw(calls(space, variables, grad is not None))
+    op, first = space.op, draw(st.sampled_from(range(len(space.variables))))
+    grad = draw(st.sampled_from(_GRADS)) if gradients and space.has_gradients else None
+    recipe, ended = draw(picks), draw(st.booleans())
+    # Where a shape suits only some dtypes, the next ones that it suits are taken.
+    variables, call = draw(calls(space, [*space.variables[first:], *space.variables[:first]], grad))
     if grad and sum(op.differentiated(variables, call)) == 1:
         grad = grad.partition("+")[0]
-    case = op.case(variables, call, recipe, grad)
+    recipes = op.gradient_recipes if grad else op.recipes_for(variables)
+    case = op.case(variables, call, recipes[recipe % len(recipes)], grad)
     made = steering.made_for(op, case, seed)[:_TENSORS_ENDED] if ended else []
     last = [draw(_endings(one.envelope, min(one.tensor.size, _VALUES_EACH))) for one in made]
     return replace(case, last=trimmed(last))
@@ -50,11 +50,16 @@ def trimmed(last: list[tuple[float, ...]]) -> Endings:
 
 
 @st.composite
-def calls(draw: st.DrawFn, space: Space, variables: tuple[str, ...], gradient: bool) -> Form:
-    pick, variation = draw(picks), draw(variations)
-    if not (found := space.calls(draw(_shapes(space, gradient)), variables, gradient)):
-        reject()
-    return varied(found[pick % len(found)], variation)
+def calls(
+    draw: st.DrawFn, space: Space, choices: Sequence[Variables], grad: str | None
+) -> tuple[Variables, Form]:
+    """A call, and the first of the dtypes that has one for the drawn shape."""
+    pick, variation = draw(picks), draw(_variations)
+    forms = space.forms(draw(_shapes(space, bool(grad))), bool(grad))
+    for variables in choices if forms else ():
+        if found := [call for call in forms if space.suits(variables, call, grad)]:
+            return variables, varied(found[pick % len(found)], variation)
+    reject()
 
 
 @cache
@@ -79,36 +84,33 @@ def _shapes(draw: st.DrawFn, space: Space, gradient: bool) -> Shape:
     return tuple(sizes)
 
 
-variations = st.one_of(st.just(0), st.integers(0, 1 << 16))
+_variations = st.one_of(st.just(0), st.integers(0, 1 << 16))
 
 
 def varied(call: Form, variation: int) -> Form:
-    """The call on other axes, where nothing else in it can depend on them. 0 changes nothing."""
-    others = [value for name, value in call.attrs.items() if name not in ("axis", "axes")]
+    """The same call with its input's axes in another order. Variation 0 changes nothing.
+
+    That is valid where the call names its axes, and has no other attribute that is about them.
+    """
+    named = {
+        name: call.attrs[name] for name in ("axis", "axes") if call.attrs.get(name) is not None
+    }
+    others = [value for name, value in call.attrs.items() if name not in named]
     free = all(value is None or isinstance(value, bool | str) for value in others)
-    if not (variation and free and len(call.shapes) == 1 and math.prod(call.shapes[0])):
+    if not (variation and named and free and len(call.shapes) == 1):
         return call
-    rng, (shape,) = np.random.default_rng(variation), call.shapes
-    return Form(call.shapes, {**call.attrs, **_other_axes(rng, shape, call.attrs)})
-
-
-def _other_axes(rng: np.random.Generator, shape: Shape, attrs: Mapping[str, Any]) -> dict[str, Any]:
-    rank, changes = len(shape), dict[str, Any]()
-    # Axes of one element stay among themselves, since the call may be one that removes them.
-    other = np.arange(rank)
-    for group in (np.flatnonzero(np.equal(shape, 1)), np.flatnonzero(np.not_equal(shape, 1))):
-        other[group] = rng.permutation(group)
+    rng, (shape,), attrs = np.random.default_rng(variation), call.shapes, dict(call.attrs)
+    rank, order = len(shape), rng.permutation(len(shape)).tolist()
     origin = rank * int(rng.integers(2))  # counted from the start, or from the end
-    for name in ("axis", "axes"):
-        given = attrs.get(name)
-        axes: Any = given if isinstance(given, tuple) else (given,)
-        if all(isinstance(axis, int) and -rank <= axis < rank for axis in axes):
-            new = tuple(int(other[axis]) - origin for axis in axes)
-            if len(set(new)) == len(new):
-                changes[name] = new if isinstance(given, tuple) else new[0]
+    for name, given in named.items():
+        axes = given if isinstance(given, tuple) else (given,)
+        if len({axis % max(rank, 1) for axis in axes if -rank <= axis < rank}) < len(axes):
+            return call  # they are axes of the output
+        new = tuple(order.index(axis % rank) - origin for axis in axes)
+        attrs[name] = new if isinstance(given, tuple) else new[0]
     if "keepdims" in attrs:
-        changes["keepdims"] = bool(rng.integers(2))
-    return changes
+        attrs["keepdims"] = bool(rng.integers(2))
+    return Form((tuple(shape[axis] for axis in order),), attrs)
 
 
 @cache

@@ -68,8 +68,8 @@ def _lifted(space: Space, program: Program, record: Record, seed: int) -> Strate
             return Program((other,))
         return Program((ending,))
 
-    forms = calls(space, case.dtypes, bool(case.grad))
-    return forms.map(lambda call: ended(space.op.case(case.dtypes, call, case.data, case.grad)))
+    forms = calls(space, [case.dtypes], case.grad)
+    return forms.map(lambda call: ended(space.op.case(*call, case.data, case.grad)))
 
 
 def _repeated(chain: Chain, record: Record, cause: Cause) -> Iterator[str]:

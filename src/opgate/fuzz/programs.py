@@ -13,7 +13,7 @@ from opgate.catalog.case import Case
 from opgate.catalog.operator import Operator
 from opgate.catalog.programs import Program
 from opgate.dtypes import SCALARS, Array
-from opgate.fuzz.cases import cases, picks, variations, varied
+from opgate.fuzz.cases import cases, picks
 from opgate.fuzz.space import Space
 
 _MOST_FURTHER_STEPS = 3
@@ -33,7 +33,7 @@ def can_follow(op: Operator) -> bool:
 
 @st.composite
 def programs(draw: st.DrawFn, first: Space, pool: Mapping[str, Space], seed: int) -> Program:
-    choices = st.tuples(st.sampled_from(list(pool)), picks, picks, picks, variations)
+    choices = st.tuples(st.sampled_from(list(pool)), picks, picks, picks)
     further = draw(st.lists(choices, min_size=1, max_size=_MOST_FURTHER_STEPS))
     steps = [draw(cases(first, seed, gradients=False))]
     adapters = _adapters(first, steps[0])
@@ -74,13 +74,13 @@ def _result(step: Case, inputs: Sequence[Array]) -> Array | None:
     return dtypes.convert(first.value, first.dtype) if usable else None
 
 
-def _step(space: Space, x: Array, kind: int, call: int, recipe: int, variation: int) -> Case | None:
+def _step(space: Space, x: Array, kind: int, call: int, recipe: int) -> Case | None:
     if not (kinds := [one for one in space.variables if one[0] == dtypes.name_of(x)]):
         return None
     variables = kinds[kind % len(kinds)]
-    calls = [one for one in space.calls(x.shape, variables) if one.shapes[:1] == (x.shape,)]
+    calls = [one for one in space.forms(x.shape) if one.shapes[:1] == (x.shape,)]
+    calls = [one for one in calls if space.suits(variables, one)]
     recipes = [one for one in space.op.recipes_for(variables) if one != "exact"]
     if not (calls and recipes and x.ndim in space.ranks):
         return None
-    chosen = varied(calls[call % len(calls)], variation)
-    return space.op.case(variables, chosen, recipes[recipe % len(recipes)])
+    return space.op.case(variables, calls[call % len(calls)], recipes[recipe % len(recipes)])

@@ -27,6 +27,9 @@ class Space:
         bound = {variables for binding in self.bindings for variables in binding.bodies}
         listed = (one for one in bound if set(one) <= {*matrix.dtypes, *SCALARS})
         self.variables = sorted(filter(plan.selects, listed), key=_plainness)
+        self.has_gradients = any(binding.entry.gradients for binding in self.bindings) and any(
+            any(self.op.differentiated(one, len(self.op.tensors))) for one in self.variables
+        )
 
         # The matrix says which kinds of shape apply, and what the reference can afford.
         forms = {shape: list(self.op.forms(shape)) for shape in matrix.shapes}
@@ -44,24 +47,22 @@ class Space:
         }
         self.ranks = sorted(ranks)  # of the shapes from which its calls derive
 
-    def calls(self, shape: Shape, variables: Variables, gradient: bool = False) -> list[Form]:
-        op, largest = self.op, min(self.largest, LARGEST_DIFFERENTIATED if gradient else math.inf)
+    def forms(self, shape: Shape, gradient: bool = False) -> list[Form]:
+        largest = min(self.largest, LARGEST_DIFFERENTIATED) if gradient else self.largest
+        return [
+            call
+            for call in self.op.forms(shape)
+            if largest_input(call) <= largest
+            and max(map(len, call.shapes or [shape])) <= self.most_axes
+        ]
 
-        def fits(call: Form) -> bool:
-            types = zip(op.input_dtypes(variables, len(call.shapes)), call.shapes, strict=True)
-            return (
-                largest_input(call) <= largest
-                and all(len(one) <= self.most_axes for one in call.shapes or [shape])
-                and op.admits(variables, call)
-                and not any(dtype in SCALARS and one for dtype, one in types)
-                and (not gradient or any(op.differentiated(variables, call)))
-            )
-
-        return list(filter(fits, op.forms(shape)))
-
-    def has_gradients(self, variables: Variables) -> bool:
-        bound = any(binding.takes(variables, "write") for binding in self.bindings)
-        return bound and any(self.op.differentiated(variables, len(self.op.tensors)))
+    def suits(self, variables: Variables, call: Form, grad: str | None = None) -> bool:
+        op = self.op
+        types = zip(op.input_dtypes(variables, len(call.shapes)), call.shapes, strict=True)
+        if not op.admits(variables, call) or any(dtype in SCALARS and one for dtype, one in types):
+            return False
+        bound = any(binding.takes(variables, grad) for binding in self.bindings)
+        return bound and (not grad or any(op.differentiated(variables, call)))
 
 
 def _plainness(variables: Variables) -> tuple[int, list[int], Variables]:

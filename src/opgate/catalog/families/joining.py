@@ -259,8 +259,9 @@ def _deletions(shape: Shape) -> Iterator[Form]:
     yield form(shape, at=(1, None, 2))
     if math.prod(shape):
         yield form(shape, at=-1, axis=0 if shape else None)
-    if shape:
+    if shape and shape[-1]:
         yield form(shape, at=shape[-1] // 2, axis=-1)
+    if shape:
         yield form(shape, at=(-2, None, -3), axis=-1)
         yield form(shape, at=(2, 1, None), axis=len(shape) // 2)
 

@@ -143,7 +143,7 @@ def transposed_convolution(
 
 
 def _upsampling_filters(shape: Shape) -> Iterator[Form]:
-    for scale in (1, 2, 3) if len(shape) == 4 else ():
+    for scale in (1, 2, 3) if len(shape) == 4 and shape[1] else ():
         width = 2 * scale - scale % 2
         yield form(shape, (shape[1], 1, width, width), scale=scale)
 

@@ -25,13 +25,13 @@ def _affine_grid(theta: Tensor, size: Shape) -> Tensor:
     return (a * columns * 2 / (size[1] - 1) - a) + (b * rows * 2 / (size[0] - 1) - b) + shift
 
 
-@grids(forms=lambda shape: [form((shape[0], 6), size=shape[2:])] * _has_corners(shape))
+@grids(forms=lambda shape: [form((shape[0], 6), size=shape[2:])] if _has_corners(shape) else [])
 def affine_grid(theta: Tensor, *, size: Shape) -> Tensor:
     """Each row of theta is a 2-by-3 matrix, which maps (x, y, 1)."""
     return _affine_grid(theta, size)
 
 
-@grids(forms=lambda shape: [form((shape[0], 2, *shape[2:]))] * _has_corners(shape))
+@grids(forms=lambda shape: [form((shape[0], 2, *shape[2:]))] if _has_corners(shape) else [])
 def flow_grid(flow: Tensor) -> Tensor:
     """The grid that moves each pixel by `flow`, which is in pixels."""
     last_pixel = np.reshape(flow.shape[:1:-1], (2, 1, 1)) - 1

@@ -33,7 +33,7 @@ def _covariances(draw: Draw) -> list[Array]:
     diagonal = draw.rng.integers(1, 3, shape) * np.eye(shape[-1])
     factor = diagonal + np.tril(draw.rng.choice([-2, 2], shape), -1) * (draw.recipe != "diagonal")
     if draw.recipe == "singular":
-        factor[..., -1] = 0
+        factor[..., -1:] = 0
     mean = draw.tensor(draw.shapes[1], dtype, "normal")
     cov = dtypes.convert(factor @ np.swapaxes(factor, -1, -2), dtype)
     return [sampling.draw_seed(draw), mean, cov]
