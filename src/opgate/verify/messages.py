@@ -43,7 +43,7 @@ class Output:
 
 @dataclass(frozen=True)
 class Request:
-    function: str | Sequence[tuple[str, Sequence[Any], int]]  # or a program: see `chained`
+    function: str | Sequence[tuple[str, Sequence[Any], int, int]]  # see `chained`
     mode: str
     at_start: bool  # which guard page the tensors touch: before them, or after
     attrs: Sequence[Any]
@@ -85,14 +85,16 @@ class Request:
 
 
 def chained(steps: Sequence[Request]) -> Request:
-    """One request for a program. Each step is its function, attributes and count of own inputs."""
+    """One request for a program. Its `function` lists the steps, as the worker takes them."""
     inputs: list[Array | None] = []
     functions, scalars = [], list[int]()
     for number, step in enumerate(steps):
         fed = int(number > 0)
         scalars += [len(inputs) + place - fed for place in step.scalars]
         inputs += step.inputs[fed:]
-        functions.append((str(step.function), step.attrs, len(step.inputs) - fed))
+        functions.append(
+            (str(step.function), step.attrs, len(step.inputs) - fed, len(step.outputs))
+        )
     alone = any(step.alone for step in steps)
     return replace(
         steps[-1], function=functions, attrs=[], inputs=inputs, scalars=scalars, alone=alone

@@ -49,16 +49,18 @@ class Backward(NamedTuple):
 
 
 def chained(steps: list[Any]) -> Any:
-    """One function from several. Each step is a function, its attributes and its count of inputs.
+    """One function from several. A step is a function, attributes, and two counts of tensors:
+    its own inputs, and its results.
 
     A step's first result, still in the library's hands, goes before the next one's own inputs.
     """
 
     def program(*tensors: Any) -> Any:
         left, fed = list(tensors), []
-        for function, attrs, count in steps:
-            result = function(*fed, *left[:count], **attrs)
-            left, fed = left[count:], [result[0] if isinstance(result, (tuple, list)) else result]
+        for function, attrs, inputs, results in steps:
+            result = function(*fed, *left[:inputs], **attrs)
+            several = results > 1 or isinstance(result, (tuple, list))
+            left, fed = left[inputs:], [result[0] if several else result]
         return result
 
     return program

@@ -84,8 +84,8 @@ def bound(functions: dict[str, Any], name: Any, values: list[Any]) -> tuple[Any,
     if isinstance(name, str):
         function, adapter, attributes = functions[name]
         return function, adapter, dict(zip(attributes, map(frozen, values)))
-    steps = [(*bound(functions, one, own), count) for one, own, count in name]
-    return chained([(one, attrs, count) for one, _, attrs, count in steps]), steps[-1][1], {}
+    steps = [(*bound(functions, one, own), counts) for one, own, *counts in name]
+    return chained([(one, attrs, *counts) for one, _, attrs, counts in steps]), steps[-1][1], {}
 
 
 def serve(functions: dict[str, Any], request: list[Any]) -> list[Any]:
