@@ -96,4 +96,4 @@ matrix:
   fused_pad, fused_*bn_*grad, fused_bn_reduce, fused_bn_*relu*:
     long: [[1, 65599, 1, 2], [2, 1, 1, 65599]]
   crf_*: # past 2^15 only, since its reference takes a row at a time
-    long: [[32801, 2]]
+    long: [[32801, 2], [32801, 2, 2]]

@@ -1,7 +1,6 @@
 """Operators on ragged tensors: rows, and offsets that mark where each sequence of them starts."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 
@@ -102,36 +101,34 @@ def merge_lod_tensor(
     return np.concatenate([if_true, if_false])[np.argsort(destinations)], _from_lengths(lengths)
 
 
-def _best_path(emission: Array, transition: Array) -> Array:
-    if not len(emission):
-        return np.zeros(0, np.int64)
+def _best_paths(emission: Array, transition: Array, starts: Array, lengths: Array) -> Array:
+    """Viterbi's recursion, on all sequences in step. A row that is in none gets -1."""
     start, end, steps = transition[0], transition[1], transition[2:]
-    scores, origins = start + emission[0], []
-    for row in emission[1:]:
-        arrivals = scores[:, None] + steps
-        origins.append(np.argmax(arrivals, 0))
-        scores = np.max(arrivals, 0) + row
-    path = [np.argmax(scores + end)]
-    for origin in reversed(origins):
-        path.append(origin[path[-1]])
-    return np.array(path[::-1])
+    scores, origins = start + emission, np.zeros(emission.shape, np.int64)
+    later = [starts[lengths > step] + step for step in range(1, lengths.max(initial=0))]
+    for rows in later:
+        arrivals = scores[rows - 1, :, None] + steps
+        origins[rows], scores[rows] = arrivals.argmax(1), arrivals.max(1) + emission[rows]
+    tags, last = np.full(len(emission), -1), (starts + lengths - 1)[lengths > 0]
+    tags[last] = np.argmax(scores[last] + end, 1)
+    for rows in reversed(later):
+        tags[rows - 1] = origins[rows, tags[rows]]
+    return tags
 
 
 def _decoded(emission: Array, transition: Array, bounds: Array) -> Array:
     """The best tags, and -1 at padding."""
     if emission.ndim == 2:
-        paths = [_best_path(emission[a:b], transition) for a, b in pairwise(bounds)]
-        return np.concatenate(paths)
-    tags = np.full(emission.shape[:2], -1)
-    for path, rows, length in zip(tags, emission, bounds, strict=True):
-        path[:length] = _best_path(rows[:length], transition)
-    return tags
+        return _best_paths(emission, transition, bounds[:-1], np.diff(bounds))
+    count, longest, tags = emission.shape
+    rows, starts = emission.reshape(count * longest, tags), np.arange(count) * longest
+    return _best_paths(rows, transition, starts, bounds).reshape(count, longest)
 
 
 def _taggings(shape: Shape) -> Iterator[Form]:
     if len(shape) in (2, 3) and shape[-1]:
         tags = shape[-1]
-        for bounds in [shape[:1]] if len(shape) == 3 else [(2,), (6,)]:
+        for bounds in [shape[:1]] if len(shape) == 3 else [(2,), (6,), (shape[0] + 7,)]:
             yield form(shape, (tags + 2, tags), bounds)
             yield form(shape, (tags + 2, tags), bounds, shape[:-1])
 
