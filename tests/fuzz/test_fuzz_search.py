@@ -161,3 +161,24 @@ def test_a_kept_finding_is_run_by_every_report(project, program):
 )
 def test_a_bad_setting_is_refused(project, setting, says):
     assert says in toy(project).fuzz(setting).expect(2).output
+
+
+def test_a_known_issue_of_a_program_has_a_program_for_its_witness(project):
+    issue = {
+        "id": "view",
+        "calls": "ravel",
+        "kind": "value, nonfinite",
+        "when": "'np.transpose' in earlier",
+        "reason": "It ignores strides.",
+        "witness": {
+            "dtype": "float32",
+            "shapes": {"x": "3x2"},
+            "earlier": "transpose[f32,2x3,normal]",
+        },
+    }
+    toy(project).write("toy/known_issues.yaml", {"format": 1, "issues": [issue]})
+    assert project.report("ops=ravel").expect(0).statuses(case="ravel[witness=view]") == {"known"}
+    case = "transpose[float32,4x5,normal] | ravel[float32,5x4,normal]"
+    assert "known issue: view" in project.opgate("replay", "toy", case).expect(0).output
+    project.write("mended", "")
+    assert "view passes" in project.opgate("replay", "toy", "ravel[witness=view]").expect(1).output

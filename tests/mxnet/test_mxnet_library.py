@@ -16,6 +16,7 @@ from opgate.config.plan import Sources
 from opgate.pipeline import direct
 from opgate.report.reproducer import standalone
 from opgate.verify import launch
+from opgate.verify.chain import Chain
 from opgate.verify.runner import Runner
 from opgate.verify.session import Session
 
@@ -89,14 +90,13 @@ for path in sys.argv[1:]:
 def test_every_witness_fails_outside_the_pipeline(plan, tmp_path):
     target, programs = direct.ready(plan, "mxnet"), {}
     with Session(plan, target) as session:
-        for op in plan.ops_for(target):
-            runner, seen = Runner(session, op), {}
-            runner.observe = lambda trial, answer, seen=seen: seen.update(last=(trial, answer))
-            for record in runner.run(runner.issues):
-                if record.status == "known" and record.case.split("=")[1] not in programs:
-                    path = tmp_path / f"{len(programs)}.py"
-                    path.write_text(standalone(target, session.probed.facts, record, *seen["last"]))
-                    programs[record.case.split("=")[1]] = path, record
+        chain = Chain(session)
+        for issue in (one for op in plan.ops_for(target) for one in chain.runner(op).issues):
+            known = (one for one in chain.witness(issue) if one.status == "known")
+            if issue.entry.id not in programs and (record := next(known, None)):
+                path, seen = tmp_path / f"{len(programs)}.py", chain.seen[record.call, record.mode]
+                path.write_text(standalone(target, session.probed.facts, record, *seen))
+                programs[issue.entry.id] = path, record
     assert len(programs) > 90
     started = launch.launch(Layout(plan.outdir), target, target.tuning)
     paths = [path for path, _ in programs.values()]

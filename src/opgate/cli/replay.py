@@ -77,12 +77,10 @@ def replay(
 def _run(chain: Chain, item: Item) -> list[Record]:
     if not isinstance(item, KnownIssue):
         return list(chain.run(item) if isinstance(item, Program) else chain.kept(item))
-    runner = chain.runner(item.op)
-    if item.entry not in [one.entry for one in runner.issues]:
+    if item.entry not in [one.entry for one in chain.runner(item.op).issues]:
         name = chain.session.target.name
         raise UserError(f"the known issue {item.entry.id} does not apply to {name}")
-    runner.ways = [way for way in runner.ways if chain.call in (None, way[0].name)]
-    return list(runner.run([item]))
+    return list(chain.witness(item))
 
 
 def _item(target: Target, text: str) -> tuple[list[str], Item]:

@@ -60,6 +60,9 @@ def read_issue(
                 if not one.takes(witness.variables, witness.grad):
                     what = f"{'gradients in ' if witness.grad else ''}{entry.witness.dtype}"
                     raise ValueError(f"{one.name} is not bound for {what}")
+            for step in witness.earlier.steps if witness.earlier else ():
+                if step.op not in bindings:
+                    raise ValueError(f"the library has no binding for {step.op}")
         checks = [*entry.checks, "gradient" if witness.grad else op.check]
         yield KnownIssue(entry, op.name, [one.name for one in own], witness, checks)
 
@@ -117,7 +120,10 @@ def _witness(op: Operator, entry: WitnessEntry, names: Sequence[str], most: int)
         raise ValueError(unknown("grad", entry.grad, REQUESTS))
     if entry.grad and not any(op.differentiated(variables, len(inputs))):
         raise ValueError(f"{op.name} has no gradient for {entry.dtype}")
-    return Witness(variables, inputs, attrs, entry.grad)
+    if entry.earlier and (entry.grad or not inputs):
+        raise ValueError("a witness with `earlier` needs a first input, and has no gradient")
+    earlier = catalog.program(entry.earlier) if entry.earlier else None
+    return Witness(variables, inputs, attrs, entry.grad, earlier)
 
 
 def literal(values: Any, dtype: str) -> Array:

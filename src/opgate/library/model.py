@@ -102,6 +102,7 @@ class Witness:
     inputs: Sequence[Array]
     attrs: Mapping[str, Any]
     grad: str | None
+    earlier: Program | None = None
 
 
 @dataclass(frozen=True)
@@ -129,6 +130,7 @@ class KnownIssue:
         inputs = [f"{name}={values}" for name, values in witness.inputs.items()]
         inputs += [f"{name} of shape {shape}" for name, shape in witness.shapes.items()]
         parts = [witness.dtype, *inputs, witness.attrs, witness.grad and f"grad={witness.grad}"]
+        parts += [witness.earlier and f"after {witness.earlier}"]
         return ", ".join(filter(None, parts)).replace("'", "")
 
     def concerns(self, call: str, mode: str) -> bool:

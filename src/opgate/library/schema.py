@@ -125,6 +125,7 @@ class WitnessEntry(Section):
     shapes: dict[str, Any] = field(default_factory=dict)
     attrs: str = ""
     grad: Text | None = None
+    earlier: Text | None = None  # a program, whose result takes the place of the first input
 
 
 @dataclass(frozen=True, kw_only=True)

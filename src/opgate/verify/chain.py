@@ -14,11 +14,11 @@ from opgate.catalog import steering
 from opgate.catalog.case import Case
 from opgate.catalog.programs import Program
 from opgate.dtypes import Array
-from opgate.library.model import Binding, Regression
+from opgate.library.model import Binding, KnownIssue, Regression
 from opgate.results.record import Record
 from opgate.verify.judge import Finding
 from opgate.verify.messages import Death, Reply
-from opgate.verify.runner import Runner, Way
+from opgate.verify.runner import Runner, Way, of_witness
 from opgate.verify.session import Session
 from opgate.verify.trial import Subject, Trial
 
@@ -57,15 +57,35 @@ class Chain:
         return [self._run(program, way, self.session.plan.seed) for way in self._ways(last)]
 
     def kept(self, regression: Regression) -> Iterator[Record]:
-        program, last = regression.program, regression.program.steps[-1]
-        for way in self._ways(last):
+        program = regression.program
+        for way in self._ways(program.steps[-1]):
             record = self._run(program, way, regression.seed, regression.inputs)
-            message = record.message
-            if record.case != program.id:
-                message = f"at {record.case}: {message}"
-            named = self.runner(last.op).record(way, "", last.grad, Finding(record.status))
-            identity = {name: getattr(named, name) for name in ("op", "family", "call", "check")}
-            yield replace(record, case=regression.case_id, message=message, **identity)
+            yield self._renamed(record, program, way, regression.case_id)
+
+    def witness(self, issue: KnownIssue) -> Iterator[Record]:
+        runner, witness = self.runner(issue.op), issue.witness
+        ways = [way for way in runner.ways_for(issue) if self.call in (None, way[0].name)]
+        if not witness.earlier:
+            yield from (runner.once(runner.subject(issue), way) for way in ways)
+            return
+        shapes = tuple(x.shape for x in witness.inputs)
+        own = Case(issue.op, witness.variables, shapes, "witness", witness.attrs)
+        program = Program((*witness.earlier.steps, own))
+        inputs = [self.runner(step.op).op.draw(step, 0) for step in witness.earlier.steps]
+        for way in ways:
+            record = self._run(program, way, 0, [*inputs, witness.inputs])
+            found = Finding(record.status, record.message, issues=record.issues)
+            if (verdict := of_witness(issue, found)) is not found:
+                record = replace(record, **vars(verdict))
+            yield self._renamed(record, program, way, issue.case_id)
+
+    def _renamed(self, record: Record, program: Program, way: Way, name: str) -> Record:
+        """The record as one of the last step's call, at whichever step the program stopped."""
+        last = program.steps[-1]
+        own = self.runner(last.op).record(way, name, last.grad, Finding(record.status))
+        place = "" if record.case == program.id else f"at {record.case}: "
+        names = {key: getattr(own, key) for key in ("op", "family", "call", "case", "check")}
+        return replace(record, message=place + record.message, **names)
 
     def _ways(self, last: Case) -> list[Way]:
         ways = self.runner(last.op).ways_for(last)

@@ -39,14 +39,15 @@ def _judge_digest() -> str:
 def fingerprint(plan: Plan, target: Target, probed: Receipt, op: str) -> str:
     """A digest of everything that the pair's records depend on."""
     library = target.library
+    kept = [one for one in library.regressions if one.op == op]
+    witnesses = (issue.witness for issue in library.issues if issue.op == op)
+    earlier = [one.program.steps[:-1] for one in kept]
+    earlier += [one.earlier.steps for one in witnesses if one.earlier]
     return files.digest(
         (_judge_digest(), _code(library, op)),
         (files.file_digest(Layout(plan.outdir).module(op)), plan.seed, plan.dtypes),
-        [
-            (one.name, one.digest, [_code(library, step.op) for step in one.program.steps[:-1]])
-            for one in library.regressions
-            if one.op == op
-        ],
+        [(one.name, one.digest) for one in kept],
+        [_code(library, step.op) for steps in earlier for step in steps],
         (target.name, target.variant, probed.identity, target.tuning_for(op), target.timeout),
     )
 
@@ -91,7 +92,8 @@ def verify(session: Session, op: str) -> list[Record]:
         records = [runner.record(way, f"{op}[*]", None, finding) for way in runner.ways]
     else:
         witnesses = [issue for issue in runner.issues if plan.selects(issue.witness.variables)]
-        items: list[Case | KnownIssue] = [*witnesses, *cases]
+        items: list[Case | KnownIssue] = [one for one in witnesses if not one.witness.earlier]
+        items += cases
         runner.thin_modes(cases)
         made = {record.key: record for record in runner.run(items)}
         # Whatever was planned has a record, in the order of the plan.
@@ -103,9 +105,12 @@ def verify(session: Session, op: str) -> list[Record]:
             for way in runner.ways_for(item)
         ]
         records += _unbound(runner, cases)
+        chain = Chain(session)
+        for issue in (one for one in witnesses if one.witness.earlier):
+            records += chain.witness(issue)
         for kept in session.target.library.regressions:
             if kept.op == op and plan.selects(kept.program.steps[-1].dtypes):
-                records += Chain(session).kept(kept)
+                records += chain.kept(kept)
     path = result_path(plan, session.target, op)
     _add_history(records, store.read(path, mark) or [])
     store.write(path, mark, records)

@@ -79,7 +79,7 @@ class Runner:
             subject = None
             for way in ways:
                 try:
-                    subject = subject or self._subject(item)
+                    subject = subject or self.subject(item)
                     trial = self._trial(subject, way)
                 except Exception as error:
                     yield self.record(way, *named(item), our_fault(error))
@@ -99,21 +99,20 @@ class Runner:
     def once(self, subject: Subject, way: Way, before: Sequence[Trial] = ()) -> Record:
         """Run given inputs in one way, after the steps that make the first of them, if any."""
         try:
-            trial = self._trial(subject, way)
+            trial = self._trial(subject, way, before)
         except Exception as error:
             return self.record(way, subject.id, subject.grad, our_fault(error))
         if trial.refusal:
             return self._finished(trial, Finding("skipped", trial.refusal))
-        trial.before = before
         (record,) = self._run_batch([trial])
         return record
 
-    def _trial(self, subject: Subject, way: Way) -> Trial:
-        trial = Trial(subject, *way, self.scope)
+    def _trial(self, subject: Subject, way: Way, before: Sequence[Trial] = ()) -> Trial:
+        trial = Trial(subject, *way, self.scope, before)
         trial.alone = Explainer(trial, self.issues).foresees("crash")
         return trial
 
-    def _subject(self, item: Case | KnownIssue) -> Subject:
+    def subject(self, item: Case | KnownIssue) -> Subject:
         if isinstance(item, Case):
             seed = self.session.plan.seed
             return Subject.of(self.op, item, self.op.draw(item, seed), seed)
@@ -177,7 +176,7 @@ class Runner:
         # A release that lacks the call declines it, and then has no defect in it to show.
         declined = finding.status == "skipped" and not trial.refusal
         if (issue := trial.subject.witness_of) and not declined:
-            finding = _of_witness(issue, finding)
+            finding = of_witness(issue, finding)
         return self.record(
             (trial.binding, trial.mode), trial.subject.id, trial.subject.grad, finding
         )
@@ -192,7 +191,7 @@ def _way_key(trial: Trial) -> tuple[str, str]:
     return trial.binding.name, trial.mode
 
 
-def _of_witness(issue: KnownIssue, finding: Finding) -> Finding:
+def of_witness(issue: KnownIssue, finding: Finding) -> Finding:
     """A witness must fail, and in the way that its issue says."""
     name = issue.entry.id
     if finding.status == "passed":

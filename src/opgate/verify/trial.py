@@ -85,18 +85,26 @@ class Part(NamedTuple):
 
 
 class Trial:
-    def __init__(self, subject: Subject, binding: Binding, mode: str, target: Scope) -> None:
+    def __init__(
+        self,
+        subject: Subject,
+        binding: Binding,
+        mode: str,
+        target: Scope,
+        before: Sequence["Trial"] = (),
+    ) -> None:
+        """`before` has the steps of a program, which the worker runs to make the first input."""
+        self.before = before
         self.subject, self.binding, self.mode, op = subject, binding, mode, subject.op
         self.scope = {
             **target,
             **conditions.type_scope(op, subject.variables),
             **{"call": binding.name, "mode": mode, "check": subject.check},
             "grad": subject.grad.split("+") if subject.grad else [],
+            "earlier": [one.binding.name for one in before],
             **conditions.input_scope(op, subject.inputs, subject.attrs),
         }
         self.alone = False
-        # The earlier steps of a program. The worker runs them to make this one's first input.
-        self.before: Sequence[Trial] = ()
         # Only a built worker fills the outputs first: a Python library makes its own.
         self.poisoned = target["toolchain"] is not None
         self.refusal = binding.refusal(self.scope)

@@ -48,16 +48,21 @@ class Backward(NamedTuple):
     cotangents: list[Any]  # by output
 
 
-def chained(steps: list[Any]) -> Any:
+def chained(adapter: Any, steps: list[Any]) -> Any:
     """One function from several. A step is a function, attributes, and two counts of tensors:
     its own inputs, and its results.
 
     A step's first result, still in the library's hands, goes before the next one's own inputs.
     """
 
+    def takes_arrays() -> bool:
+        return isinstance(adapter.tensor(np.ones(1, "float32")), np.ndarray)
+
     def program(*tensors: Any) -> Any:
         left, fed = list(tensors), []
         for function, attrs, inputs, results in steps:
+            if fed and isinstance(fed[0], np.ndarray) and not takes_arrays():
+                raise Unsupported("a step's result is no tensor of the library")
             result = function(*fed, *left[:inputs], **attrs)
             several = results > 1 or isinstance(result, (tuple, list))
             left, fed = left[inputs:], [result[0] if several else result]

@@ -85,7 +85,8 @@ def bound(functions: dict[str, Any], name: Any, values: list[Any]) -> tuple[Any,
         function, adapter, attributes = functions[name]
         return function, adapter, dict(zip(attributes, map(frozen, values)))
     steps = [(*bound(functions, one, own), counts) for one, own, *counts in name]
-    return chained([(one, attrs, *counts) for one, _, attrs, counts in steps]), steps[-1][1], {}
+    adapter = steps[-1][1]
+    return chained(adapter, [(one, attrs, *counts) for one, _, attrs, counts in steps]), adapter, {}
 
 
 def serve(functions: dict[str, Any], request: list[Any]) -> list[Any]:
