@@ -30,3 +30,8 @@ missed:
   "kernels/batch_norm.h:111:23 < => <=": A write past a local array, which changes no answer. It takes a sanitizer.
   "ops/derived.cpp:22:29 1 => 2": A write past scratch memory, which changes no answer. It takes a sanitizer.
   "ops/gather.cpp:46:31 < => <=": A read and a write past an array, only at the largest rank.
+  "exec/cpu.cpp:58:9 int64_t => int16_t": It needs a reduction over 33 million elements.
+  "exec/reduce.h:16:59 int64_t => int16_t": It needs over 32,767 outputs of over 1,024 terms each.
+  "kernels/crf.h:34:5 int64_t => int16_t": &tags It needs over 32,767 tags, and so a billion transitions.
+  "kernels/crf.h:50:36 int64_t => int16_t": *tags
+  "ops/ragged.cpp:179:11 int64_t => int16_t": *tags
