@@ -81,6 +81,9 @@ operators:
       sparse = mx.nd.sparse.row_sparse_array(({{ values }}, {{ rows }}), shape=shape)
       mx.nd.cast_storage(sparse, "default")
     modes: [imperative]
+    unsupported:
+      when: 0 in shape[1:]
+      reason: row_sparse_array refuses rows with no elements ("invalid shape").
   storage_round_trip:
     use: nd
     call: |

@@ -63,9 +63,12 @@ operators:
     use: nd, composed
     call: without_gradient(mx.nd.all_finite(x))
     differences: &flag
-      when: output in ("out", "finite")
-      dtype: float32
-      reason: all_finite answers with a float32 1 or 0, as legacy operators do for truth values.
+      - when: output in ("out", "finite")
+        dtype: float32
+        reason: all_finite answers with a float32 1 or 0, as legacy operators do for truth values.
+      - when: output in ("out", "finite")
+        shape: (1,)
+        reason: all_finite answers in the shape (1,), whatever the shape semantics.
   fused_relu_grad_bn_update_grad:
     use: nd, composed
     call: |

@@ -273,6 +273,9 @@ operators:
   anchor_boxes:
     use: [np, nn_float32]
     call: mx.npx.multibox_prior(x, sizes=sizes, ratios=ratios, clip=clip, offsets=offsets, steps=steps or (-1, -1))
+    unsupported:
+      when: 0 in x.shape[2:]
+      reason: MXNet refuses an empty image ("Input height should > 0").
 
   anchor_targets:
     use: [np, nn_float32]

@@ -29,12 +29,17 @@ anchors:
     when: (U or T) == "float16"
     accumulator: float16
     reason: By its docstring, the accumulator has the result's dtype.
+  - &one_value
+    shape: want_shape or (1,)
+    reason: A legacy reduction over everything has the shape (1,), whatever the shape semantics.
 
 presets:
   reducing:
     differences:
-      shape: want_shape or (1,)
-      reason: A legacy reduction over everything has the shape (1,), whatever the shape semantics.
+      <<: *one_value
+      when: x.ndim or not keepdims
+  whole:
+    differences: *one_value
   no_bool_in_2:
     unsupported:
       when: version(">=2.0.0a0") and dtype == "bool"
@@ -108,11 +113,11 @@ operators:
       reason: &float32_sums The sums are float32, as the LARS update that reads them requires.
     precision: {when: dtype == "float64", working: float32, reason: *float32_sums}
   all_finite:
-    use: nd, reducing, flagging
+    use: nd, whole, flagging
     name: mx.nd.all_finite
     call: without_gradient(mx.nd.all_finite(x))
   multi_all_finite:
-    use: nd, reducing, flagging
+    use: nd, whole, flagging
     name: mx.nd.multi_all_finite
     call: without_gradient(mx.nd.multi_all_finite(*xs, num_arrays=len(xs)))
 

@@ -41,6 +41,14 @@ anchors:
     reason: >-
       A Python number can be inserted at only one place. For more, MXNet reads a tensor that is
       not there, and raises or corrupts memory. Pass the value as an array.
+  - &scalar_into_matrix
+    modes: imperative
+    kind: raises
+    checks: gradient
+    message: dimension do not match target dimension
+    reason: >-
+      A Python number cannot be inserted along an axis of a matrix at a slice or an array of places,
+      even of one place. Give the place as an int.
 
 issues:
   - id: concatenate-refuses-mixed-dtypes
@@ -52,6 +60,17 @@ issues:
     message: Type inconsistent|Non-uniform data type
     reason: Arrays of different dtypes are not promoted as in NumPy. Cast them first.
     witness: {dtype: float64+float32, inputs: {a: [1], b: [2]}, grad: write}
+
+  - id: column-stack-of-a-computed-vector
+    calls: mx.np.column_stack
+    modes: hybridized
+    kind: raises
+    when: earlier and xs[0].ndim == 1
+    message: new and old shape do not match|from.Size\(\) == to.Size\(\)
+    reason: >-
+      In a graph, a vector that another operator has computed is given a single element, and that
+      operator then fails. Use np.stack(..., axis=1).
+    witness: {dtype: float32, inputs: {xs: [[1, 2], [3, 4]]}, earlier: "negative[float32,2,normal]"}
 
   - id: split-overwrites-gradient
     calls: mx.np.split, mx.np.array_split
@@ -137,6 +156,18 @@ issues:
     checks: gradient
     when: U in scalars and at.size != 1
     witness: {dtype: int32+pyint, inputs: {x: [1, 2], at: [0, 1], values: 3}}
+  - id: insert-scalar-by-slice-into-a-matrix
+    calls: mx.np.insert
+    ops: insert
+    <<: *scalar_into_matrix
+    when: U in scalars and not isinstance(at, int) and x.ndim > 1 and axis is not None
+    witness: {dtype: int32+pyint, shapes: {x: 2x2}, inputs: {values: 3}, attrs: "at=(0, 1, 1), axis=1"}
+  - id: insert-scalar-by-indices-into-a-matrix
+    calls: mx.np.insert
+    ops: insert_indexed
+    <<: *scalar_into_matrix
+    when: U in scalars and at.ndim and x.ndim > 1 and axis is not None
+    witness: {dtype: int32+pyint, shapes: {x: 2x2}, inputs: {at: [1], values: 3}, attrs: axis=1}
   - id: insert-scalar-by-indices-has-no-symbol
     versions: "<2"
     calls: mx.np.insert

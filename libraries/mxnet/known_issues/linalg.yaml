@@ -196,7 +196,7 @@ issues:
     calls: mx.np.linalg.norm
     checks: gradient
     kind: shape, value, nonfinite, raises
-    when: ord in (1, -1, "inf", "-inf") and axis == (-2, -1) and not keepdims
+    when: ord in (1, -1, "inf", "-inf") and type(axis) is tuple and max(axis) < 0 and not keepdims
     message: ^shape is|cannot reshape array|Shape size mismatch
     reason: The 1 and infinity norms of matrices reduce the wrong axis when the axes are negative.
     witness: {dtype: float32, shapes: {x: 2x3x4}, attrs: "ord=1,axis=(-2,-1)"}

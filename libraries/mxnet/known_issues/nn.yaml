@@ -113,6 +113,16 @@ issues:
     reason: im2col is documented for 1-D to 3-D, but fails an internal check on all but 2-D.
     witness: {dtype: float32, shapes: {x: 1x1x3}, attrs: "kernel=(2,)"}
 
+  - id: col2im-3d-gradient-ignores-the-last-axis
+    calls: mx.nd.col2im
+    versions: ">=1.7"
+    kind: value
+    when: len(kernel) == 3 and size[-1] == 1
+    reason: >-
+      A 3-D col2im passes its checks if the last size is 1, but its gradient is then computed as
+      for 2-D, and is wrong.
+    witness: {dtype: float32, shapes: {x: 1x27x1}, attrs: "kernel=(3,3,3),pad=(1,1,1),size=(1,1,1)", grad: write}
+
   - id: col2im-only-2d
     calls: mx.nd.col2im
     versions: ">=1.7"

@@ -103,6 +103,16 @@ issues:
     reason: The compensated sum turns an infinity into NaN in the returned mean.
     witness: {dtype: float32, inputs: {x: [[inf], [1], [1]]}, shapes: {gamma: 3, beta: 3}, attrs: axis=0}
 
+  - id: instance-norm-no-channels-crashes
+    calls: mx.nd.InstanceNorm
+    versions: "<2"
+    checks: forward, gradient
+    kind: crash
+    signal: SIGFPE
+    when: not x.shape[1]
+    reason: An input with no channels kills the process with a division by zero.
+    witness: {dtype: float32, shapes: {x: 1x0x1, gamma: "0", beta: "0"}, grad: write}
+
   - id: instance-norm-empty-batch-crashes
     calls: mx.nd.InstanceNorm
     versions: "<2"

@@ -240,3 +240,39 @@ issues:
     where: output != "outside_support" and output != "differs_with_same_seed"
     reason: A symbol cannot be changed in place, so in a hybridized block the call silently does nothing.
     witness: {dtype: float32, inputs: {seed: 0, x: [1, 2, 3]}, attrs: "calls=16"}
+  - id: samplers-fail-at-rank-5
+    calls: >-
+      mx.np.random.uniform, mx.np.random.normal, mx.np.random.lognormal, mx.np.random.logistic,
+      mx.np.random.gumbel, mx.np.random.gamma, mx.np.random.beta, mx.np.random.exponential,
+      mx.np.random.rayleigh, mx.np.random.weibull, mx.np.random.pareto, mx.np.random.power,
+      mx.np.random.chisquare, mx.npx.random.uniform_n, mx.npx.random.normal_n,
+      mx.npx.random.bernoulli
+    ops: >-
+      random_uniform, random_normal, random_lognormal, random_logistic, random_gumbel,
+      random_gamma, random_beta, random_exponential, random_rayleigh, random_weibull,
+      random_pareto, random_power, random_chisquare, random_bernoulli, random_bernoulli_by_logit
+    kind: raises
+    when: U not in scalars and len(size) + max(x.ndim for x in inputs) >= 5
+    message: &rank_5 index = \d+ must be in range|Too many broadcast dimensions
+    reason: &five_axes >-
+      With an array for a parameter, a result of rank 5 or more fails an internal check, though
+      five axes are what MXNet's broadcasting supports.
+    witness:
+      dtype: float32+float32
+      inputs: {seed: 0, low: [0, 0], high: 1, loc: [0, 0], scale: [1, 1], mean: [0, 0], sigma: 1, shape: [1, 1], a: [1, 1], b: 1, df: [1, 1], p: [0.5, 0.5], logit: [0, 0]}
+      attrs: size=(2,2,2,2)
+  - id: sampler-gradients-fail-at-rank-5
+    calls: >-
+      mx.np.random.normal, mx.np.random.lognormal, mx.np.random.logistic, mx.np.random.gumbel,
+      mx.np.random.exponential, mx.np.random.rayleigh, mx.np.random.weibull, mx.np.random.pareto
+    ops: >-
+      normal_gradient, lognormal_gradient, logistic_gradient, gumbel_gradient, exponential_gradient,
+      rayleigh_gradient, weibull_gradient, pareto_gradient
+    kind: raises
+    when: cotangent.ndim >= 5
+    message: *rank_5
+    reason: *five_axes
+    witness:
+      dtype: float32
+      inputs: {seed: 0, loc: [0, 0], scale: [1, 1], mean: [0, 0], sigma: [1, 1], a: [1, 1]}
+      shapes: {cotangent: 2x2x2x2x2}

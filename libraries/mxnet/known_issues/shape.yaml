@@ -157,6 +157,14 @@ issues:
     <<: *negative_axis
     when: min(axes) < 0
     witness: {dtype: float32, inputs: {x: [1]}, attrs: "axes=(-1,), sizes=(2,)"}
+  - id: broadcast-axis-empty-on-two-axes
+    calls: mx.nd.broadcast_axis
+    kind: raises
+    checks: gradient
+    when: not x.size and len(axes) > 1
+    message: new and old shape do not match
+    reason: Broadcasting an empty array along several axes fails an internal check.
+    witness: {dtype: float32, shapes: {x: 1x0x1}, attrs: "axes=(2, 0), sizes=(1, 2)"}
   - id: broadcast-axis-empty-gradient-raises
     calls: mx.nd.broadcast_axis
     <<: *empty_gradient

@@ -99,6 +99,9 @@ class Nd(Adapter):
                 raise Unsupported(f"MXNet {mxnet.__version__} has no {name}") from None
             raise
 
+    def runs_programs(self):
+        return type(self).call is Nd.call
+
     def hybridized(self, function, tensors, attrs):
         """What `HybridBlock.hybridize` does: trace with symbols, and run the cached graph."""
         global mx

@@ -18,7 +18,7 @@ from opgate.catalog.case import Case, Endings
 from opgate.catalog.envelope import Envelope, Range
 from opgate.catalog.operator import Form
 from opgate.dtypes import FLOATS, Shape
-from opgate.fuzz.space import Space, Variables
+from opgate.fuzz.space import AXES, Space, Variables
 
 _TENSORS_ENDED, _VALUES_EACH = 3, 3
 _GRADS = (None, None, None, None, "write", "write", "add", "null+write", "write+null", "add+write")
@@ -58,7 +58,8 @@ def calls(
     forms = space.forms(draw(_shapes(space, bool(grad))), bool(grad))
     for variables in choices if forms else ():
         if found := [call for call in forms if space.suits(variables, call, grad)]:
-            return variables, varied(found[pick % len(found)], variation)
+            call = found[pick % len(found)]
+            return variables, varied(call, variation) if space.any_axis else call
     reject()
 
 
@@ -92,9 +93,7 @@ def varied(call: Form, variation: int) -> Form:
 
     That is valid where the call names its axes, and has no other attribute that is about them.
     """
-    named = {
-        name: call.attrs[name] for name in ("axis", "axes") if call.attrs.get(name) is not None
-    }
+    named = {name: call.attrs[name] for name in AXES if call.attrs.get(name) is not None}
     others = [value for name, value in call.attrs.items() if name not in named]
     free = all(value is None or isinstance(value, bool | str) for value in others)
     if not (variation and named and free and len(call.shapes) == 1):

@@ -10,6 +10,8 @@ from opgate.dtypes import SCALARS, Shape
 
 Variables = tuple[str, ...]
 
+AXES = ("axis", "axes")  # the attributes that name axes of the input
+
 # Shrinking moves towards the first.
 _PLAINEST_FIRST = ("float32", "float64", "int32", "int64", "float16")
 # An operator that takes some rank at all has a call for one of these, or of its matrix's shapes.
@@ -38,6 +40,9 @@ class Space:
         self.longest = max((size for shape in shapes for size in shape), default=1)
         self.elements = max(map(math.prod, shapes), default=1)
         self.largest = max((largest_input(one) for own in forms.values() for one in own), default=0)
+        # An operator that counts axes from the end has no fixed place for them.
+        axes = (one.attrs.get(key) for own in forms.values() for one in own for key in AXES)
+        self.any_axis = any("-" in repr(given) for given in axes)
         ranks = {
             len(shape)
             for shape in (*shapes, *_PROBES)

@@ -35,6 +35,10 @@ class Adapter:
     def call(self, function: Any, tensors: list[Any], attrs: dict[str, Any], mode: str) -> Any:
         return function(*tensors, **attrs)
 
+    def runs_programs(self) -> bool:
+        """Whether `call` can be given a chain of operators, which comes with no attributes."""
+        return type(self).call is Adapter.call
+
     def gradients(self, forward: Any, tensors: list[Any], backward: Backward) -> list[Any]:
         """Run `forward()` and the backward pass, and return the buffers that were given."""
         raise Unsupported("the adapter has no backward pass")
@@ -54,6 +58,9 @@ def chained(adapter: Any, steps: list[Any]) -> Any:
 
     A step's first result, still in the library's hands, goes before the next one's own inputs.
     """
+
+    if not adapter.runs_programs():
+        raise Unsupported("the adapter runs one operator at a time")
 
     def takes_arrays() -> bool:
         return isinstance(adapter.tensor(np.ones(1, "float32")), np.ndarray)

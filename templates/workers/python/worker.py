@@ -91,9 +91,9 @@ def bound(functions: dict[str, Any], name: Any, values: list[Any]) -> tuple[Any,
 
 def serve(functions: dict[str, Any], request: list[Any]) -> list[Any]:
     number, name, mode, _, values, inputs, wanted, backward = request
-    function, adapter, attrs = bound(functions, name, values)
     start, inputs = time.perf_counter(), arrays(inputs)
     try:
+        function, adapter, attrs = bound(functions, name, values)
         case = [output[0].shape for output in wanted], backward and list(map(arrays, backward))
         tensors, results = run(adapter, function, inputs, attrs, mode, case)
         seconds = time.perf_counter() - start
