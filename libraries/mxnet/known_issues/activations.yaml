@@ -104,8 +104,10 @@ issues:
     ops: rrelu_training
     kind: crash, raises
     when: x.ndim and x.size
-    message: "the worker (died|exited)|Check failed: ctx.dev_mask"
-    reason: In training mode, act_type='rrelu' reads invalid memory, and usually kills the process.
+    message: "the worker (died|exited)|Check failed: (ctx.dev_mask|req.type == ResourceRequest)"
+    reason: >-
+      In training mode, act_type='rrelu' reads a resource from invalid memory. Depending on what lies
+      there, that kills the process or fails an internal check.
     witness: {dtype: float32, inputs: {x: [-1]}, attrs: *range}
 
   - id: leaky-relu-float64-in-float32
