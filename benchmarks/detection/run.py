@@ -1,6 +1,6 @@
 """Measure how many faults each check catches. docs/measurements.md has the method and the figures.
 
-    python benchmarks/detection/run.py results/detection.jsonl --skip N
+    python benchmarks/detection/run.py detection.jsonl --skip 228
 
 Outcomes are added to the file, so a run can be continued. It needs Linux and g++.
 """
