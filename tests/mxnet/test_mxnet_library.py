@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -96,14 +97,19 @@ def test_every_witness_fails_outside_the_pipeline(plan, tmp_path):
             if issue.entry.id not in programs and (record := next(known, None)):
                 path, seen = tmp_path / f"{len(programs)}.py", chain.seen[record.call, record.mode]
                 path.write_text(standalone(target, session.probed.facts, record, *seen))
-                programs[issue.entry.id] = path, record
+                programs[issue.entry.id] = path, record, issue.entry
     assert len(programs) > 90
     started = launch.launch(Layout(plan.outdir), target, target.tuning)
-    paths = [path for path, _ in programs.values()]
+    paths = [path for path, *_ in programs.values()]
     subprocess.run([started.command[0], "-c", RUN_EACH, *paths], env=started.env, check=True)
     endings = {"crash": "died", "timeout": "died", "raises": "ended by"}
-    for path, record in programs.values():
+    for path, record, entry in programs.values():
         said = Path(f"{path}.out").read_text()
+        # A read of invalid memory crashes or fails a check, by what the process has lying there.
+        if {"crash", "raises"} <= set(entry.kind) and record.kind in ("crash", "raises"):
+            raised = "ended by MXNetError" in said and re.search(entry.message, said)
+            assert "died" in said or raised, (record.case, said)
+            continue
         assert endings.get(record.kind, "ended by SystemExit True") in said, (record.case, said)
         if record.kind == "raises":
             assert f"ended by {record.message.partition(':')[0]}" in said, (record.case, said)
