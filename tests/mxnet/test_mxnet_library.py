@@ -17,7 +17,7 @@ from opgate.config.plan import Sources
 from opgate.pipeline import direct
 from opgate.report.reproducer import standalone
 from opgate.verify import launch
-from opgate.verify.chain import Chain
+from opgate.verify.chain import AS_A_WHOLE, Chain
 from opgate.verify.runner import Runner
 from opgate.verify.session import Session
 
@@ -112,7 +112,8 @@ def test_every_witness_fails_outside_the_pipeline(plan, tmp_path):
             continue
         assert endings.get(record.kind, "ended by SystemExit True") in said, (record.case, said)
         if record.kind == "raises":
-            assert f"ended by {record.message.partition(':')[0]}" in said, (record.case, said)
+            error = record.message.removeprefix(AS_A_WHOLE).partition(":")[0]
+            assert f"ended by {error}" in said, (record.case, said)
 
 
 def test_the_page_of_defects_is_current(plan):

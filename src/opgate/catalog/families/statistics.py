@@ -23,6 +23,9 @@ def _sample(draw: Draw) -> list[Array]:
         limit = None if dtype == "bool" else min(int(np.iinfo(dtype).max), 1 << 40)
         return [draw.tensor(shape, dtype, limit=limit)]
     x = draw.terms(shape, dtype, draw.attrs["axis"], power=2)
+    if draw.recipe == "exact" and dtype in FLOATS and length_of(shape, draw.attrs["axis"]) > 2**15:
+        # With a mean of 0, the zeros stay exact. So many rounded terms would hide a lost one.
+        x = x - np.flip(x, draw.attrs["axis"])
     # Far from zero, the mean of squares less the squared mean cancels to nothing.
     return [dtypes.convert(x + 1000, dtype) if draw.recipe == "offset" and x.itemsize > 2 else x]
 
