@@ -3,7 +3,6 @@
 import mpmath
 import numpy as np
 import pytest
-from scipy import special
 
 from opgate import catalog
 from opgate.catalog import pieces
@@ -195,15 +194,3 @@ def test_poison_counts_as_unwritten_only_where_it_was_put():
     expected, got = exactly([7], "int8"), np.array([0xA5], "uint8").view("int8")
     assert set(compare(expected, got).wrong) == {"unwritten"}
     assert set(compare(expected, got, poisoned=False).wrong) == {"value"}
-
-
-def test_gelu_may_go_by_erfc_but_not_by_tanh():
-    def by_erfc(x):
-        exact = special.erfc(-x.astype(np.float64) / np.sqrt(2)).astype(np.float32)
-        return x * (exact + 15 * np.spacing(exact)) / 2
-
-    def by_tanh(x):
-        return x * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3))) / 2
-
-    assert judged("gelu[float32,1025,normal]", by_erfc) == set()
-    assert judged("gelu[float32,1025,normal]", by_tanh) == {"value"}

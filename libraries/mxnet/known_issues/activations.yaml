@@ -99,15 +99,24 @@ issues:
     reason: An array of rank 0 fails an internal check.
     witness: {dtype: float32, inputs: {x: 1}, attrs: &range "lower=0.125,upper=0.375"}
 
+  - id: rrelu-training-fails-without-onednn
+    calls: *operators
+    ops: rrelu_training
+    target: options.get("onednn") == "off"
+    kind: crash, raises
+    when: x.ndim and x.size
+    message: "the worker (died|exited)|Check failed: (ctx.dev_mask|req.type == ResourceRequest)"
+    reason: In training mode without oneDNN, act_type='rrelu' reads a resource from invalid memory.
+    witness: {dtype: float32, inputs: {x: [-1]}, attrs: *range}
+
   - id: rrelu-training-crashes
+    target: options.get("onednn") != "off"
     calls: *operators
     ops: rrelu_training
     kind: crash, raises
     when: x.ndim and x.size
-    message: "the worker (died|exited)|Check failed: (ctx.dev_mask|req.type == ResourceRequest)"
-    reason: >-
-      In training mode, act_type='rrelu' reads a resource from invalid memory. Depending on what lies
-      there, that kills the process or fails an internal check.
+    message: "the worker (died|exited)|Check failed: ctx.dev_mask"
+    reason: In training mode, act_type='rrelu' reads invalid memory, and usually kills the process.
     witness: {dtype: float32, inputs: {x: [-1]}, attrs: *range}
 
   - id: leaky-relu-float64-in-float32

@@ -139,7 +139,7 @@ issues:
     calls: mx.nd.gather_nd, mx.npx.gather_nd
     ops: gather_nd
     versions: ">=1.7"
-    kind: [value, nonfinite, crash, input_modified]
+    kind: [value, nonfinite, crash]
     when: (indices < 0).any() and grad != ["null"]
     reason: >-
       The forward pass counts a negative index from the end, and the backward pass does not. It adds
@@ -149,7 +149,7 @@ issues:
   - id: subscript-gradient-of-negative-index
     calls: mx.np.ndarray.__getitem__
     ops: subscript_arrays
-    kind: [value, nonfinite, crash, input_modified]
+    kind: [value, nonfinite, crash]
     when: (-1 in key or any((one < 0).any() for one in inputs[1:])) and grad != ["null"]
     reason: >-
       Indexing with arrays uses gather_nd, whose backward pass adds a negative index's gradient to

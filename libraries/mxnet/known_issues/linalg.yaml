@@ -196,10 +196,20 @@ issues:
     calls: mx.np.linalg.norm
     checks: gradient
     kind: shape, value, nonfinite, raises
-    when: ord in (1, -1, "inf", "-inf") and type(axis) is tuple and max(axis) < 0 and not keepdims
+    when: ord in (1, -1, "inf", "-inf") and axis == (-2, -1) and not keepdims
     message: ^shape is|cannot reshape array|Shape size mismatch
     reason: The 1 and infinity norms of matrices reduce the wrong axis when the axes are negative.
     witness: {dtype: float32, shapes: {x: 2x3x4}, attrs: "ord=1,axis=(-2,-1)"}
+
+  - id: linalg-norm-of-matrices-other-negative-axes
+    versions: ">=1.7"
+    calls: mx.np.linalg.norm
+    checks: gradient
+    kind: shape, raises
+    when: ord == "inf" and type(axis) is tuple and max(axis) < -1 and not keepdims
+    message: ^shape is|cannot reshape array
+    reason: The infinity norm over two negative axes before the last gives the wrong shape.
+    witness: {dtype: float32, shapes: {x: 1x2x1x1x1}, attrs: 'ord="inf",axis=(-3,-2)'}
 
   - id: linalg-norm-of-matrices-gradient
     versions: ">=1.7"

@@ -90,17 +90,6 @@ _near_its_zeros("psi", lambda x: special.polygamma(1, x))
 derivative("gammaln")(lambda g, y, x: [g * special.psi(x)])
 
 
-@step("ndtr")
-def _normal_distribution(x: Bounded) -> Bounded:
-    """Φ is (1 + erf(x/√2)) / 2 or erfc(-x/√2) / 2. Either is sound, within its 16 ULP."""
-    value, arithmetic = special.ndtr(x.value), x.arithmetic
-    own = (arithmetic.ulps or 16) * np.maximum(value, 0.5 - value) + 2
-    return result(value, own * arithmetic.ulp + x.error / math.sqrt(2 * math.pi), arithmetic)
-
-
-derivative("ndtr")(lambda g, y, x: [g * (np.exp(-x * x / 2) / math.sqrt(2 * math.pi))])
-
-
 def _stepwise(function: np.ufunc) -> None:
     """Flat between its jumps, so no gradient passes."""
 

@@ -122,7 +122,7 @@ def selu(x: Tensor) -> Tensor:
 @activation()
 def gelu(x: Tensor) -> Tensor:
     """x·Φ(x), with the normal distribution itself and not an approximation by tanh."""
-    return x * special.ndtr(x)
+    return x * (0.5 * (1 + special.erf(x / math.sqrt(2))))
 
 
 @activation(forms=_with({}, {"beta": 0.5}))
