@@ -3,14 +3,20 @@ PYTHON ?= python3
 CORES ?= 8
 BIN := .venv/bin
 READY := .venv/.ready
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: report test lint setup docs lock clean
+.PHONY: report test test-all lint setup docs lock clean
 
+# With the PATH that later commands are run with, since a build depends on it.
 report: $(READY)
-	$(BIN)/snakemake --cores $(CORES) report
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakemake --cores $(CORES) report
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST) -m 'not slow'
+
+# The rest.
+test-all: $(READY)
+	$(PYTEST) -m slow
 
 lint: $(READY)
 	$(BIN)/ruff check .

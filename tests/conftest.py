@@ -8,6 +8,14 @@ pytest.register_assert_rewrite("harness")
 
 from harness import Project, leave_out  # noqa: E402
 
+# These take minutes each, so they start first, and the short files even out the end.
+LONGEST = ("test_matrix.py", "test_mxnet_library.py", "test_release.py", "test_torch_library.py")
+
+
+def pytest_collection_modifyitems(items):
+    order = {name: place for place, name in enumerate(LONGEST)}
+    items.sort(key=lambda item: order.get(item.path.name, len(order)))
+
 
 @pytest.fixture(scope="session")
 def new_project(tmp_path_factory):

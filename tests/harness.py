@@ -35,6 +35,8 @@ PREREQUISITES = {
     "cuda": ["nvcc"],
 }
 
+PASSING_SUMMARY = json.dumps({"format": 1, "verdict": "pass", "reasons": []}, indent=2)
+
 NUMPY_CALLS = {
     "negative": "np.negative({{ x }})",
     "abs": "np.abs({{ x }})",

@@ -35,7 +35,7 @@ def main() -> int:
             for op in ops:
                 for record in _records([Runner(session, op) for session in sessions], cases[op]):
                     totals[f"{record.target} {record.status}"] += 1
-                    if record.bad or record.flaky:
+                    if record.bad:
                         alarms += 1
                         print(describe(record, ["--config", f"seed={seed}"]))
         print(f"seed {seed}: {dict(totals)}", flush=True)

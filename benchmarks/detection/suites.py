@@ -56,18 +56,17 @@ class Quick:
             for case, trial in _trials(clean, name, cases, lambda c, op=op: op.draw(c, plan.seed)):
                 found.append(Prepared(case, trial.request(), None))
             self.prepared[name] = [
-                one._replace(known=_digest(attempts[-1]))
-                for one, attempts in _answers(clean, name, found)
+                one._replace(known=_digest(answer)) for one, answer in _answers(clean, name, found)
             ]
 
     def __call__(self, session: Session, ops: Sequence[str]) -> str | None:
         for op in ops:
             for start in range(0, len(self.prepared[op]), _BATCH):
                 other = []
-                for one, attempts in _answers(session, op, self.prepared[op][start:][:_BATCH]):
-                    if not isinstance(attempts[-1], Reply):
-                        return f"{one.case.id}: {attempts[-1].kind}"
-                    other += [one.case] * (_digest(attempts[-1]) != one.known)
+                for one, answer in _answers(session, op, self.prepared[op][start:][:_BATCH]):
+                    if not isinstance(answer, Reply):
+                        return f"{one.case.id}: {answer.kind}"
+                    other += [one.case] * (_digest(answer) != one.known)
                 for record in Runner(session, op).run(other):
                     if record.bad:
                         return f"{record.case}: {record.kind}"
@@ -125,12 +124,12 @@ class Baseline:
             ]
             # Its author would drop or loosen what the unbroken library fails.
             answers = _answers(clean, name, found)
-            self.prepared[name] = [one for one, attempts in answers if _close(attempts[-1], one)]
+            self.prepared[name] = [one for one, answer in answers if _close(answer, one)]
 
     def __call__(self, session: Session, ops: Sequence[str]) -> str | None:
         for op in ops:
-            for one, attempts in _answers(session, op, self.prepared[op]):
-                if not _close(attempts[0], one):
+            for one, answer in _answers(session, op, self.prepared[op]):
+                if not _close(answer, one):
                     return one.case.id
         return None
 

@@ -26,12 +26,16 @@ def shown(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def write(path: Path, content: str | bytes | Iterable[bytes]) -> None:
-    """Replace a file in one step, so that a reader never sees half of it."""
+def write(path: Path, content: str | bytes | Iterable[bytes], private: bool = False) -> None:
+    """Replace a file in one step, so that a reader never sees half of it.
+
+    A `private` file may hold secrets, and only its owner can read it.
+    """
     content = content.encode() if isinstance(content, str) else content
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}{DRAFT}")
     try:
+        draft.touch(0o600 if private else 0o666)
         with draft.open("wb") as stream:
             stream.writelines([content] if isinstance(content, bytes) else content)
         draft.replace(path)

@@ -4,20 +4,26 @@ import contextlib
 import os
 import signal
 import subprocess
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
+from opgate.tracking.trace import Trace
+
 # Waits for its input to end, which happens when we close it or die, even by SIGKILL. It then
 # stops its process group: politely first, for programs that have children elsewhere.
 _LIFELINE = "trap '' INT; read _; kill -INT 0; sleep 0.5; kill -KILL 0"
+_SIGNAL_SECONDS = 0.2  # for a signal to a group to take effect in all its members
 
 
 class Group:
     """A program and everything it starts, which end together."""
 
-    def __init__(self, command: Sequence[str | Path], **popen: Any) -> None:
-        self._lifeline = None
+    def __init__(
+        self, command: Sequence[str | Path], trace: Trace | None = None, **popen: Any
+    ) -> None:
+        self._lifeline, self._traced = None, bool(trace and trace.active)
         if os.name == "posix":
             self._lifeline = subprocess.Popen(
                 ["/bin/sh", "-c", _LIFELINE],
@@ -28,7 +34,9 @@ class Group:
             )
             popen["process_group"] = self._lifeline.pid
         try:
-            self.process: subprocess.Popen[bytes] = subprocess.Popen(command, **popen)
+            plain = contextlib.nullcontext((command, popen))
+            with trace.wrapped(command, popen) if trace else plain as (words, given):
+                self.process: subprocess.Popen[bytes] = subprocess.Popen(words, **given)
         except OSError:
             self._end_lifeline()
             raise
@@ -40,6 +48,18 @@ class Group:
             return self.process.wait(seconds)
         except subprocess.TimeoutExpired:
             return None
+
+    def tracer_was_killed(self) -> bool:
+        """The tracer passes a program's signal on as a status, so one of its own is told apart."""
+        return self._traced and (self.process.poll() or 0) < 0
+
+    def lost_only_its_tracer(self) -> bool:
+        """That is a signal to a process of ours. One to the whole group may be the program's."""
+        if not (self._lifeline and self.tracer_was_killed()):
+            return False
+        time.sleep(_SIGNAL_SECONDS)
+        flags = os.WEXITED | os.WNOHANG | os.WNOWAIT
+        return os.waitid(os.P_PID, self._lifeline.pid, flags) is None
 
     def kill(self) -> None:
         self._end_lifeline()
@@ -68,16 +88,21 @@ def run(
     env: Mapping[str, str] | None = None,
     cwd: Path | None = None,
     timeout: float | None = None,
+    trace: Trace | None = None,
 ) -> bool:
     """Run a program to its end with all its output in `log`, and say whether it succeeded."""
     log.write(f"$ {subprocess.list2cmdline(command)}\n".encode(errors="replace"))
     log.flush()
     try:
-        group = Group(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=env, cwd=cwd)
+        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+        group = Group(command, trace, env=env, cwd=cwd, **streams)
     except OSError as error:
         log.write(f"error: cannot run {command[0]}: {error.strerror}\n".encode(errors="replace"))
         return False
     try:
-        return group.wait(timeout) == 0
+        status = group.wait(timeout)
+        if status and (status < 0 or status - 128 in (9, 15)):
+            log.write(f"error: Killed: {command[0]}\n".encode(errors="replace"))
+        return status == 0
     finally:
         group.interrupt(2)

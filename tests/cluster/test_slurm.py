@@ -2,7 +2,10 @@
 
 import os
 
+import pytest
 from harness import ROOT, leave_out, need, outcomes, python_target
+
+pytestmark = pytest.mark.slow
 
 PLUGIN = ROOT / ".venv/slurm"  # where .ci/run installs Snakemake's executor plugin
 RUN = """

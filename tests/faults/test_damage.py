@@ -1,10 +1,13 @@
 """A full disk or a damaged file gets a clear message or a recovery, and never a false report."""
 
+import os
 import shutil
 import subprocess
 
 import pytest
 from harness import leave_out, need, outcomes, python_target
+
+pytestmark = pytest.mark.slow
 
 # Runs a command with `results` on a disk of the given size, and copies what it leaves to `left`.
 ON_A_SMALL_DISK = """
@@ -24,10 +27,10 @@ def toy(project):
 
 @pytest.fixture(scope="module")
 def whole(new_project):
-    """A run that passes, and the bytes of disk that it takes."""
+    """A run that passes, and its files."""
     project = toy(new_project())
     run = project.report().expect(0)
-    return run, sum(-(-len(data) // 4096) * 4096 for data, _ in project.snapshot().values())
+    return run, project.snapshot()
 
 
 @pytest.mark.parametrize("share", [0.1, 0.3, 0.5, 0.7, 0.9])
@@ -35,11 +38,14 @@ def test_a_full_disk(project, whole, share):
     need("unshare")
     if subprocess.run(["unshare", "--map-root-user", "--mount", "true"]).returncode:
         leave_out("leave to make a mount namespace")
-    reference, size = whole
-    for name in REPORTS:
-        toy(project).write(f"results/{name}", '"an earlier run"')
+    reference, written = whole
+    size = sum(-(-len(data) // 4096) * 4096 for data, _ in written.values())
+    for path in (one for one in written if one.name in REPORTS):
+        # Cut short, so that removing them frees little room.
+        text = written[path][0][:900].decode(errors="ignore")
+        toy(project).write(f"results/{path.name}", f"{text} an earlier run")
     unshare = ["unshare", "--map-root-user", "--mount", "sh", "-c", ON_A_SMALL_DISK]
-    full = project.run(*unshare, int(size * share), *project.command("report"))
+    full = project.run(*unshare, int(size * share), *project.command("report"), reports="none")
     assert full.status in (1, 2)
     assert "No space left on device" in full.output and "Traceback" not in full.output, full.output
     shutil.rmtree(project.results)
@@ -52,7 +58,7 @@ def test_a_full_disk(project, whole, share):
 
 @pytest.mark.parametrize("damage", ["cut", "emptied", "deleted"])
 def test_any_file_of_the_results_may_be_damaged(project, whole, damage):
-    toy(project).report().expect(0)
+    shutil.copytree(os.path.commonpath(whole[1]), toy(project).results)
     for path, (data, _) in project.snapshot().items():
         # A module that is changed counts as the user's edit, and is tested as that.
         if damage == "deleted":

@@ -11,8 +11,11 @@ import psutil
 import pytest
 from harness import eventually, outcomes
 
-# What tells each kind of process by its command line.
-MARKS = {"snakemake": "snakemake", "judge": "scripts/verify.py", "worker": "worker"}
+pytestmark = pytest.mark.slow
+
+# What tells each kind of process by its command line. A worker that is killed alone looks like one
+# that has killed itself, and fails the run for good, so its tracer stands for it here.
+MARKS = {"snakemake": "snakemake", "judge": "scripts/verify.py", "worker": "tracer.py"}
 MOMENTS = 3  # for each kind, one at random in each equal part of its lifetime
 
 
@@ -23,7 +26,7 @@ def find(snakemake, kind):
             return snakemake
         for one in snakemake.children(recursive=True):
             parent = " ".join(one.parent().cmdline()) if kind == "worker" else MARKS["judge"]
-            if MARKS["judge"] in parent and MARKS[kind] in " ".join(one.cmdline()[:2]):
+            if MARKS["judge"] in parent and MARKS[kind] in " ".join(one.cmdline()[:4]):
                 return one
     return None
 
@@ -41,7 +44,7 @@ def lifetimes(new_project, undisturbed):
 
 def finished(project):
     found = set()
-    for path in project.results.glob("store/*/[!.]*"):
+    for path in project.results.glob("store/*/*.jsonl"):
         if not json.loads(path.read_text().partition("\n")[0])["interrupted"]:
             found.add((path.parent.name, path.stem))
     return found

@@ -3,6 +3,8 @@
 import pytest
 from harness import LONE_ID, LONE_SHAPE, UNOPTIMISED, python_target
 
+pytestmark = pytest.mark.slow
+
 # Each is a call of `negative` that misbehaves on one case: in C++, and in Python.
 MISDEEDS = {
     "abort": (
@@ -32,6 +34,8 @@ FAILURES = {
     "flood": ("flood", None),
     "exit": ("crash", None),
     "raises": ("raises", None),
+    "flaky": ("crash", "SIGABRT"),
+    "killed": ("crash", "SIGKILL"),
     "always_killed": ("crash", "SIGKILL"),
 }
 CPP_PRELUDE = """
@@ -102,15 +106,15 @@ def test_the_record_holds_the_end_of_the_output_and_no_more(run, target):
 
 
 @both_languages
-def test_a_crash_that_does_not_recur_is_flaky_and_keeps_its_attempt(run, target):
-    record = lone(run, target, "flaky")
-    assert (record["status"], record["flaky"]) == ("passed", True)
-    assert [attempt["signal"] for attempt in record["attempts"]] == ["SIGABRT"]
-    assert run.target(target)["flaky"] == 1
+@pytest.mark.parametrize("call", ["flaky", "killed"])
+def test_a_crash_that_does_not_recur_fails_and_says_so(run, target, call):
+    record = lone(run, target, call)
+    assert record["flaky"] and "blame: unsure" in record["message"]
+    assert [attempt["status"] for attempt in record["attempts"]] == ["passed"]
+    assert run.target(target)["flaky"] == 2
 
 
 @both_languages
-@pytest.mark.parametrize("call", ["killed", "chatter"])
-def test_a_kill_from_outside_or_a_print_is_no_fault(run, target, call):
-    record = lone(run, target, call)
+def test_a_print_is_no_fault(run, target):
+    record = lone(run, target, "chatter")
     assert record["status"] == "passed" and "flaky" not in record

@@ -6,7 +6,9 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from harness import eventually, python_target
+from harness import PASSING_SUMMARY, eventually, python_target
+
+pytestmark = pytest.mark.slow
 
 # While the file `stall` exists, a call starts a child, says who it is, and never returns.
 PRELUDE = """
@@ -35,11 +37,12 @@ def stalled(project):
     """Snakemake, its job, and all its descendants, in the middle of a call."""
     project.python_library({"negative": "negative({{ x }})"}, prelude=PRELUDE)
     project.configure(targets={"toy": python_target(timeout=600)})
-    project.write("results/summary.json", '{"verdict": "pass"}')
+    project.write("results/summary.json", PASSING_SUMMARY)
     project.write("stall", "")
     snakemake = project.start("report")
     assert eventually(lambda: (project.folder / "worker").exists() or snakemake.poll() is not None)
-    job = psutil.Process(int((project.folder / "worker").read_text())).parent()
+    above = psutil.Process(int((project.folder / "worker").read_text())).parents()
+    job = next(one for one in above if "verify.py" in one.cmdline()[1])
     descendants = psutil.Process(snakemake.pid).children(recursive=True)
     (project.folder / "stall").unlink()
     yield snakemake, job, descendants
@@ -54,6 +57,14 @@ def test_killing_a_job_ends_its_worker_and_is_reported(project, stalled):
     assert snakemake.wait(120) == 1
     assert eventually(lambda: all(map(gone, descendants)))
     assert '"unrecorded"' in (project.results / "records.jsonl").read_text()
+    assert project.report().expect(0).verified == {("toy", "negative")}
+
+
+def test_a_signal_to_the_workers_tracer_is_not_the_librarys_fault(project, stalled):
+    snakemake, job, _ = stalled
+    next(one for one in job.children() if "tracer.py" in " ".join(one.cmdline())).terminate()
+    assert snakemake.wait(120) == 1
+    assert "no verdict" in (project.results / "records.jsonl").read_text()
     assert project.report().expect(0).verified == {("toy", "negative")}
 
 

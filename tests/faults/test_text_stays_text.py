@@ -36,7 +36,7 @@ def run(project):
     project.configure(
         outdir=project.results.name,
         matrix={"negative": {"shapes": [LONE_SHAPE]}},
-        targets={"toy": python_target(f"lib {SHELL}", env={"TEXT": SHELL})},
+        targets={"toy": python_target(f"lib {SHELL}", env={"TEXT": f"also {SHELL}"})},
     )
     return project.report().expect(1)
 

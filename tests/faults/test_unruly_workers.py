@@ -6,6 +6,8 @@ from collections import Counter
 import pytest
 from harness import LONE_ID, LONE_SHAPE, UNOPTIMISED, python_target
 
+pytestmark = pytest.mark.slow
+
 PRELUDE = """
 import inspect
 
@@ -68,11 +70,10 @@ def test_a_misdeed_costs_just_its_case(run, call):
     assert len(run.select(call=call, status="passed")) > 10
 
 
-def test_a_case_that_dies_of_an_earlier_one_is_not_blamed(run):
-    assert not run.bad(target="corrupts")
-    (victim,) = run.select(target="corrupts", flaky=True)
-    assert ",13," in victim["case"] and victim["attempts"][0]["signal"] == "SIGSEGV"
-    assert "an earlier case may be to blame" in victim["message"]
+def test_a_case_that_dies_of_an_earlier_one_names_that_one(run):
+    (victim,) = run.bad(target="corrupts")
+    assert ",13," in victim["case"] and victim["signal"] == "SIGSEGV" and victim["flaky"]
+    assert f"the earlier case negative[float32,{LONE_ID}," in victim["message"]
 
 
 def test_a_call_that_always_crashes_is_given_up(run):
@@ -83,7 +84,7 @@ def test_a_call_that_always_crashes_is_given_up(run):
 
 def test_a_library_that_always_hangs_is_given_up(run):
     kinds = Counter(one["kind"] for one in run.bad(target="hangs"))
-    assert 0 < kinds["timeout"] <= 30 and kinds["unrecorded"]
+    assert 0 < kinds["timeout"] <= 15 and kinds["given_up"]
     assert run.statuses(target="hangs") == {"error"}
     assert len(run.select(call="hang19")) == len(run.select(call="noise"))
 

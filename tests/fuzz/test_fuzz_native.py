@@ -6,6 +6,8 @@ import shutil
 import pytest
 from harness import ROOT, UNOPTIMISED, replace_once
 
+pytestmark = pytest.mark.slow
+
 UNARY = (
     "opn_status opn_{0}(opn_ctx ctx, opn_in x, opn_out out) "
     "{{ return unary<{1}, Floats>(ctx, x, out); }}"

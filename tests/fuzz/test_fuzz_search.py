@@ -5,6 +5,8 @@ import sys
 import pytest
 from harness import python_target
 
+pytestmark = pytest.mark.slow
+
 PRELUDE = """
     FAULTY = not os.path.exists("mended")
 

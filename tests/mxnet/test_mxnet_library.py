@@ -21,10 +21,11 @@ from opgate.verify.chain import AS_A_WHOLE, Chain
 from opgate.verify.runner import Runner
 from opgate.verify.session import Session
 
-pytestmark = pytest.mark.skipif(
-    (sys.platform, os.uname().machine) != ("linux", "x86_64"),
-    reason="MXNet's wheels need x86-64 Linux",
-)
+ELSEWHERE = (sys.platform, os.uname().machine) != ("linux", "x86_64")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(ELSEWHERE, reason="MXNet's wheels need x86-64 Linux"),
+]
 
 
 @pytest.fixture(scope="module")

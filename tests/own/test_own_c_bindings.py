@@ -7,6 +7,8 @@ from harness import UNOPTIMISED, need, python_target
 from opgate.errors import UserError
 from opgate.library.load import load
 
+pytestmark = pytest.mark.slow
+
 BINDINGS = """\
 format: 1
 language: c

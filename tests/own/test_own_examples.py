@@ -5,6 +5,8 @@ import shutil
 import pytest
 from harness import ROOT, need, replace_once
 
+pytestmark = pytest.mark.slow
+
 
 def example(project, name):
     need("g++")

@@ -13,6 +13,8 @@ from harness import ROOT, need, outcomes
 
 from opgate import files
 
+pytestmark = pytest.mark.slow
+
 TUTORIAL = (ROOT / "docs" / "tutorial.md").read_text()
 
 

@@ -10,6 +10,8 @@ from harness import ROOT, python_target, replace_once
 
 from opgate.cli.schema import schema
 
+pytestmark = pytest.mark.slow
+
 OPERATORS = """\
 import numpy as np
 from opgate.api import Tensor, call, operator, ulp

@@ -6,6 +6,8 @@ from xml.etree import ElementTree
 import pytest
 from harness import NUMPY_CALLS, python_target
 
+pytestmark = pytest.mark.slow
+
 FLAGS = ("--configfile", "my config.yaml")
 
 

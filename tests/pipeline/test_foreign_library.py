@@ -3,6 +3,8 @@
 import pytest
 from harness import UNOPTIMISED, Project
 
+pytestmark = pytest.mark.slow
+
 BINDINGS = """\
 format: 1
 headers: [math.h]

@@ -5,6 +5,8 @@ import shutil
 import pytest
 from harness import NUMPY_CALLS, ROOT, UNOPTIMISED, python_target, replace_once
 
+pytestmark = pytest.mark.slow
+
 BOTH = ("one", "two")
 
 
@@ -83,14 +85,13 @@ def test_rerun_failed_runs_only_the_failed_pairs(toy):
     failed = toy.report().expect(1)
     assert toy.snakemake("rerun_failed").expect(1).verified == {("two", "abs")}
 
+    # The library looked for this file, so that is a change: for `abs`, and for what its worker
+    # went on to run.
     gremlin.unlink()
     passed = toy.snakemake("rerun_failed").expect(0)
-    assert passed.verified == {("two", "abs")}
+    assert pairs("abs", targets=["two"]) <= passed.verified <= pairs(*NUMPY_CALLS, targets=["two"])
+    assert passed.summary["flaky"] == 0
     assert passed.select(target="one") == failed.select(target="one")
-    flaky = passed.select(flaky=True)
-    assert {one["case"] for one in flaky} == {one["case"] for one in failed.bad()}
-    assert passed.summary["flaky"] == len(flaky)
-    assert all([old["status"] for old in one["attempts"]] == ["failed"] * 2 for one in flaky)
 
 
 def test_kept_results_name_no_path_and_hold_in_another_folder(toy, new_project):

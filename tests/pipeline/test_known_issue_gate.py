@@ -3,6 +3,8 @@
 import pytest
 from harness import python_target
 
+pytestmark = pytest.mark.slow
+
 ISSUE = {
     "id": "abs-of-large",
     "calls": "broken_abs",

@@ -8,6 +8,8 @@ from xml.etree import ElementTree
 import pytest
 from harness import LONE_ID, LONE_SHAPE, ROOT, UNOPTIMISED, python_target, replace_once
 
+pytestmark = pytest.mark.slow
+
 NATIVE = ROOT / "libraries" / "native"
 ON_THE_LONE_SHAPE = "if (x->rank == 2 && x->shape[0] == 11)"
 OVERREAD = """

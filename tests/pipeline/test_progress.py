@@ -8,6 +8,8 @@ from contextlib import suppress
 import pytest
 from harness import python_target
 
+pytestmark = pytest.mark.slow
+
 
 def on_a_terminal(project, **env):
     ours, theirs = pty.openpty()

@@ -7,6 +7,8 @@ import sys
 import pytest
 from harness import python_target
 
+pytestmark = pytest.mark.slow
+
 MODULE = "results/cases/test_abs.py"
 
 

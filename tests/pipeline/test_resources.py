@@ -1,5 +1,6 @@
 """Jobs declare the card and the memory that they need, and Snakemake keeps them apart."""
 
+import pytest
 from harness import python_target
 
 from opgate.config.load import load
@@ -7,6 +8,8 @@ from opgate.config.plan import Sources
 from opgate.pipeline import shards
 from opgate.pipeline.order import Order
 from opgate.render import cases
+
+pytestmark = pytest.mark.slow
 
 # A worker's first call takes a seat until it exits, and waits a while for company.
 PRELUDE = """

@@ -5,6 +5,8 @@ from xml.etree import ElementTree
 import pytest
 from harness import NUMPY_CALLS, python_target
 
+pytestmark = pytest.mark.slow
+
 DTYPES = ("float32", "float64")
 
 

@@ -6,6 +6,8 @@ import tarfile
 import pytest
 from harness import UNOPTIMISED, python_target, replace_once
 
+pytestmark = pytest.mark.slow
+
 HEADER = """
 #ifdef __cplusplus
 extern "C"

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from harness import LONE_ID, LONE_SHAPE, UNOPTIMISED
 
+pytestmark = pytest.mark.slow
+
 MOCK = Path(__file__).with_name("mock_cuda")
 PRELUDE = """
 static void negate(const float* x, float* out, int64_t count) {

@@ -6,6 +6,8 @@ import sys
 import pytest
 from harness import UNOPTIMISED, python_target, replace_once
 
+pytestmark = pytest.mark.slow
+
 ABSENT = (
     "snakemake",
     "pydantic",

@@ -5,6 +5,8 @@ import shutil
 import pytest
 from harness import PREREQUISITES, ROOT, need, present
 
+pytestmark = pytest.mark.slow
+
 MATRIX = ROOT / "configs" / "matrix.yaml"
 # Each target's build, and what the library must then say of itself.
 NATIVE = {

@@ -7,6 +7,8 @@ import psutil
 import pytest
 from harness import LONE_ID, LONE_SHAPE, PREREQUISITES, ROOT, UNOPTIMISED, need, replace_once
 
+pytestmark = pytest.mark.slow
+
 HEADER = """
 #include <cstdint>
 void tiny_abs(const int8_t* x, int8_t* out, int64_t count);

@@ -3,7 +3,10 @@
 import hashlib
 import zipfile
 
+import pytest
 from harness import python_target
+
+pytestmark = pytest.mark.slow
 
 COPY_OF_THE_WHEELS = """
 cmake_minimum_required(VERSION 3.20)

@@ -12,6 +12,8 @@ from opgate.errors import UserError
 from opgate.report.combine import combine
 from opgate.results import stored
 
+pytestmark = pytest.mark.slow
+
 CALLS = NUMPY_CALLS | {name: f"np.{name}({{{{ x }}}})" for name in ("floor", "ceil", "sign")}
 
 

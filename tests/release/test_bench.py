@@ -17,6 +17,8 @@ from opgate.library import conditions
 from opgate.results import stored
 from opgate.results.timing import Bench, Measurement, Times
 
+pytestmark = pytest.mark.slow
+
 PRELUDE = """
 class WithGradients(Adapter):
     def gradients(self, forward, tensors, backward):

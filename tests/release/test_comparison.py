@@ -7,6 +7,8 @@ import pytest
 from harness import ROOT, python_target
 from playwright.sync_api import expect
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "<b>gone</b> | `for` good"
 OLD = {
     "abs": "np.abs({{ x }})",
@@ -94,8 +96,9 @@ def test_a_bad_baseline_stops_the_run_before_any_work(runs, baseline, message):
     cut = shutil.copytree(project.folder / "old", project.folder / "cut", dirs_exist_ok=True)
     (cut / "records.jsonl").write_text("{")
     before = project.snapshot()
-    assert message in project.report(f"baseline={baseline}").expect(2).output
-    assert project.snapshot() == before
+    done = project.report(f"baseline={baseline}").expect(2)
+    assert message in done.output and done.summary is None
+    assert project.snapshot().items() <= before.items()
 
 
 def test_two_targets_of_one_run_compare(project):

@@ -6,7 +6,10 @@ from harness import need, python_target
 from opgate import catalog, machine
 from opgate.catalog.large import stretches
 
-pytestmark = pytest.mark.skipif(machine.memory_mb() < 10_000, reason="needs 10 GiB of memory")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(machine.memory_mb() < 10_000, reason="needs 10 GiB of memory"),
+]
 
 ABS = """
 const int8_t* from = {{ x }}; int8_t* to = {{ out }};

@@ -11,6 +11,8 @@ import time
 import pytest
 from harness import PREREQUISITES, need, present, python_target, replace_once
 
+pytestmark = pytest.mark.slow
+
 SECRET = "s3cr3t-t0k3n-value"
 SOURCE = """\
 #include <stddef.h>
@@ -220,7 +222,7 @@ def toy(new_project):
         (["ops=sign"], "", 2, "leave out ops=sign"),
         (["dtypes=float32"], "", 2, "leave out dtypes=float32"),
         ([], "", 1, "absent: required, but did not run"),
-        (["only=toy"], "flaky", 1, "toy: 1 flaky case"),
+        (["only=toy"], "flaky", 1, "toy: 1 case ended in an error"),
     ],
 )
 def test_a_refused_release_leaves_the_last_bundle(toy, settings, mood, status, message):

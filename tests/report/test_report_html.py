@@ -7,6 +7,8 @@ from report_samples import AWKWARD, SUM_CASE, awkward, large, mixed, passes, rec
 from opgate.report.html import report_html
 from opgate.report.text import clean
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def show(browser, tmp_path):

@@ -24,7 +24,9 @@ def test_describes_a_crash_by_the_end_of_its_output():
 
 def test_closing_covers_every_target_and_ends_with_the_verdict():
     text = closing(mixed(), Path("out"))
-    assert "1 flaky  (2 operators verified now, 2 kept, 1 unbound)" in text
+    assert "1 flaky  (2 operators verified now, 2 kept)" in text
+    assert "left out: 0 skipped cases, 0 known failures, 1 unbound operator\n" in text
+    assert "left out: 40 skipped cases, 1 known failure, 0 unbound operators" in text
     assert "cuda       optional, and did not run: no nvcc; install CUDA" in text
     assert "3 | return x" in text and "logs/clang.2.log" in text
     assert "Partial run, covering only: ops=unary,sum\nVerdict: FAIL\n  native: 1 case" in text

@@ -6,12 +6,13 @@ from report_samples import AWKWARD, mixed, passes, record, run, target
 from opgate.report import write
 from opgate.report.write import write_reports
 from opgate.results import stored
+from opgate.results.names import REPORTS
 from opgate.results.record import Record
 
 
 def test_writes_every_file(tmp_path):
     write_reports(mixed(), tmp_path)
-    assert {path.name for path in tmp_path.iterdir()} == {*write.REPORTS, "ops"} - {"diff.md"}
+    assert {path.name for path in tmp_path.iterdir()} == {*REPORTS, "ops"} - {"diff.md"}
     assert {path.stem for path in tmp_path.glob("ops/native/*")} == {"exp", "log", "sum", "max"}
 
 
@@ -41,6 +42,6 @@ def test_an_interrupted_write_leaves_no_old_verdict(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="no space"):
         write_reports(mixed(), tmp_path)
     # All that is left is the new run's stored form, which is written first.
-    left = {name for name in write.REPORTS if (tmp_path / name).exists()}
+    left = {name for name in REPORTS if (tmp_path / name).exists()}
     assert left == {stored.RECORDS, stored.RUN}
     assert stored.read(tmp_path).targets == mixed().targets

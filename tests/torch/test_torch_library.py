@@ -12,6 +12,8 @@ from harness import ROOT, need
 from opgate.config.load import load
 from opgate.config.plan import Sources
 
+pytestmark = pytest.mark.slow
+
 CONFIG = ROOT / "configs" / "torch.yaml"
 PYTHON = Path(os.environ.get("OPGATE_TORCH_PYTHON", ROOT / ".venv/torch/bin/python")).absolute()
 

@@ -106,7 +106,7 @@ class Nd(Adapter):
             # A function that exists, and calls a kernel that does not, is broken and not lacking.
             if lacking and not lacking[1].endswith("numpy._internal"):
                 name = f"mxnet{lacking[1]}.{lacking[2]}"
-                raise Unsupported(f"MXNet {mxnet.__version__} has no {name}") from None
+                raise Absent(f"MXNet {mxnet.__version__} has no {name}") from None
             raise
 
     def runs_programs(self):

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from opgate import catalog
+from opgate import catalog, hiding
 from opgate.bench import cases
 from opgate.catalog.case import Case
 from opgate.config.plan import Plan
@@ -125,8 +125,8 @@ def _time(plan: Plan, sessions: Sequence[Session], batch: Sequence[Timed]) -> No
             if one.request and one.record.status == "passed":
                 # Sent alone, so that no later request crosses the pipe while this one is timed.
                 request = replace(one.request, timing=Timing(plan.bench.warmup, len(share)))
-                (attempts,) = one.session.answers(one.record.op, [request])
-                _note(one, attempts[-1])
+                (answer,) = one.session.answers(one.record.op, [request])
+                _note(one, answer)
     for one in batch:
         one.request = None
 
@@ -138,7 +138,8 @@ def _note(timed: Timed, answer: Reply | Death) -> None:
         return
     record, died = timed.record, isinstance(answer, Death)
     record.status, record.error_ratio = "error", None
-    record.message = f"right once, but when called again: {'the worker ' * died}{answer.message}"
+    said = hiding.scrub(answer.message)
+    record.message = f"right once, but when called again: {'the worker ' * died}{said}"
     record.kind = answer.kind if isinstance(answer, Death) else "raises"
     if isinstance(answer, Death):
-        record.signal, record.stderr = answer.signal, answer.stderr
+        record.signal, record.stderr = answer.signal, hiding.scrub(answer.stderr)

@@ -15,10 +15,14 @@ from opgate.build.environment import interpreter
 from opgate.config.layout import Layout
 from opgate.config.plan import Build
 from opgate.render import workers
+from opgate.tracking import inherited, reads
+from opgate.tracking.trace import Trace
 
 _EMPTY_PROJECT = "cmake_minimum_required(VERSION 3.24)\nproject(opgate_worker CXX)\n"
 _PREFIX_MAP = re.compile(r"""\S*-ffile-prefix-map=.*?=(\.|build)[\\"']*(?= |$)""")
 _HOST_COMPILERS = ("c++", "g++", "clang++", "cl")
+# By default ccache knows a compiler by its size and time, and misses a header that hides another.
+_WARY_CCACHE = {"CCACHE_COMPILERCHECK": "content", "CCACHE_NODIRECT": "1"}
 
 
 class Project:
@@ -76,7 +80,7 @@ class Project:
         settings = self.build.settings
         env = {**os.environ, **setup, **settings.env}
         # Distributions also put ccache on the path under the compilers' own names.
-        env |= {} if self.build.cached else {"CCACHE_DISABLE": "1"}
+        env |= _WARY_CCACHE if self.build.cached else {"CCACHE_DISABLE": "1"}
         for name, flags in (
             ("CFLAGS", settings.cxxflags),
             ("CXXFLAGS", settings.cxxflags),
@@ -88,7 +92,9 @@ class Project:
     def clean(self) -> None:
         shutil.rmtree(self.tree, ignore_errors=True)
 
-    def compile(self, env: Mapping[str, str], threads: int, log: IO[bytes]) -> bool:
+    def compile(
+        self, env: Mapping[str, str], threads: int, log: IO[bytes], trace: Trace | None = None
+    ) -> bool:
         cmake, definitions = tools.bundled("cmake"), self.definitions(env)
         if not self.build.library.source:
             files.write_if_changed(self.source / "CMakeLists.txt", _EMPTY_PROJECT)
@@ -103,12 +109,28 @@ class Project:
         configure = [cmake, "-G", "Ninja", "--no-warn-unused-cli", "-S", str(self.source)]
         configure += ["-B", str(self.tree), *(f"-D{k}={v}" for k, v in definitions.items())]
         steps = (
-            configure,
             [cmake, "--build", str(self.tree), "--parallel", str(threads)],
             [cmake, "--install", str(self.tree)],
         )
         plain = {name: value for name, value in env.items() if name != "DESTDIR"}
-        return all(processes.run(step, log, plain) for step in steps)
+        if not processes.run(configure, log, plain, trace=trace):
+            return False
+        if not (tools_file := self.tree / "opgate-tools.txt").exists():
+            files.write(tools_file, self._tools_digest(trace))
+        extra = filter(None, [plain.get("CCACHE_EXTRAFILES"), str(tools_file)])
+        plain["CCACHE_EXTRAFILES"] = os.pathsep.join(extra)
+        return all(processes.run(step, log, plain, trace=trace) for step in steps)
+
+    def _tools_digest(self, trace: Trace | None) -> str:
+        """For ccache, which sees only a compiler's driver: all that CMake's trial builds used."""
+        used = (
+            path
+            for path, readers in (trace.opened() if trace else {}).items()
+            if readers - {"cmake", "ninja", "git", "ccache"}
+        )
+        drivers = (Path(one["path"]) for one in self.compilers().values())
+        scripted = any(map(_is_script, drivers)) and (inherited.of_build(), self.build.settings.env)
+        return files.digest(sorted(set(map(reads.content, used))), scripted)
 
     def _replies(self, pattern: str) -> list[dict[str, Any]]:
         paths = sorted((self.tree / ".cmake/api/v1/reply").glob(f"{pattern}-*.json"))
@@ -146,27 +168,21 @@ class Project:
             found.setdefault(group["language"], {})[" ".join(words.split())] = None
         return {language: "; ".join(sorted(sets)) for language, sets in found.items()}
 
-    def inputs(self, only_worker: bool = False) -> set[Path]:
-        """The files outside this build's folder that CMake, the compiler and the linker read."""
-        names = []
-        for block in self._ninja("deps").split("\n\n"):
-            product, *dependencies = block.strip().splitlines() or [""]
-            if not only_worker or "opgate-worker.dir" in product:
-                names += [line.strip() for line in dependencies]
-        if not only_worker:
-            names += self._ninja("inputs", "--no-shell-escape", "all").splitlines()
-            names += [
-                str(self.source / one["path"])
-                for reply in self._replies("cmakeFiles")
-                for one in reply["inputs"]
-                if not one.get("isCMake")
-            ]
-        paths = {Path(os.path.normpath(self.tree / name)) for name in set(names)}
-        return {path for path in paths if not path.is_relative_to(self.folder) and path.is_file()}
+    def compiled_from(self) -> set[str] | None:
+        """The sources and headers that Ninja rebuilds for, or None if it cannot say."""
+        command = [tools.bundled("ninja"), "-C", str(self.tree), "-t", "deps"]
+        done = subprocess.run(command, capture_output=True, check=False)
+        names = {one.strip() for one in os.fsdecode(done.stdout).splitlines() if one[:1] == " "}
+        paths = {Path(os.path.normpath(self.tree / name)) for name in names}
+        listed = (one for target in self._replies("target") for one in target.get("sources", []))
+        paths |= {self.source / one["path"] for one in listed if "compileGroupIndex" in one}
+        outside = {str(path) for path in paths if not path.is_relative_to(self.folder)}
+        return None if done.returncode else outside
 
-    def _ninja(self, *tool: str) -> str:
-        command = [tools.bundled("ninja"), "-C", str(self.tree), "-t", *tool]
-        return os.fsdecode(subprocess.run(command, capture_output=True, check=False).stdout)
+
+def _is_script(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return stream.read(2) == b"#!"
 
 
 def is_shared_library(path: Path) -> bool:

@@ -5,6 +5,7 @@ import ctypes
 import os
 import platform
 import shutil
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -14,11 +15,14 @@ from packaging.specifiers import SpecifierSet
 
 from opgate import files, processes
 from opgate.build import receipt, tools
-from opgate.build.logs import first_error
+from opgate.build.logs import first_error, scrubbed
 from opgate.build.receipt import Receipt
 from opgate.config.layout import Layout
 from opgate.config.plan import Environment
 from opgate.results.run import BuildAttempt
+from opgate.tracking import inherited
+from opgate.tracking.reads import Reads
+from opgate.tracking.trace import Trace
 
 
 def interpreter(layout: Layout, environment: Environment) -> Path:
@@ -27,21 +31,20 @@ def interpreter(layout: Layout, environment: Environment) -> Path:
 
 
 def _key(layout: Layout, environment: Environment) -> str:
-    contents = [
-        files.file_digest(path) or files.tree_digests(path, without=[layout.outdir])
-        for path in _own_packages(environment)
-    ]
-    return files.digest(environment, layout.outdir, contents)
+    built = _is_local(environment) and inherited.of_build()
+    return files.digest(environment, layout.outdir, inherited.of_installer(), built)
 
 
-def _own_packages(environment: Environment) -> list[Path]:
-    return list(filter(Path.is_absolute, map(Path, environment.packages)))
+def _is_local(environment: Environment) -> bool:
+    """Whether a package comes from this machine's files, and so may change under its name."""
+    linked = "UV_FIND_LINKS" in os.environ
+    return linked or any(Path(one).is_absolute() or "file:" in one for one in environment.packages)
 
 
 def is_current(layout: Layout, environment: Environment) -> bool:
     """A failure is never kept: it is most often the network's."""
     made = Receipt.read(layout.environment(environment.name))
-    current = made.state == "built" and made.holds_for(_key(layout, environment))
+    current = made.state == "built" and made.holds_for(_key(layout, environment), layout.outdir)
     return current and all(_is_whole(Path(one)) for one in made.watched if one.endswith("RECORD"))
 
 
@@ -67,14 +70,15 @@ def make(layout: Layout, environment: Environment) -> Receipt:
     # Compiled bytecode nearly halves a large library's import time.
     install = [uv, "pip", "install", "--python", str(python), "--compile-bytecode"]
     # uv's cache goes by file times, and of a project's folder looks at only a few files.
-    install += ["--refresh"] * bool(_own_packages(environment))
+    install += ["--refresh"] * _is_local(environment)
     install += ["--constraint", "constraints.txt", "--", "numpy", *environment.packages]
 
     log, start = layout.logs(environment.name) / "attempt-1.log", time.monotonic()
-    log.parent.mkdir(parents=True, exist_ok=True)
-    with log.open("wb") as stream:
-        steps = ([uv, "venv", "--no-project", "--python", base, "venv"], install)
-        ok = all(processes.run(step, stream, cwd=folder) for step in steps)
+    trace = Trace(layout.outdir, [folder, *_cache(uv)]) if _is_local(environment) else None
+    with scrubbed(log) as stream:
+        create = [uv, "venv", "--no-project", "--python", base, "venv"]
+        ok = processes.run(create, stream, cwd=folder)
+        ok = ok and processes.run(install, stream, cwd=folder, trace=trace)
     seconds, where = time.monotonic() - start, log.relative_to(layout.outdir).as_posix()
     attempts = [BuildAttempt(round(seconds, 2), ok, where)]
     if not ok:
@@ -87,8 +91,21 @@ def make(layout: Layout, environment: Environment) -> Receipt:
         identity=files.digest(packages),
         facts={"packages": ", ".join(packages)},
         watched=receipt.watch([python, *(path / "RECORD" for path in installed)]),
+        reads=_reads(trace),
         attempts=attempts,
     ).write(folder)
+
+
+def _cache(uv: str) -> list[Path]:
+    said = subprocess.run([uv, "cache", "dir", "--color=never"], capture_output=True, text=True)
+    return [Path(line).absolute() for line in said.stdout.splitlines()[:1]]
+
+
+def _reads(trace: Trace | None) -> Reads:
+    """What came from a package index is taken to stay as it is, until `--forceall`."""
+    found = trace.reads(network=False) if trace else Reads()
+    # Such as the `build` folder of setuptools, which is made from what was read.
+    return Reads(found.found | found.rewritten, blind=found.blind)
 
 
 def _missing(environment: Environment) -> str | None:

@@ -1,9 +1,14 @@
-"""Finding, in a failed build's log, the error that a person should read first."""
+"""A build's log, and the error in it that a person should read first."""
 
+import os
 import re
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
+from opgate import hiding
 from opgate.library.model import Library
 
 _ERROR = re.compile(
@@ -12,6 +17,30 @@ _ERROR = re.compile(
 )
 _NEXT_STEP = re.compile(r"^(\[\d+/\d+\] |ninja: |\$ |FAILED: |-- )")
 _LINES = 12
+_LINGERING = 5  # seconds to wait for the last lines: a server that was started may hold the stream
+
+
+@contextmanager
+def scrubbed(path: Path) -> Iterator[IO[bytes]]:
+    """A stream for programs to write to. Its lines reach the file as they come, less secrets."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    file, troubles = path.open("wb", buffering=0), list[OSError]()
+    reading, writing = os.pipe()
+
+    def copy() -> None:
+        with file, os.fdopen(reading, "rb") as lines:
+            for line in lines:
+                try:
+                    file.write(os.fsencode(hiding.scrub(os.fsdecode(line))))
+                except OSError as error:
+                    troubles.append(OSError(error.errno, error.strerror, str(path)))
+
+    (copying := threading.Thread(target=copy, daemon=True)).start()
+    with os.fdopen(writing, "wb") as stream:
+        yield stream
+    copying.join(_LINGERING)
+    if troubles:
+        raise troubles[0]
 
 
 def first_error(log: Path, roots: Iterable[Path] = ()) -> str:

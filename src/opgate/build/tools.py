@@ -7,13 +7,13 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-from collections.abc import Iterable, Mapping
-from fnmatch import fnmatchcase
+from collections.abc import Mapping
 from pathlib import Path
 from typing import IO
 
-from opgate import processes
+from opgate import hiding, processes
 from opgate.config.schema import Toolchain
+from opgate.tracking.trace import Trace
 
 _DUMP = "import json, os, sys; json.dump(dict(os.environ), open(sys.argv[1], 'w'))"
 _SHELLS_OWN = ("_", "SHLVL", "PWD", "OLDPWD", "LC_CTYPE")
@@ -34,16 +34,6 @@ def require(program: str, env: Mapping[str, str], hint: str) -> str:
     raise Missing(f"{program} was not found{f' (to get it: {hint})' if hint else ''}")
 
 
-def ambient(patterns: Iterable[str]) -> dict[str, str]:
-    """The variables of our own environment that can change a result."""
-    patterns = list(patterns)
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if any(fnmatchcase(name, pattern) for pattern in patterns)
-    }
-
-
 def setup_script(toolchain: Toolchain) -> Path | None:
     if not toolchain.setup:
         return None
@@ -51,7 +41,9 @@ def setup_script(toolchain: Toolchain) -> Path | None:
     return Path(shutil.which(name, mode=os.F_OK) or name)
 
 
-def setup_changes(toolchain: Toolchain, log: IO[bytes]) -> dict[str, str] | None:
+def setup_changes(
+    toolchain: Toolchain, log: IO[bytes], trace: Trace | None = None
+) -> dict[str, str] | None:
     """The variables that the set-up script sets, or None if it fails."""
     if not (script := setup_script(toolchain)):
         return {}
@@ -73,10 +65,11 @@ def setup_changes(toolchain: Toolchain, log: IO[bytes]) -> dict[str, str] | None
             shell = '_dump=("${@:1:5}") _script=$6; shift 6; . "$_script" && exec "${_dump[@]}"'
             bash = require("bash", os.environ, "install bash")
             command = [bash, "-c", shell, "setup", *report, str(script), *arguments]
-        if not processes.run(command, log) or not dump.is_file():
+        if not processes.run(command, log, trace=trace) or not dump.is_file():
             log.write(f"error: the set-up script {script.name} failed\n".encode())
             return None
         after: dict[str, str] = json.loads(dump.read_bytes())
+    hiding.use(hiding.named_as_secrets(after))
     return {
         name: value
         for name, value in after.items()

@@ -28,6 +28,7 @@ class Matrix:
     dtypes: Sequence[str]
     long: Sequence[Shape] = ()  # shapes that get only a few cases
     views: Sequence[str] = ()  # ways for inputs not to be dense
+    added: Sequence[Shape] = ()  # those of its shapes that are the user's
 
 
 class _Choice(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from opgate import __version__
+from opgate import __version__, hiding
 from opgate.errors import UserError, disk_trouble
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -45,9 +45,9 @@ def _options(
 )
 def run(context: typer.Context) -> None:
     """Run the workflow in this folder. Takes Snakemake's arguments; bare, it makes `report`."""
-    from opgate.cli.snakemake import check_config_files, snakemake_command
+    from opgate.cli.snakemake import check_settings, snakemake_command
 
-    check_config_files(words := context.args)
+    check_settings(words := context.args)
     # On a cluster, this machine's cores would cap the threads of every job.
     deciding = ("-c", "-j", "-e", "--cores", "--jobs", "--executor", "--profile", "--workflow-prof")
     limited = any(word.startswith(deciding) for word in words)
@@ -158,7 +158,8 @@ def kit(
     from opgate.cli.sources import plan_for
     from opgate.kit.write import write_kit
 
-    write_kit(plan_for(configfile, config), target, folder)
+    if names := write_kit(plan_for(configfile, config), target, folder):
+        print(f"Values that may be secret were left out. Give them there in: {', '.join(names)}")
     print(f"Copy {folder} to the machine, and there run: python3 {folder / 'verify.py'}")
 
 
@@ -209,5 +210,5 @@ def main() -> None:
         with disk_trouble():
             app()
     except UserError as error:
-        print(f"opgate: {error}", file=sys.stderr)
+        print(hiding.scrub(f"opgate: {error}"), file=sys.stderr)
         sys.exit(2)

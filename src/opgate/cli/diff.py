@@ -1,10 +1,11 @@
 """`opgate diff`."""
 
+import os
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from opgate import files
+from opgate import files, ownership
 from opgate.bench import run as benches
 from opgate.bench import slowdowns
 from opgate.errors import UserError, unknown
@@ -19,6 +20,8 @@ CALLS_SHOWN = 25
 
 def diff(old: str, new: str, markdown: bool, everything: bool, html: Path | None) -> bool:
     """Say whether nothing got worse."""
+    if html and os.path.lexists(html) and not ownership.is_ours(html, like="report.html"):
+        ownership.refuse([html], "or give --html another name")
     read = cache(stored.read)
     (before, first), (after, second) = ((read(path), name) for path, name in map(_side, (old, new)))
     pair = None

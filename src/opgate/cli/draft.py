@@ -1,5 +1,6 @@
 """`opgate draft`: known-issue entries for the last run's failures, all but their reasons."""
 
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -42,7 +43,7 @@ def draft(plan: Plan, name: str | None, output: Path | None) -> None:
     target = direct.ready(plan, result.name, lambda doing: print(f"{doing}...", file=sys.stderr))
     folder = target.library.folder / "known_issues"
     output = output or next(p for n in count(1) if not (p := folder / f"draft-{n}.yaml").exists())
-    if output.exists():
+    if os.path.lexists(output):
         raise UserError(f"cannot write {output}: it exists")
     with Session(plan, target) as session:
         drafts = list(_drafts(session, result))

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Iterator
 
-from opgate import catalog
+from opgate import catalog, hiding
 from opgate.catalog import matrix, selection
 from opgate.catalog.operator import Operator
 from opgate.catalog.signature import TYPE_VARIABLES
@@ -82,10 +82,10 @@ def targets(plan: Plan) -> Iterator[str]:
     for target in map(plan.targets.__getitem__, plan.only):
         if target.build:
             made = f"build {target.build.name} ({target.build.toolchain_name})"
+        elif target.environment:
+            made = " ".join(map(hiding.in_address, target.environment.packages))
         else:
-            made = (
-                " ".join(target.environment.packages) if target.environment else str(target.python)
-            )
+            made = str(target.python)
         need = "required" if target.required else "optional"
         about = [target.library.name, made, target.device, need]
         yield f"{target.name:{width}}  {', '.join(about)}, {len(plan.ops_for(target))} operators"

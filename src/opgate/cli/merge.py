@@ -3,18 +3,24 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from opgate import ownership
 from opgate.config.layout import Layout
 from opgate.errors import UserError
 from opgate.pipeline import workspace
 from opgate.release import bundle, manifest
 from opgate.report.combine import combine
+from opgate.report.masking import concealed
 from opgate.report.terminal import closing
 from opgate.report.verdict import decide
-from opgate.report.write import remove_reports, write_reports
+from opgate.report.write import write_reports
 from opgate.results import stored
+from opgate.results.names import remove_reports
 
 
 def merge(paths: Sequence[Path], outdir: Path) -> bool:
+    given = {above for path in paths for above in (path.resolve(), path.resolve().parent)}
+    if not all(path.exists() for path in paths) and outdir.resolve() not in given:
+        remove_reports(outdir)  # a part that never arrived must not leave an earlier verdict
     folders = {str(path): _folder(path) for path in paths}
     layout, places = Layout(outdir), [folder.resolve() for folder in folders.values()]
     if len({*places}) < len(paths):
@@ -26,11 +32,11 @@ def merge(paths: Sequence[Path], outdir: Path) -> bool:
     reports = layout.candidate if bundles else outdir
     if {reports.resolve(), (layout.release if bundles else outdir).resolve()} & {*places}:
         raise UserError(f"the merge would overwrite one of its parts, in {outdir}; give --outdir")
-    parts = {label: stored.read(folder) for label, folder in folders.items()}
     lock = workspace.lock(layout)
     try:
         remove_reports(reports)
-        run = combine(parts)
+        ownership.refuse(bundle.strangers(layout.release) if bundles else ())
+        run = combine({label: concealed(stored.read(one)) for label, one in folders.items()})
         together = bundle.joined(folders, run) if bundles else None
         write_reports(run, reports)
         passed = decide(run).passed

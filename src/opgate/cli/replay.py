@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opgate import catalog, dtypes
+from opgate.catalog import sizes
 from opgate.catalog.case import format_shape
 from opgate.catalog.large import stretches
 from opgate.catalog.programs import Program
@@ -110,6 +111,8 @@ def _item(target: Target, text: str) -> tuple[list[str], Item]:
     """What the id names, and its operators."""
     if not (named := re.fullmatch(r"(\w+)\[(witness|regression)=(.*)\]", text.strip())):
         program = catalog.program(text)
+        for step in (one for one in program.steps if one.id not in stretches()):
+            sizes.check_case(catalog.operator(step.op), step)
         return [step.op for step in program.steps], program
     op, library = catalog.operator(named[1]).name, target.library
     kept: dict[str, Item] = {one.name: one for one in library.regressions if one.op == op}

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from opgate.cli.snakemake import snakemake_command
+from opgate.config import secrets
 from opgate.config.layout import Layout
 from opgate.config.load import load
 from opgate.config.plan import Sources
@@ -37,7 +38,9 @@ def reproduce(path: Path, given: Sources, outdir: Path | None, cores: str) -> bo
         _release(sources, own.outdir, cores)
         new = manifest.read(Layout(own.candidate).work)
         run = stored.read(own.candidate)
-        found += differences.of_manifests(old, new, source_folders(plan))
+        found += differences.of_manifests(
+            manifest.concealed(old), manifest.concealed(new), source_folders(plan)
+        )
         found += [*run.faults, *differences.of_outcomes(old_run, run)]
         notes += differences.notes(old, new)
         checked += new["targets"]
@@ -70,7 +73,11 @@ def _requests(old: Manifest, given: Sources, bundle: Path) -> list[Sources]:
                 f"the release was made with {name}, which is not here; "
                 "run this in the project's folder, or give --configfile"
             )
-        settings = {**request["settings"], "seed": old["seed"], **given.overrides}
+        settings = {
+            **secrets.restored(request["settings"], {}),
+            "seed": old["seed"],
+            **given.overrides,
+        }
         settings |= {"pins": str(bundle.resolve()), "baseline": "none"}
         settings |= {"shard": old["shard"]} if old["shard"] else {}
         if only := [name for name in request["targets"] if name in (wanted or [name])]:

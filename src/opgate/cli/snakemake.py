@@ -6,15 +6,40 @@ from pathlib import Path
 
 from opgate import files
 from opgate.documents import reader
+from opgate.errors import UserError
 
 
 def snakemake_command() -> list[str]:
     return [sys.executable, "-m", "snakemake", "--snakefile", str(files.ROOT / "Snakefile")]
 
 
-def check_config_files(snakemake_words: list[str]) -> None:
+def check_settings(snakemake_words: list[str]) -> None:
     """Snakemake reads these before we do, and does not say where one is malformed."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--configfile", "--configfiles", nargs="*", default=[])
-    for name in parser.parse_known_args(snakemake_words)[0].configfile:
-        reader.read_settings(Path(name))
+    parser.add_argument("--config", "-C", nargs="*", default=[])
+    parser.add_argument("--dry-run", "--dryrun", "-n", action="store_true")
+    given, rest = parser.parse_known_args(snakemake_words)
+    try:
+        for name in given.configfile:
+            reader.read_settings(Path(name))
+        overrides_of(given.config)
+    except UserError:
+        if not given.dry_run:
+            from opgate.config.plan import Sources
+            from opgate.pipeline.refusal import withdraw_verdicts
+
+            plain = dict(one.split("=", 1) for one in given.config if "=" in one)
+            goals = {"report", "rerun_failed", "fuzz", "bench", "release"} & {*rest}
+            withdraw_verdicts(Sources(given.configfile, plain), goals)
+        raise
+
+
+def overrides_of(settings: list[str]) -> dict[str, object]:
+    overrides: dict[str, object] = {}
+    for setting in settings:
+        key, equals, text = setting.partition("=")
+        if not equals:
+            raise UserError(f"--config {setting}: write KEY=VALUE")
+        overrides[key] = reader.parse(text, "--config").data if text[:1] in "[{" else text
+    return overrides

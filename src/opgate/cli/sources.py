@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from opgate.cli.snakemake import overrides_of
+from opgate.config import secrets
 from opgate.config.layout import Layout
 from opgate.config.load import load
 from opgate.config.plan import Plan, Sources
-from opgate.documents import reader
-from opgate.errors import UserError
 from opgate.pipeline import workspace
 
 
@@ -18,10 +18,7 @@ def plan_for(configfiles: list[str] | None, settings: list[str] | None) -> Plan:
 
 
 def sources_for(configfiles: list[str] | None, settings: list[str] | None) -> Sources:
-    overrides: dict[str, object] = {}
-    for setting in settings or []:
-        key, equals, text = setting.partition("=")
-        if not equals:
-            raise UserError(f"--config {setting}: write KEY=VALUE")
-        overrides[key] = reader.parse(text, "--config").data if text[:1] in "[{" else text
-    return Sources(configfiles or [], overrides)
+    """A report's replay line has masks for values, which the last run here may still know."""
+    overrides = overrides_of(settings or [])
+    earlier = workspace.remembered(Layout(Path(str(overrides.get("outdir", "results")))))[1]
+    return Sources(configfiles or [], secrets.restored(overrides, earlier.overrides))

@@ -15,9 +15,13 @@ class Layout:
     def module(self, op: str) -> Path:
         return self.cases / f"test_{op}.py"
 
+    @property
+    def store(self) -> Path:
+        return self.outdir / "store"
+
     def result(self, target: str, op: str, slot: str = "") -> Path:
-        """Kept results. They hold no absolute paths, and can move to another machine."""
-        return self.outdir / "store" / target / f"{op}{slot and '@'}{slot}.jsonl"
+        """Kept results. They name no folder of the project's, and can move to another machine."""
+        return self.store / target / f"{op}{slot and '@'}{slot}.jsonl"
 
     @property
     def fuzz(self) -> Path:

@@ -1,10 +1,11 @@
 """From config files and overrides to a plan."""
 
 import os
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from opgate import catalog, dtypes, machine, templates
+from opgate import catalog, dtypes, hiding, machine, templates
 from opgate.catalog import large, selection
 from opgate.config import own, shares
 from opgate.config.builds import resolve_builds
@@ -12,7 +13,8 @@ from opgate.config.layers import Layer, Layers
 from opgate.config.layout import Layout
 from opgate.config.matrices import resolve_matrices
 from opgate.config.pins import pinned
-from opgate.config.plan import Benching, Fuzzing, Plan, Sources
+from opgate.config.plan import Benching, Fuzzing, Plan, Sources, Target
+from opgate.config.secrets import values_in
 from opgate.config.targets import resolve_targets
 from opgate.documents.fields import split_names
 from opgate.documents.reader import Where
@@ -21,6 +23,7 @@ from opgate.library import load as libraries
 from opgate.library.bindings import blamed_on
 from opgate.library.model import Library
 from opgate.results import stored
+from opgate.tracking import inherited
 
 FUZZ_EXAMPLES = 200
 
@@ -59,6 +62,7 @@ def load(sources: Sources) -> Plan:
                 f"{', '.join(missing)}; give `targets` too",
             )
     targets = resolve_targets(source, builds, library_at)
+    hiding.use(secrets := layers.secrets | _secrets_of(targets.values()))
     if bundle := layers.value("pins"):
         with blamed_on(layers.last("pins").document, ("pins",)):
             builds, targets = pinned(builds, targets, Path(bundle).expanduser())
@@ -116,7 +120,9 @@ def load(sources: Sources) -> Plan:
         acknowledged=layers.value("acknowledge"),
         operator_files=operator_files,
         templates=overriding,
+        secrets=secrets,
     )
+    inherited.use(plan.variables)
     _check_selects_something(plan, layers)
     if shard := layers.value("shard"):
         with blamed_on(layers.last("shard").document, ("shard",)):
@@ -125,6 +131,16 @@ def load(sources: Sources) -> Plan:
         with blamed_on(layers.last("from").document, ("from",)):
             plan = shares.failed_in(plan, earlier)
     return plan
+
+
+def _secrets_of(targets: Iterable[Target]) -> dict[str, str]:
+    """Those that come from other files than the config's: a target's `file`, and bindings."""
+    found: dict[str, str] = {}
+    for target in targets:
+        found |= hiding.named_as_secrets(target.library.worker.env)
+        for tuning in (target.tuning, *target.per_op.values()):
+            found |= values_in(vars(tuning))
+    return found
 
 
 def _fuzzing(layers: Layers) -> Fuzzing:

@@ -16,15 +16,19 @@ from opgate.library.model import Library
 
 
 def resolve_matrices(layers: Layers, libraries: Iterable[Library]) -> dict[str, Matrix]:
-    found = {name: Matrix(op.own_shapes, ()) for name, op in catalog.operators().items()}
+    found = {
+        name: Matrix(op.own_shapes, (), added=op.own_shapes)
+        for name, op in catalog.operators().items()
+    }
 
-    def add(op: str, entry: MatrixEntry, views: Sequence[str] = ()) -> None:
+    def add(op: str, entry: MatrixEntry, views: Sequence[str] = (), users: bool = False) -> None:
         old = found[op]
         found[op] = Matrix(
             list(dict.fromkeys([*old.shapes, *entry.shapes])),
             sorted({*old.dtypes, *entry.dtypes}),
             list(dict.fromkeys([*old.long, *entry.long])),
             sorted({*old.views, *views}),
+            [*old.added, *[*entry.shapes, *entry.long] * users],
         )
 
     # Few libraries have bfloat16 or views, so those join an operator's matrix where one binds them.
@@ -40,7 +44,11 @@ def resolve_matrices(layers: Layers, libraries: Iterable[Library]) -> dict[str, 
         for op in ops:
             # The shipped shapes are for the shipped operators, whatever a user has named theirs.
             theirs = layer.shipped and catalog.owner(op.name)
-            add(op.name, replace(entry, shapes=[], long=[]) if theirs else entry)
+            add(
+                op.name,
+                replace(entry, shapes=[], long=[]) if theirs else entry,
+                users=not layer.shipped,
+            )
     for name in filter(catalog.owner, found):
         own.try_out(catalog.operator(name), found[name])
     return found

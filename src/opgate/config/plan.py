@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from opgate import catalog, files, templates
+from opgate import catalog, files, hiding, templates
 from opgate.catalog.matrix import Matrix
 from opgate.config.schema import Acknowledged, BuiltFile, Flavour, Toolchain, Tuning
 from opgate.dtypes import Shape
 from opgate.library.model import Library
+from opgate.tracking import inherited
 
 _SELECTING = ("ops", "only", "dtypes", "shard", "from", "baseline")
 
@@ -30,7 +31,7 @@ class Environment:
 
     @property
     def title(self) -> str:
-        first, *rest = self.packages or ["numpy"]
+        first, *rest = map(hiding.in_address, self.packages or ["numpy"])
         return f"{first} with {len(rest)} more" if len(rest) > 1 else " with ".join([first, *rest])
 
 
@@ -132,10 +133,15 @@ class Plan:
     operator_files: Sequence[Path] = ()
     templates: Path | None = None
     shard: str | None = None
+    earlier: Path | None = None  # the folder of `from`
     share: Mapping[str, Sequence[str]] | None = None  # by target: the operators left to this run
+    secrets: Mapping[str, str] = field(default_factory=dict)  # values that may be, with their names
+    variables: Mapping[str, str] = field(default_factory=inherited.snapshot)
 
     def activate(self) -> None:
-        """Take up the user's operators and templates, in a process that did not load the plan."""
+        """Take up what holds for a whole process, in one that did not load the plan."""
+        hiding.use(self.secrets)
+        inherited.use(self.variables)
         catalog.use(self.operator_files)
         templates.use(self.templates)
 

@@ -36,4 +36,8 @@ def failed_in(plan: Plan, path: str) -> Plan:
         raise ValueError(
             f"nothing that is selected here failed in {path}, so there is nothing to run"
         )
-    return replace(plan, only=only, share=share, selection=[*plan.selection, f"from={path}"])
+    earlier, selection = (
+        stored.folder_of(Path(path).expanduser()).resolve(),
+        [*plan.selection, f"from={path}"],
+    )
+    return replace(plan, only=only, share=share, earlier=earlier, selection=selection)

@@ -6,7 +6,9 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+from opgate import hiding
 from opgate.catalog import selection
+from opgate.config import secrets
 from opgate.config.builds import LibraryAt, anchored_program, environment
 from opgate.config.layers import Layer
 from opgate.config.names import check_name, crossed
@@ -152,6 +154,7 @@ class _Entry:
             if not path.is_file():
                 raise self.document.error((*where, "file"), f"there is no file {variant.file}")
             document = reader.read_settings(path)
+            hiding.use(secrets.values_in(document.data))
             target = _scheduled(target, checked(Schedule, document, document.data), document, ())
         target = _scheduled(target, variant, self.document, where)
         with blamed_on(self.document, (*where, "ops")):

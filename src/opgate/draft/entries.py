@@ -52,7 +52,7 @@ class Drafter:
     def __init__(self, runner: Runner, cases: dict[str, Case]) -> None:
         self.runner, self.cases = runner, cases
         self._seen: list[tuple[Trial, Reply | Death]] = []
-        runner.observe, runner.give_up_after = lambda *pair: self._seen.append(pair), {}
+        runner.observe, runner.setbacks.lenient = lambda *pair: self._seen.append(pair), True
 
     def drafts(self, records: Sequence[Record]) -> Iterator[Draft]:
         """`records` are those of one call. A case that fails in two ways takes two entries."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from opgate import dtypes
 from opgate.results.record import Record
+from opgate.verify import blame
 from opgate.verify.chain import AS_A_WHOLE
 
 # What a finding's message gains. It is no part of its cause.
@@ -30,7 +31,7 @@ class Cause(NamedTuple):
 
 def cause_of(record: Record) -> Cause:
     wrong_value = record.kind in ("value", "nonfinite", "unwritten")
-    message = record.message.partition(NOTE)[0]
+    message = record.message.partition(NOTE)[0].partition(blame.NOTE)[0]
     detail = _PARTICULARS.sub("", message) if record.kind in ("raises", "judge") else ""
     kind = "value" if wrong_value else str(record.kind)
     return Cause(record.op, record.call, record.check, kind, message.startswith(AS_A_WHOLE), detail)

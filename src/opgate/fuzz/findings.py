@@ -1,7 +1,9 @@
 """From a search's failures to findings: one minimal case for each cause, with its reproducer."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
@@ -81,7 +83,12 @@ def _repeated(chain: Chain, record: Record, cause: Cause) -> Iterator[str]:
     if not any(one.bad and cause_of(one) == cause for one in again):
         yield "it did not fail so in a fresh worker, so an earlier case or chance is to blame"
     elif seen := alone.seen.get((record.call, record.mode)):
-        name = f"{record.op}-{files.digest(record.key)[:8]}{reproducer.suffix(target)}"
-        path = session.layout.fuzz / "reproducers" / target.name / name
-        files.write(path, reproducer.standalone(target, session.probed.facts, again[0], *seen))
+        source = reproducer.standalone(target, session.probed.facts, again[0], *seen)
+        folder, suffix = (
+            session.layout.fuzz / "reproducers" / target.name,
+            reproducer.suffix(target),
+        )
+        keys = (files.digest(record.key, *range(number))[:8] for number in count())
+        paths = (folder / f"{record.op}-{key}{suffix}" for key in keys)
+        files.write(path := next(one for one in paths if not os.path.lexists(one)), source)
         yield f"reproducer: {path.relative_to(session.layout.outdir).as_posix()}"

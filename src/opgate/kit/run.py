@@ -1,15 +1,17 @@
 """Running a kit. What this imports needs only NumPy, SciPy, Jinja, packaging and filelock."""
 
+import os
 import pickle
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
-from opgate import files, machine
+from opgate import files, machine, ownership
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan
-from opgate.pipeline import direct, workspace
+from opgate.errors import UserError
+from opgate.pipeline import direct, outputs, workspace
 from opgate.render import cases
 from opgate.report.html import report_html
 from opgate.report.merge import merge
@@ -18,18 +20,26 @@ from opgate.report.terminal import closing
 from opgate.report.text import tally
 from opgate.report.verdict import decide
 from opgate.results import stored
+from opgate.results.names import remove_reports, reports
 from opgate.results.record import totals
-from opgate.verify import pairs
+from opgate.tracking import inherited
+from opgate.verify import pairs, probe
+from opgate.verify.budget import CrashBudget
 from opgate.verify.session import Session
-from opgate.verify.toll import Toll
 
 
 class _Locating(pickle.Unpickler):
     def __init__(self, stream: IO[bytes], kit: Path) -> None:
         super().__init__(stream)
-        self.kit = kit
+        self.kit, self.secrets, self.missing = kit, dict[str, str](), set[str]()
 
     def persistent_load(self, place: Any) -> Path | str:
+        if isinstance(place, list):
+            parts = list(map(os.fsdecode, place))
+            self.missing.update(name for name in parts[1::2] if name not in os.environ)
+            self.secrets |= {os.environ.get(name, ""): name for name in parts[1::2]}
+            parts[1::2] = [os.environ.get(name, "") for name in parts[1::2]]
+            return "".join(parts)
         text, in_kit, is_path = place
         path = self.kit / text if in_kit else Path(text)
         return path if is_path else str(path)
@@ -38,25 +48,33 @@ class _Locating(pickle.Unpickler):
 def run_kit(kit: Path, outdir: Path | None) -> bool:
     """Build, verify and report, and say whether the verdict is pass."""
     with (kit / "plan.pickle").open("rb") as stream:
-        plan: Plan = _Locating(stream, kit).load()
+        plan: Plan = (reading := _Locating(stream, kit)).load()
     outdir = outdir.resolve() if outdir else plan.outdir
     plan = replace(plan, outdir=outdir, home=outdir, memory_mb=machine.memory_mb())
+    plan = replace(plan, secrets=reading.secrets, variables=inherited.snapshot())
     plan.activate()
     (target,) = plan.targets.values()
+    if not workspace.is_in_use(Layout(outdir)):
+        remove_reports(outdir)
+    if reading.missing:
+        names = ", ".join(sorted(reading.missing))
+        raise UserError(f"the kit leaves out values that may be secret. Give them in: {names}")
+    verified = outputs.of_verifying(plan, [(target.name, op) for op in plan.ops_for(target)])
+    ownership.refuse(ownership.strangers([*reports(outdir), *verified]), "or give --outdir")
     direct.prepare(plan, target, print)
     lock = workspace.lock(Layout(plan.outdir))
     try:
-        (plan.outdir / "summary.json").unlink(missing_ok=True)
         cases.render(plan, plan.ops_for(target))
         due = pairs.due(plan, target, plan.ops_for(target), rerun_failed=True, force=False)
         scratch = TemporaryDirectory()
-        toll = Toll(Path(scratch.name, "toll"), target.timeout)
-        with scratch, Session(plan, target, toll=toll) as session:
+        budget = CrashBudget(Path(scratch.name, "budget", "job"), target.timeout)
+        trace = probe.trace_for(plan, target)
+        with scratch, Session(plan, target, budget=budget, trace=trace) as session:
             for op in due:
                 print(
                     f"{target.name}: {op}: {tally(totals(pairs.verify(session, op)))}", flush=True
                 )
-        run = merge(plan, {target.name: due})
+        run = merge(plan, {target.name: due}, lambda name: due)
         stored.write(run, plan.outdir)
         files.write(plan.outdir / "report.html", report_html(run))
         files.write(plan.outdir / "summary.json", summary_json(run))

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import shutil
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,13 +10,16 @@ from pathlib import Path
 from typing import IO, Any
 
 from opgate import files
-from opgate.config.plan import Build, Plan, Target
+from opgate.config import secrets
+from opgate.config.layers import config_files
+from opgate.config.plan import Build, Plan, Sources, Target
 from opgate.errors import UserError, unknown
 
 _IGNORED = shutil.ignore_patterns(".*", "__pycache__")
 
 
-def write_kit(plan: Plan, name: str, folder: Path) -> None:
+def write_kit(plan: Plan, name: str, folder: Path) -> list[str]:
+    """Returns the variables in which the other machine must give the values that were left out."""
     if name not in plan.targets:
         raise UserError(unknown("target", name, plan.targets))
     target, builds = plan.targets[name], plan.builds_for(plan.targets[name])
@@ -31,7 +35,7 @@ def write_kit(plan: Plan, name: str, folder: Path) -> None:
     for path in sorted(needed):
         if not needed & set(path.parents):
             moved[path] = "sources" / path.relative_to(common)
-    ours = {folder.resolve(), plan.outdir, files.PACKAGE / "workflow"}
+    ours = {folder.resolve(), plan.outdir, files.PACKAGE / "workflow", *config_files(plan.sources)}
 
     def ignored(parent: str, names: list[str]) -> set[str]:
         return _IGNORED(parent, names) | {name for name in names if Path(parent, name) in ours}
@@ -48,10 +52,28 @@ def write_kit(plan: Plan, name: str, folder: Path) -> None:
     targets, used = {name: replace(target, required=True)}, {build.name: build for build in builds}
     own = [path for path in plan.operator_files if needed & set(path.parents)]
     with (folder / "plan.pickle").open("wb") as stream:
+        alone = replace(plan, targets=targets, only=[name], builds=used, operator_files=own)
+        sources = Sources(plan.sources.files, secrets.concealed(plan.sources.overrides))
         alone = replace(
-            plan, targets=targets, only=[name], builds=used, baseline=None, operator_files=own
+            alone, sources=sources, baseline=None, earlier=None, secrets={}, variables={}
         )
-        _Relocating(stream, {**moved, plan.outdir: Path("results")}).dump(alone)
+        pickler = _Relocating(
+            stream, {**moved, plan.outdir: Path("results")}, _hidden(plan, target)
+        )
+        pickler.dump(alone)
+    return sorted(pickler.left_out)
+
+
+def _hidden(plan: Plan, target: Target) -> dict[str, str]:
+    """The values that the target uses and that may be secrets, each with a variable for it."""
+    builds = [(one.settings, one.toolchain) for one in plan.builds_for(target)]
+    used = repr((builds, target.tuning, target.per_op, target.launcher, target.library.worker.env))
+    found: dict[str, str] = {}
+    for value, name in plan.secrets.items():
+        if repr(value)[1:-1] in used:
+            stem = f"OPGATE_{secrets.variable_for(name).upper() or 'ARGUMENT'}"
+            found[value] = stem + f"_{len(found) + 1}" * (stem in found.values())
+    return found
 
 
 def _users_files(target: Target, builds: list[Build]) -> Iterator[Path]:
@@ -72,14 +94,27 @@ def _is_ours(path: Path) -> bool:
 
 
 class _Relocating(pickle.Pickler):
-    """Stores paths into what was copied as relative to the kit, wherever that ends up."""
+    """Stores paths into what was copied as relative to the kit, and secrets by their variables."""
 
-    def __init__(self, stream: IO[bytes], moved: dict[Path, Path]) -> None:
+    def __init__(self, stream: IO[bytes], moved: dict[Path, Path], hidden: dict[str, str]) -> None:
         super().__init__(stream)
+        self.hidden, self.left_out = hidden, set[str]()
+        self.pattern = "|".join(map(re.escape, sorted(hidden, key=len, reverse=True)))
         self.moved = sorted(moved.items(), key=lambda pair: -len(pair[0].parts))
 
-    def persistent_id(self, value: Any) -> tuple[str, bool, bool] | None:
-        """A path's text, whether it is in the kit, and whether it is wanted as a `Path`."""
+    def persistent_id(self, value: Any) -> tuple[str, bool, bool] | list[bytes] | None:
+        """A path's text, whether it is in the kit, and whether it is wanted as a `Path`.
+
+        Text that has secrets is a list, with a variable's name in every other place.
+        """
+        if (
+            self.hidden
+            and isinstance(value, str)
+            and (parts := re.split(f"({self.pattern})", value))[1:]
+        ):
+            parts[1::2] = [self.hidden[one] for one in parts[1::2]]
+            self.left_out.update(parts[1::2])
+            return list(map(os.fsencode, parts))
         is_path = isinstance(value, Path)
         if isinstance(value, Path | str) and Path(value).is_absolute():
             for source, place in self.moved:

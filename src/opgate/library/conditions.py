@@ -77,6 +77,11 @@ def _needed(expression: str) -> list[str]:
     return [node.id for node in nodes if node.id not in own and not hasattr(builtins, node.id)]
 
 
+def asks_only_version(expression: str) -> bool:
+    names = set(_needed(expression))
+    return names <= {"version", "facts", "device"} and "version" in expression
+
+
 def evaluate(expression: str, scope: Mapping[str, Any]) -> Any:
     if expression == "True":
         return True

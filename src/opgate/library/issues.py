@@ -8,6 +8,7 @@ import numpy as np
 from packaging.specifiers import SpecifierSet
 
 from opgate import catalog, dtypes
+from opgate.catalog import sizes
 from opgate.catalog.case import parse_attrs, parse_shape
 from opgate.catalog.gradient import REQUESTS
 from opgate.catalog.operator import Operator
@@ -123,6 +124,7 @@ def _witness(op: Operator, entry: WitnessEntry, names: Sequence[str], most: int)
         raise ValueError(f"{op.name} has no gradient for {entry.dtype}")
     if entry.earlier and (entry.grad or not inputs):
         raise ValueError("a witness with `earlier` needs a first input, and has no gradient")
+    sizes.check_inputs(op, "it", inputs, attrs)
     earlier = catalog.program(entry.earlier) if entry.earlier else None
     return Witness(variables, inputs, attrs, entry.grad, earlier, entry.view, entry.exact)
 

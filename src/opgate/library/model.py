@@ -53,6 +53,11 @@ class Binding:
         limits = self.entry.unsupported
         return next((one.reason for one in limits if conditions.holds(one.when, scope)), None)
 
+    def is_absent(self, scope: Scope) -> bool:
+        """Whether a limit says that this version of the library lacks the call altogether."""
+        limits = (one for one in self.entry.unsupported if conditions.asks_only_version(one.when))
+        return any(conditions.holds(one.when, scope) for one in limits)
+
     def precision(self, scope: Scope) -> Precision:
         precision = _USUAL
         for declared in self.entry.precision:
@@ -144,6 +149,7 @@ class KnownIssue:
         parts = [witness.dtype, *inputs, witness.attrs, witness.grad and f"grad={witness.grad}"]
         parts += [
             "exact" * witness.exact,
+            "intermittent" * witness.intermittent,
             witness.view and f"view={witness.view}",
             witness.earlier and f"after {witness.earlier}",
         ]

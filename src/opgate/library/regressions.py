@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from opgate import catalog, dtypes, files
+from opgate.catalog import sizes
 from opgate.catalog.case import format_shape, parse_shape
 from opgate.catalog.programs import Program
 from opgate.documents import reader
@@ -49,6 +50,8 @@ def read(path: Path, bindings: Mapping[str, Sequence[Binding]]) -> Regression:
         needed = sum(x.default is x.empty for x in catalog.operator(step.op).tensors)
         if len(own) < needed:
             raise document.error(("inputs",), f"{step.op} needs {needed}, and has {len(own)}")
+        with blamed_on(document, ("case",)):
+            sizes.check_inputs(catalog.operator(step.op), step.id, own, step.attrs)
     return Regression(path.stem, program, kept.seed, inputs, files.digest(kept))
 
 

@@ -203,6 +203,7 @@ class WitnessEntry(Section):
     view: Annotated[str, choice("view", *VIEWS)] | None = None
     exact: bool = False  # its values are small integers, whose sums must be exact
     earlier: Text | None = None  # a program, whose result takes the place of the first input
+    intermittent: bool = False  # the defect shows only now and then, so the witness may pass
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Callable
 
+from opgate import ownership
 from opgate.build import environment, native
 from opgate.build.receipt import Receipt
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan, Target
 from opgate.errors import UserError, unknown
-from opgate.pipeline import workspace
+from opgate.pipeline import outputs, workspace
 from opgate.verify import probe
 
 
@@ -31,6 +32,7 @@ def prepare(plan: Plan, target: Target, say: Callable[[str], None]) -> Receipt:
         and all(native.is_current(layout, one) for one in builds)
         and probe.is_current(plan, target)
     ):
+        ownership.refuse(ownership.strangers(outputs.of_preparing(plan, [target])))
         lock = workspace.lock(layout)
         try:
             for wanted in (one for one in environments if not environment.is_current(layout, one)):

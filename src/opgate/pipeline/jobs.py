@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from opgate import files, templates
+from opgate import files, hiding, ownership, templates
 from opgate.build import environment, native
 from opgate.build.receipt import Receipt
 from opgate.config.layout import Layout
@@ -22,8 +22,8 @@ from opgate.results import store
 from opgate.results.record import Record, totals
 from opgate.results.run import Run
 from opgate.verify import pairs, probe
+from opgate.verify.budget import CrashBudget
 from opgate.verify.session import Session
-from opgate.verify.toll import Toll
 
 
 def main(job: Callable[..., None]) -> None:
@@ -38,7 +38,7 @@ def main(job: Callable[..., None]) -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     except UserError as error:
-        sys.exit(f"opgate: {error}")
+        sys.exit(hiding.scrub(f"opgate: {error}"))
     except Exception as error:
         if place := templates.blamed(error):
             sys.exit(f"opgate: {place}: {error}")
@@ -51,7 +51,7 @@ def _announced(order: Order, name: str, doing: str, work: Callable[[], Receipt])
     made = work()
     done = f"done in {time.monotonic() - start:.1f} s"
     outcomes = {"built": done, "not_run": "not made: ", "error": "failed: "}
-    order.announce(job, name=name, outcome=outcomes[made.state] + made.reason)
+    order.announce(job, name=name, outcome=outcomes[made.state] + hiding.scrub(made.reason))
 
 
 def make_environment(order: Order, name: str) -> None:
@@ -61,10 +61,8 @@ def make_environment(order: Order, name: str) -> None:
 
 
 def make_build(order: Order, name: str, threads: str) -> None:
-    build = order.plan.builds[name]
-    _announced(
-        order, f"build {name}", "compiling", lambda: native.make(order.layout, build, int(threads))
-    )
+    work = partial(native.make, order.layout, order.plan.builds[name], int(threads), order.force)
+    _announced(order, f"build {name}", "compiling", work)
 
 
 def render(order: Order) -> None:
@@ -79,11 +77,12 @@ def verify(order: Order, name: str, shard: str) -> None:
     from opgate.report import ahead
 
     target, job = order.plan.targets[name], f"verify-{name}-{shard}"
-    ops = shards.shard_ops(order, target, shard)
-    due = pairs.due(order.plan, target, ops, order.rerun_failed, order.force)
+    owed = order.owed(name)
+    due = [op for op in shards.shard_ops(order, target, shard) if op in owed]
     order.announce(job, name=name, due=len(due))
-    toll = Toll(order.folder / "tolls" / name / shard, target.timeout)
-    with Session(order.plan, target, toll=toll) as session:
+    budget = CrashBudget(order.folder / "budgets" / name / shard, target.timeout)
+    trace = probe.trace_for(order.plan, target)
+    with Session(order.plan, target, budget=budget, trace=trace) as session:
         probe.check_same_machine(target, session.probed)
         for op in due:
             records = pairs.verify(session, op)
@@ -104,7 +103,9 @@ def _merged(order: Order) -> Run:
     from opgate.report import baseline
     from opgate.report.merge import merge
 
-    run = merge(order.plan, _verified(order))
+    run = merge(order.plan, _verified(order), order.owed)
+    for name in order.plan.only:
+        ownership.remove(store.unused_reads(order.layout.store / name))
     try:
         run.comparison = baseline.compared(order.plan, run)
     except UserError as error:  # it was whole when the run began
@@ -153,7 +154,8 @@ def operator_report(order: Order, target: str, op: str) -> None:
     from opgate.report.junit import JUnit
     from opgate.report.merge import merge
 
-    run = merge(replace(order.plan, only=[target], ops=[op], share=None), _verified(order))
+    alone = replace(order.plan, only=[target], ops=[op], share=None)
+    run = merge(alone, _verified(order), order.owed)
     files.write(order.plan.outdir / "ops" / target / f"{op}.xml", JUnit(run).operator(target, op))
 
 

@@ -3,7 +3,7 @@
 import json
 import pickle
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,7 +44,7 @@ class Order:
         return list(dict.fromkeys([*selected, *(op for _, op in self.wanted)]))
 
     def save(self) -> None:
-        files.write(self.folder / "order.pickle", pickle.dumps(self))
+        files.write(self.folder / "order.pickle", pickle.dumps(self), private=True)
 
     @staticmethod
     def load(folder: Path) -> "Order":
@@ -54,6 +54,15 @@ class Order:
             raise UserError(f"this job's run is over, or {folder} is not shared with it") from None
         order.plan.activate()
         return order
+
+    def owe(self, target: str, ops: Sequence[str]) -> None:
+        """Tell the jobs what is due. It is decided once, since files may change as they run."""
+        if self.folder.exists():
+            files.write(self.folder / "due" / target, json.dumps(ops))
+
+    def owed(self, target: str) -> list[str]:
+        path = self.folder / "due" / target
+        return list(json.loads(path.read_bytes())) if path.exists() else []
 
     def announce(self, job: str, **event: Any) -> None:
         """Add to a job's own log of events: appends to a shared file are not safe over NFS."""

@@ -5,7 +5,7 @@ of what a compiler read. So a job's output is a token in a folder that is new fo
 these input functions ask for the token only if fingerprints say that the work is due.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, cached_property
 from typing import Any
 
@@ -21,15 +21,21 @@ from opgate.verify import pairs, probe
 
 
 class Schedule:
-    def __init__(self, plan: Plan, begin: Callable[[], Order], deciding: bool = True) -> None:
+    def __init__(
+        self,
+        outdir: str,
+        cards: Mapping[str, int],
+        begin: Callable[[], Order],
+        deciding: bool = True,
+    ) -> None:
         """A Snakemake that is sent to run one job is not `deciding`: nothing else is due there."""
-        self._configured, self._begin = plan, begin
-        # Spelled as the user spells it, so that file targets match.
-        self.outdir = plan.outdir_as_written
+        self._cards, self._begin = cards, begin
+        self.outdir = outdir  # as the user spells it, so that file targets match
         self._runs = f"{self.outdir}/work/runs"
         self.tokens = f"{self._runs}/{{run}}"
         # Snakemake asks again after each checkpoint, and must get the same answer.
         self._decided: Callable[..., bool] = cache(lambda ask, *key: deciding and ask(*key))
+        self._is_due: dict[str, dict[str, bool]] = {}  # by target and operator
 
     @cached_property
     def order(self) -> Order:
@@ -128,10 +134,17 @@ class Schedule:
         def uses(index: int) -> Callable[[Any], int]:
             return lambda wildcards: int(self.plan.targets[wildcards.target].gpu == index)
 
-        return {name: uses(index) for name, index in shards.cards(self._configured).items()}
+        return {name: uses(index) for name, index in self._cards.items()}
 
     def _due(self, target: Target, ops: list[str]) -> list[str]:
-        return pairs.due(self.plan, target, ops, self.order.rerun_failed, self.order.force)
+        order, known = self.order, self._is_due.setdefault(target.name, {})
+        if new := [op for op in ops if op not in known]:
+            due = pairs.due(
+                self.plan, target, new, order.rerun_failed, order.force or order.releasing
+            )
+            known |= {op: op in due for op in new}
+            order.owe(target.name, [op for op in known if known[op]])
+        return [op for op in ops if known[op]]
 
     def _probed(self, name: str, checkpoints: Any) -> Target:
         """What is due for a target is known only once it has been built and started."""

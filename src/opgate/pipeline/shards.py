@@ -6,7 +6,7 @@ from opgate.catalog.large import stretches
 from opgate.config.plan import Plan, Target
 from opgate.pipeline.order import Order
 from opgate.render.cases import Rendered, read_index
-from opgate.verify import large, toll
+from opgate.verify import budget, large
 
 # Work is counted in small cases, at about a millisecond each.
 _SHARD_WORK = 25_000
@@ -80,18 +80,19 @@ def memory_mb(order: Order, ops: list[str]) -> int:
 
 def minutes(order: Order, target: Target, ops: list[str]) -> int:
     index = read_index(order.layout)
-    return _time_limit(target, _SLOWEST_CASE * sum(_work(index, target, op) for op in ops))
+    return _time_limit(target, ops, _SLOWEST_CASE * sum(_work(index, target, op) for op in ops))
 
 
 def fuzz_minutes(order: Order, target: Target, shard: str) -> int:
     fuzzing, ops = order.plan.fuzzing, fuzz_shards(order, target)[shard]
     examples = len(ops) * ((fuzzing.examples or 0) + fuzzing.shrinks)
-    return _time_limit(target, (fuzz_seconds(order) or 0) + 10 * _SLOWEST_CASE * examples)
+    return _time_limit(target, ops, (fuzz_seconds(order) or 0) + 10 * _SLOWEST_CASE * examples)
 
 
-def _time_limit(target: Target, seconds: float) -> int:
+def _time_limit(target: Target, ops: list[str], seconds: float) -> int:
     """For a cluster, which kills a job at its limit. It leaves room for all the hangs allowed."""
-    return START_MINUTES + math.ceil((seconds + toll.MOST_TIMEOUTS * target.timeout) / 60)
+    hangs = budget.most_timeouts(len(ops)) * target.timeout
+    return START_MINUTES + math.ceil((seconds + hangs) / 60)
 
 
 def cards(plan: Plan) -> dict[str, int]:

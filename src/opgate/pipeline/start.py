@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
-from opgate import catalog, files
+from opgate import catalog, files, hiding
 from opgate.config.layers import SHIPPED
 from opgate.config.layout import Layout
 from opgate.config.load import load
@@ -21,15 +21,16 @@ from opgate.config.plan import Plan, Sources
 from opgate.documents.fields import one_or_more
 from opgate.errors import UserError, disk_trouble, unknown
 from opgate.files import shown
-from opgate.pipeline import tether, workspace
+from opgate.pipeline import outputs, refusal, tether, workspace
 from opgate.pipeline.order import Order
 from opgate.pipeline.progress import Progress
 from opgate.pipeline.schedule import Schedule
-from opgate.pipeline.shards import limits
+from opgate.pipeline.shards import cards, limits
 from opgate.release import bundle
 from opgate.release.candidate import candidate
+from opgate.render import cases
 from opgate.report import baseline
-from opgate.report.write import PASSED, remove_reports
+from opgate.results.names import PASSED
 
 BAD_INPUT = 2  # the exit status
 
@@ -46,14 +47,49 @@ _ABOUT_THE_GATE = (
 def schedule(workflow: Any, config: Mapping[str, Any]) -> Schedule:
     """Check the configuration, while the Snakefile is read."""
     gc.freeze()  # or loading would have the collector walk all of Snakemake, many times over
-    with _plain_errors():
-        plan = load(_sources(workflow, config))
-    gc.freeze()
     # As a module, the rules may have been given other names.
     goals = {workflow.modifier.modify_rulename(name): name for name in _GOALS}
+    sources = _sources(workflow, config)
+    try:
+        with disk_trouble():
+            plan = load(sources)
+    except UserError as error:
+        return _refusing(error, sources, workflow, goals)
+    gc.freeze()
+    setting = plan.outdir_as_written, cards(plan)
     if not workflow.is_main_process:
-        return Schedule(plan, lambda: _join(plan, workflow), deciding=False)
-    return Schedule(plan, lambda: _begin(plan, workflow, goals))
+        return Schedule(*setting, lambda: _join(plan, workflow), deciding=False)
+    return Schedule(*setting, lambda: _begin(plan, workflow, goals))
+
+
+def _refusing(
+    error: UserError, sources: Sources, workflow: Any, names: Mapping[str, str]
+) -> Schedule:
+    """The error waits until Snakemake knows its goals, whose last verdicts must go."""
+    if not workflow.is_main_process:
+        _stop(error)
+
+    def begin() -> NoReturn:
+        _withdraw(sources, workflow, names)
+        _stop(error)
+
+    atexit.register(_stop, error)  # in case no job is asked for
+    outdir = refusal.outdir_of(sources).as_posix()
+    return Schedule("results" if {"{", "}"} & set(outdir) else outdir, {}, begin)
+
+
+def _withdraw(sources: Sources, workflow: Any, names: Mapping[str, str]) -> None:
+    if _is_real(workflow):
+        refusal.withdraw_verdicts(sources, _goals(workflow, names))
+
+
+def _is_real(workflow: Any) -> bool:
+    return bool(workflow.executor_plugin and not workflow.dryrun)
+
+
+def _goals(workflow: Any, names: Mapping[str, str]) -> set[str]:
+    asked = workflow.dag_settings
+    return {names.get(goal, goal) for goal in map(str, asked.targets if asked else ())}
 
 
 def _join(plan: Plan, workflow: Any) -> Order:
@@ -75,8 +111,13 @@ def _sources(workflow: Any, config: Mapping[str, Any]) -> Sources:
 def _begin(plan: Plan, workflow: Any, names: Mapping[str, str]) -> Order:
     """Check the request and claim the output folder. Only now does Snakemake know its goals."""
     with _plain_errors():
-        order = _order(plan, workflow, names)
-        if workflow.executor_plugin and not workflow.dryrun:
+        try:
+            outputs.check(order := _order(plan, workflow, names))
+            cases.check_sizes(order.plan, order.ops)
+        except UserError:
+            _withdraw(plan.sources, workflow, names)
+            raise
+        if _is_real(workflow):
             _claim(order)
             if workflow.output_settings.quiet and not workflow.output_settings.verbose:
                 logging.getLogger("snakemake.logging").addFilter(_worth_showing)
@@ -104,8 +145,12 @@ def _plain_errors() -> Iterator[None]:
         with disk_trouble():
             yield
     except UserError as error:
-        print(f"opgate: {error}", file=sys.stderr, flush=True)
-        os._exit(BAD_INPUT)
+        _stop(error)
+
+
+def _stop(error: UserError) -> NoReturn:
+    print(hiding.scrub(f"opgate: {error}"), file=sys.stderr, flush=True)
+    os._exit(BAD_INPUT)
 
 
 def _worth_showing(record: logging.LogRecord) -> bool:
@@ -115,8 +160,7 @@ def _worth_showing(record: logging.LogRecord) -> bool:
 
 
 def _order(plan: Plan, workflow: Any, names: Mapping[str, str]) -> Order:
-    asked = workflow.dag_settings
-    goals = {names.get(goal, goal) for goal in map(str, asked.targets if asked else ())}
+    asked, goals = workflow.dag_settings, _goals(workflow, names)
     wanted = []
     for path in (Path(goal).resolve() for goal in sorted(goals)):
         if path.parent.parent == plan.outdir / "ops" and path.suffix == ".xml":
@@ -171,15 +215,8 @@ def _pair(plan: Plan, name: str, op: str) -> tuple[str, str]:
 def _claim(order: Order) -> None:
     home = Layout(order.plan.home)
     lock = workspace.lock(home)
-    # First of all, since a run that is cut short must not leave an earlier verdict as its own.
-    if order.reporting:
-        remove_reports(order.plan.outdir)
-    if order.benching:
-        shutil.rmtree(order.layout.bench, ignore_errors=True)
-    if order.fuzzing:
-        shutil.rmtree(order.layout.fuzz, ignore_errors=True)
-    if order.releasing:
-        shutil.rmtree(home.candidate, ignore_errors=True)
+    outputs.clear(order)
+    workspace.mark_cache(order.layout)
     workspace.sweep(home)
     order.save()
     tether.hold(order.folder)

@@ -8,19 +8,20 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from opgate import files
+from opgate import files, ownership
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan, Sources
 from opgate.errors import UserError
 from opgate.library import kept
 
-_TAG = "Signature: 8a477f597d28d172789f06886806bc55\n# Made by opgate, which can make it again.\n"
+_RUN = "[0-9a-f]" * 12  # a glob of the name of a run's folder
 
 
 def lock(layout: Layout) -> BaseFileLock:
     """The operating system's lock ends with its holder; Snakemake's outlives a `kill -9`."""
+    ownership.refuse(ownership.strangers_in_cache(layout.work))
     try:
-        files.write_if_changed(layout.work / "CACHEDIR.TAG", _TAG)
+        mark_cache(layout)
         held = FileLock(layout.work / "lock")
         held.acquire(blocking=False)
     except Timeout:
@@ -30,11 +31,26 @@ def lock(layout: Layout) -> BaseFileLock:
     return held
 
 
+def mark_cache(layout: Layout) -> None:
+    files.write_if_changed(layout.work / "CACHEDIR.TAG", ownership.CACHE_TAG)
+
+
+def is_in_use(layout: Layout) -> bool:
+    if not (layout.work / "lock").is_file() or any(ownership.strangers_in_cache(layout.work)):
+        return False
+    try:
+        with FileLock(layout.work / "lock", blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
 def sweep(layout: Layout) -> None:
     """Remove what a run that was killed has left half done. Only the lock's holder may."""
-    if not any(layout.runs.glob("*")):
+    if not (runs := list(layout.runs.glob(_RUN))):
         return
-    shutil.rmtree(layout.runs, ignore_errors=True)
+    for run in runs:
+        shutil.rmtree(run, ignore_errors=True)
     for folder in (
         ".",
         "cases",
@@ -50,7 +66,7 @@ def sweep(layout: Layout) -> None:
 
 def remember(plan: Plan) -> None:
     last = {"folder": os.path.relpath(Path.cwd(), plan.outdir), **asdict(plan.sources)}
-    files.write(Layout(plan.outdir).last_sources, json.dumps(last))
+    files.write(Layout(plan.outdir).last_sources, json.dumps(last), private=True)
     for library in {one.library.folder: one.library for one in plan.targets.values()}.values():
         kept.write(Layout(plan.outdir).libraries, library)
 

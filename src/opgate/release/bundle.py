@@ -2,27 +2,26 @@
 
 import shutil
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
+from opgate import ownership
 from opgate.build.receipt import Receipt
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan
 from opgate.errors import UserError
 from opgate.release import manifest, twin
 from opgate.release.manifest import Manifest
-from opgate.report.text import plural, some
-from opgate.report.write import REPORTS, write_reports
+from opgate.report.write import write_reports
 from opgate.results import sums
+from opgate.results.names import REPORTS
 from opgate.results.run import Run
 
 PACKAGES = "packages"
 
 
-def faults(plan: Plan, run: Run) -> Iterator[str]:
+def faults(plan: Plan) -> Iterator[str]:
     """What a report lets pass, and a release does not."""
-    for target in run.targets:
-        if flaky := [record.case for record in target.records if record.flaky]:
-            yield f"{target.name}: {plural(len(flaky), 'flaky case')} ({some(flaky, 2)})"
     for build in filter(twin.is_owed, plan.selected_builds):
         if (second := Receipt.read(Layout(plan.outdir).twin(build.name))).state == "error":
             yield f"build {build.name}: {second.reason}"
@@ -31,7 +30,7 @@ def faults(plan: Plan, run: Run) -> Iterator[str]:
 def conclude(plan: Plan, run: Run) -> bool:
     """Write the candidate's reports and manifest and, on a pass, make them the bundle."""
     layout = Layout(plan.outdir)
-    run.faults += faults(plan, run)
+    run.faults += faults(plan)
     described = manifest.describe(run, manifest.builds(plan), [manifest.request(plan)])
     manifest.write(described, layout.work)
     write_reports(run, plan.outdir)
@@ -45,6 +44,7 @@ def publish(reports: Path, described: Manifest, archives: Mapping[str, Path], fo
     """The bundle is made beside its place, and takes it only when whole."""
     draft, previous = _beside(folder, "draft"), _beside(folder, "previous")
     recover(folder)
+    ownership.refuse(strangers(folder))
     shutil.rmtree(draft, ignore_errors=True)
     (draft / PACKAGES).mkdir(parents=True)
     for name in (one for one in REPORTS if (reports / one).exists()):
@@ -53,6 +53,8 @@ def publish(reports: Path, described: Manifest, archives: Mapping[str, Path], fo
         shutil.copyfile(archive, draft / PACKAGES / f"{name}.tar.gz")
     manifest.write(described, draft)
     sums.write(draft)
+    for hidden in _hidden(folder):
+        shutil.copy(hidden, draft / hidden.relative_to(folder))
     if folder.exists():
         folder.rename(previous)
     draft.rename(folder)
@@ -62,9 +64,31 @@ def publish(reports: Path, described: Manifest, archives: Mapping[str, Path], fo
 def recover(folder: Path) -> None:
     """No system call swaps two folders everywhere, so a kill can fall between two renames."""
     previous = _beside(folder, "previous")
-    if previous.exists() and not folder.exists():
-        previous.rename(folder)
-    shutil.rmtree(previous, ignore_errors=True)
+    if previous.exists() and not any(_strangers_in(previous)):
+        if not folder.exists():
+            previous.rename(folder)
+        shutil.rmtree(previous, ignore_errors=True)
+
+
+def strangers(folder: Path) -> Iterator[Path]:
+    """What publishing would remove, and is not a bundle's: a signature, or release notes."""
+    for one in (folder, _beside(folder, "draft"), _beside(folder, "previous")):
+        yield from _strangers_in(one)
+
+
+def _strangers_in(folder: Path) -> Iterator[Path]:
+    own = [folder / name for name in (*REPORTS, manifest.NAME, sums.NAME)]
+    archives = list(folder.glob(f"{PACKAGES}/*.tar.gz"))
+    with suppress(UserError, KeyError):  # a draft has no manifest yet
+        archives = [folder / PACKAGES / f"{one}.tar.gz" for one in manifest.read(folder)["builds"]]
+    found = ownership.strangers_in(folder, [*own, *archives])
+    return (path for path in found if path not in _hidden(folder))
+
+
+def _hidden(folder: Path) -> list[Path]:
+    """A file manager's files, which are no part of a bundle, and go on into the next."""
+    paths = (*folder.glob(".*"), *folder.glob(f"{PACKAGES}/.*"))
+    return [path for path in paths if path.is_file()]
 
 
 def _beside(folder: Path, word: str) -> Path:
@@ -76,7 +100,7 @@ def joined(folders: Mapping[str, Path], run: Run) -> tuple[Manifest, dict[str, P
     builds, requests = dict[str, Manifest](), list[Manifest]()
     archives, made_by = dict[str, Path](), dict[str, str]()
     for label, folder in folders.items():
-        own = manifest.read(folder)
+        own = manifest.concealed(manifest.read(folder))
         requests += [one for one in own["requests"] if one not in requests]
         for name, build in own["builds"].items():
             other = builds.setdefault(name, build)

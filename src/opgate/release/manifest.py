@@ -1,7 +1,6 @@
 """`manifest.json`: exactly what a release verified. docs/releases.md describes its fields."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -10,10 +9,12 @@ from typing import Any
 from opgate import files
 from opgate.build.pack import libraries
 from opgate.build.receipt import Receipt
+from opgate.config import secrets
 from opgate.config.layers import config_files
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan
 from opgate.release import twin
+from opgate.report.masking import masked_config, masked_facts
 from opgate.report.verdict import decide
 from opgate.results import stored
 from opgate.results.record import Record, totals
@@ -77,12 +78,9 @@ def builds(plan: Plan) -> dict[str, Any]:
 
 
 def request(plan: Plan) -> dict[str, Any]:
-    """What `reproduce` loads the configuration from. A setting with an `env` may hold a secret."""
-    kept = {
-        key: value
-        for key, value in plan.sources.unselected().overrides.items()
-        if key not in ("outdir", "pins") and not re.search(r'env"?:', json.dumps(value))
-    }
+    """What `reproduce` loads the configuration from."""
+    given = secrets.concealed(plan.sources.unselected().overrides)
+    kept = {key: value for key, value in given.items() if key not in ("outdir", "pins")}
     named = [files.shown(path) for path in config_files(plan.sources)]
     return {"files": named, "settings": kept, "targets": list(plan.only)}
 
@@ -93,3 +91,16 @@ def write(manifest: Manifest, folder: Path) -> None:
 
 def read(folder: Path) -> Manifest:
     return {"format": FORMAT, **stored.read_json(folder / NAME, FORMAT)}
+
+
+def concealed(manifest: Manifest) -> Manifest:
+    """As today's release would have written it."""
+    targets = manifest["targets"].items()
+    return manifest | {
+        "config": masked_config(manifest["config"]),
+        "builds": {name: masked_facts(one) for name, one in manifest["builds"].items()},
+        "targets": {name: one | {"facts": masked_facts(one["facts"])} for name, one in targets},
+        "requests": [
+            one | {"settings": secrets.concealed(one["settings"])} for one in manifest["requests"]
+        ],
+    }

@@ -7,7 +7,7 @@ from pathlib import Path
 from opgate import files
 from opgate.build import tools
 from opgate.build.cmake import Project
-from opgate.build.logs import first_error
+from opgate.build.logs import first_error, scrubbed
 from opgate.build.pack import complete, libraries
 from opgate.build.receipt import Receipt
 from opgate.config.layout import Layout
@@ -31,7 +31,7 @@ def rebuild(layout: Layout, build: Build, threads: int) -> Receipt:
         project.move(Path(scratch, "build"), _elsewhere(project.source, Path(scratch, "source")))
         for _ in range(build.retries + 1):
             project.clean()
-            with log.open("wb") as stream:
+            with scrubbed(log) as stream:
                 setup = tools.setup_changes(build.toolchain, stream)
                 if setup is not None and project.compile(
                     project.environment(setup), threads, stream

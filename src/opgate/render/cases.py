@@ -6,15 +6,18 @@ import runpy
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cache
+from pathlib import Path
 
-from opgate import catalog, dtypes, files, templates
-from opgate.catalog import matrix
+from opgate import catalog, dtypes, files, ownership, templates
+from opgate.catalog import matrix, sizes
 from opgate.catalog.case import Case
 from opgate.catalog.code import operator_digest
 from opgate.catalog.operator import Operator
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan
 from opgate.errors import UserError
+
+_FIRST_WORDS = ('"""The cases of ', '"""Rendered by opgate')  # of the shipped templates
 
 
 @dataclass(frozen=True)
@@ -34,17 +37,18 @@ def _shared_digest() -> str:
 
 
 def _key(plan: Plan, op: str) -> str:
-    code = operator_digest(catalog.operator(op), Layout(plan.outdir).code_digests)
-    return files.digest(
-        _shared_digest(), templates.overrides("cases"), code, plan.matrices[op], plan.tier
-    )
+    operator, given = catalog.operator(op), plan.matrices[op]
+    code = operator_digest(operator, Layout(plan.outdir).code_digests)
+    # A user's code may choose its cases by anything, such as a file or a variable.
+    own = catalog.owner(op) and [case.id for case in matrix.cases(operator, given, plan.tier)]
+    return files.digest(_shared_digest(), templates.overrides("cases"), code, own, given, plan.tier)
 
 
 def read_index(layout: Layout) -> dict[str, Rendered]:
     try:
         entries = json.loads((layout.cases / "index.json").read_bytes())
         return {op: Rendered(**entry) for op, entry in entries.items()}
-    except (OSError, ValueError, TypeError):
+    except (OSError, ValueError, TypeError, AttributeError):
         return {}
 
 
@@ -75,7 +79,8 @@ def render(plan: Plan, ops: Iterable[str]) -> None:
     for name in outdated(plan, ops):
         op, path = catalog.operator(name), layout.module(name)
         cases = matrix.cases(op, plan.matrices[name], plan.tier)
-        files.write(path, template.render(op=op, cases=cases, tier=plan.tier, file=path.name))
+        text = template.render(op=op, cases=cases, tier=plan.tier, file=path.name)
+        _replace(path, text, index[name].digest if name in index else "")
         index[name] = Rendered(
             _key(plan, name),
             files.file_digest(path) if _holds(layout, name, cases) else "",
@@ -84,9 +89,32 @@ def render(plan: Plan, ops: Iterable[str]) -> None:
             max((_input_bytes(op, case) for case in cases), default=0),
         )
     conftest = environment().get_template("cases/conftest.py.j2").render()
-    files.write(layout.cases / "conftest.py", conftest)
+    _replace(layout.cases / "conftest.py", conftest)
     entries = {op: asdict(entry) for op, entry in index.items()}
     files.write(layout.cases / "index.json", json.dumps(entries, indent=1, sort_keys=True))
+
+
+def _replace(path: Path, text: str, rendered: str = "") -> None:
+    """Keep a copy of what is there, unless it is known to be as it was `rendered`."""
+    content = (
+        text if text.startswith(_FIRST_WORDS) else f"{text}\n{ownership.MODULE_END}"
+    ).encode()
+    old = path.read_bytes() if path.is_file() else b""
+    if not content.startswith(old) and (digest := files.file_digest(path)) != rendered:
+        files.write(path.with_name(f"{path.name}.edited-{digest[:8]}"), old)
+    files.write(path, content)
+
+
+def check_sizes(plan: Plan, ops: Iterable[str]) -> None:
+    """Refuse a shape of the user's that gives too large a result. It is tried once, when new."""
+    for name in outdated(plan, (op for op in ops if plan.matrices[op].added)):
+        op, given = catalog.operator(name), plan.matrices[name]
+        calls = (one for shape in given.added for one in matrix.calls(op, given, shape))
+        for one in {(one.shape, one.place): one for one in calls}.values():
+            if sizes.may_be_large(*one.call):
+                sizes.check_case(
+                    op, op.case(one.variables, one.call, op.recipes_for(one.variables)[0])
+                )
 
 
 def _holds(layout: Layout, op: str, cases: list[Case]) -> bool:

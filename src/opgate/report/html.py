@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from opgate import templates
+from opgate import ownership, templates
 from opgate.report import caveats, text, timings
 from opgate.report.columns import pack
 from opgate.report.grid import grid
@@ -22,7 +22,7 @@ from opgate.results.run import Run
 
 def report_html(run: Run) -> str:
     page = _environment().get_template("report.html.j2")
-    return page.render(
+    html = page.render(
         run=run,
         summary=summarize(run),
         grid=grid(run),
@@ -31,6 +31,7 @@ def report_html(run: Run) -> str:
         skipped=caveats.skipped(run),
         records=pack(run),
     )
+    return f"{html}\n{ownership.PAGE_END}"
 
 
 def _environment() -> Environment:

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
-from functools import partial
 
-from opgate import __version__, catalog
+from opgate import __version__, catalog, hiding
 from opgate.build.receipt import Receipt
+from opgate.config import secrets
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan, Target
 from opgate.render.cases import edited
@@ -24,9 +24,16 @@ _WORST_FIRST = ("error", "not_run", "built")
 Reader = Callable[[Target, Receipt, str], Pair | None]
 
 
-def merge(plan: Plan, verified: Mapping[str, Sequence[str]]) -> Run:
-    """`verified` names each target's operators that were run just now."""
-    run = gather(plan, verified, partial(pairs.kept, plan))
+def merge(
+    plan: Plan, verified: Mapping[str, Sequence[str]], owed: Callable[[str], Sequence[str]]
+) -> Run:
+    """By target: the operators that were run just now, and those that should have been."""
+    lost = {name: {*owed(name)} - {*verified.get(name, ())} for name in plan.only}
+
+    def read(target: Target, probed: Receipt, op: str) -> Pair | None:
+        return None if op in lost[target.name] else pairs.kept(plan, target, probed, op)
+
+    run = gather(plan, verified, read)
     targets = [plan.targets[name] for name in plan.only]
     used = [op for op in plan.ops if any(op in target.library.bindings for target in targets)]
     run.selection += [
@@ -53,31 +60,33 @@ def gather(plan: Plan, verified: Mapping[str, Sequence[str]], read: Reader) -> R
 def replay_flags(plan: Plan) -> list[str]:
     """What `opgate replay` needs to load this configuration again."""
     flags = [word for name in plan.sources.files for word in ("--configfile", name)]
-    for key, value in plan.sources.unselected().overrides.items():
+    for key, value in secrets.concealed(plan.sources.unselected().overrides).items():
         flags += ["--config", f"{key}={value if isinstance(value, str) else json.dumps(value)}"]
     return flags
 
 
 def _target(plan: Plan, target: Target, verified: Sequence[str], read: Reader) -> TargetResult:
     probed, ops = Receipt.read(Layout(plan.outdir).target(target.name)), plan.ops_for(target)
+    facts = {name: hiding.scrub(text) for name, text in probed.facts.items() if name != "inventory"}
     result = TargetResult(
         name=target.name,
         library=target.library.name,
         device=target.device,
         required=target.required,
         state="ran" if probed.state == "built" else probed.state,
-        reason=probed.reason,
+        reason=hiding.scrub(probed.reason),
         build=_build(plan, target),
-        facts={k: v for k, v in probed.facts.items() if k != "inventory"} | _tuning_facts(target),
+        facts=facts | _tuning_facts(target),
         loaded=probed.loaded,
         packages=probed.packages,
+        untraced=probed.reads.blind,
         unbound=[op for op in plan.ops if op in target.ops and op not in target.library.bindings],
         verified=[op for op in ops if op in verified],
     )
     found = result.records.pairs
     for op in ops:
         if result.state == "error":
-            headline = probed.reason.partition("\n")[0]
+            headline = result.reason.partition("\n")[0]
             found[op] = _errors(target, op, "not_built", f"not run: {headline}")
         elif result.state == "ran":
             lost = "planned, but its job left no current result; see the messages of the run"
@@ -98,15 +107,16 @@ def _build(plan: Plan, target: Target) -> BuildResult | None:
         return None
     name, receipt = min(reversed(made), key=lambda one: _WORST_FIRST.index(one[1].state))
     facts = {key: value for _, one in made for key, value in one.facts.items()}
-    return BuildResult(name, receipt.state, receipt.reason, facts, receipt.attempts)
+    return BuildResult(name, receipt.state, hiding.scrub(receipt.reason), facts, receipt.attempts)
 
 
 def _tuning_facts(target: Target) -> dict[str, str]:
-    """Options by value, but variables by name only: they may hold secrets."""
+    """Variables go by name only, and options by their values where those are no secrets."""
     tuning = target.tuning
+    options = (f"{name}={hiding.masked(name, value)}" for name, value in tuning.options.items())
     facts = {
         "variant": "" if target.variant == "default" else target.variant,
-        "options": ", ".join(f"{name}={value}" for name, value in tuning.options.items()),
+        "options": ", ".join(options),
         "environment": ", ".join(tuning.env),
         "tuned apart": ", ".join(target.per_op),
         "limited to": "" if len(target.ops) == len(catalog.operators()) else ", ".join(target.ops),

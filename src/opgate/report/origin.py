@@ -1,9 +1,8 @@
 """Describing what a plan is made from, in terms that are the same on every machine."""
 
-import hashlib
 import re
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -13,20 +12,22 @@ from opgate.catalog.case import format_shape
 from opgate.config.plan import Build, Plan, Target
 from opgate.config.schema import BuiltFile, Tuning
 from opgate.report.grouping import group
+from opgate.report.masking import masked_config
 from opgate.results.origin import Origin, Source
 
 
 def origin(plan: Plan) -> Origin:
     whole = replace(plan, share=None)
     code = files.tree_digests(files.PACKAGE / "catalog", digest=files.text_digest)
+    config = {
+        "matrix": _matrix(plan),
+        "builds": {name: _build(one) for name, one in plan.builds.items()},
+        "targets": {name: _target(plan, one) for name, one in plan.targets.items()},
+    }
     return Origin(
         catalog=files.digest(code, *templates.overrides("cases").values()),
         sources={name: _source(plan, folder) for name, folder in source_folders(plan).items()},
-        config={
-            "matrix": _matrix(plan),
-            "builds": {name: _build(one) for name, one in plan.builds.items()},
-            "targets": {name: _target(plan, one) for name, one in plan.targets.items()},
-        },
+        config=masked_config(config),
         planned={name: whole.ops_for(target) for name, target in plan.targets.items()},
         share={name: plan.ops_for(plan.targets[name]) for name in plan.only},
         shard=plan.shard,
@@ -98,9 +99,8 @@ def _build(build: Build) -> dict[str, Any]:
         "scripts": {path.name: files.text_digest(path) for path in read},
         "setup arguments": _portable(toolchain.setup[1:]),
         "launcher": _portable(toolchain.launcher),
-        "worker_env": _masked(toolchain.worker_env),
+        "worker_env": toolchain.worker_env,
         **asdict(build.settings),
-        "env": _masked(build.settings.env),
         "packages": _portable(build.environment.packages if build.environment else ()),
     }
 
@@ -127,15 +127,7 @@ def _target(plan: Plan, target: Target) -> dict[str, Any]:
 
 
 def _tuning(tuning: Tuning) -> dict[str, Any]:
-    return {"options": dict(tuning.options), "env": _masked(tuning.env)}
-
-
-def _masked(variables: Mapping[str, str]) -> dict[str, str]:
-    """A value may be a secret. 16 bits of its hash show a change, and are too few to guess by."""
-    hashed = (
-        (name, hashlib.sha256(value.encode()).hexdigest()) for name, value in variables.items()
-    )
-    return {name: f"(hidden, {digest[:4]})" for name, digest in hashed}
+    return {"options": dict(tuning.options), "env": dict(tuning.env)}
 
 
 def _portable(words: Iterable[str]) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgate import dtypes, templates
+from opgate import dtypes, hiding, templates
 from opgate.config.plan import Target
 from opgate.dtypes import FLOATS, Array
 from opgate.errors import UserError
@@ -53,18 +53,22 @@ def standalone(
     # the answer that was wrong.
     opaque = trial.by_properties or bool({*trial.names} & trial.binding.entry.storage.keys())
     raw = (answer.stored or outputs) if isinstance(answer, Reply) else []
+    options = {name: hiding.scrub(value) for name, value in tuning.options.items()}
+    env = library.worker.check_env | library.worker.env
+    secret = list(hiding.named_as_secrets(env).values())
     names = {
         "record": record,
         "trial": trial,
         "request": request,
         "results": _results(trial, request),
         "library": library,
-        "version": facts.get("version", ""),
+        "version": hiding.scrub(facts.get("version", "")),
         "gpu": target.gpu,
-        "options": tuning.options,
-        # A target's own variables may hold secrets, and this file is meant to be shared.
-        "env": library.worker.check_env | library.worker.env,
-        "private_env": list(tuning.env),
+        # A target's own values may be secrets, and this file is meant to be shared.
+        "options": options,
+        "hidden_options": [name for name in options if options[name] != tuning.options[name]],
+        "env": {name: value for name, value in env.items() if name not in secret},
+        "private_env": [*tuning.env, *secret],
         "files": list(target.files),
         "inputs": trial.input_names,
         "checks": [] if opaque else list(_checks(trial, outputs if record.worst else [])),

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from opgate.report.coverage import counts
+from opgate.report.unchecked import not_checked
 from opgate.report.verdict import decide
 from opgate.results.changes import TITLES, Comparison, count
 from opgate.results.records import flaky_in, totals_of
@@ -14,7 +15,7 @@ FORMAT = 1
 
 def summarize(run: Run) -> dict[str, Any]:
     verdict = decide(run)
-    targets = {target.name: _target(target) for target in run.targets}
+    targets = {target.name: _target(run, target) for target in run.targets}
     return {
         "format": FORMAT,
         "verdict": verdict.word,
@@ -41,7 +42,7 @@ def summary_json(run: Run) -> str:
     return json.dumps(summarize(run), indent=2) + "\n"
 
 
-def _target(target: TargetResult) -> dict[str, Any]:
+def _target(run: Run, target: TargetResult) -> dict[str, Any]:
     build, census = target.build, target.records.census
     return {
         "state": target.state,
@@ -53,6 +54,8 @@ def _target(target: TargetResult) -> dict[str, Any]:
         "loaded": target.loaded,
         "verified": target.verified,
         "unbound": target.unbound,
+        "not_checked": not_checked(run, target),
+        "untraced": target.untraced,
         "coverage": counts(target.coverage),
         "build": build and {**vars(build), "attempts": [vars(each) for each in build.attempts]},
     }

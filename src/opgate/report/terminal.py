@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from opgate.report import differences, timings
 from opgate.report.grouping import group
-from opgate.report.text import clean, headline, one_line, plural, tail, tally
+from opgate.report.text import clean, headline, one_line, plural, some, tail, tally
+from opgate.report.unchecked import cases_with, not_checked
 from opgate.report.verdict import decide, state_fails, state_line, state_reason, state_words
 from opgate.results.record import Record
 from opgate.results.records import flaky_in, totals_of
@@ -52,7 +53,10 @@ def closing(run: Run, outdir: Path) -> str:
     """The summary at the end of a run. The verdict comes last, where the eye lands."""
     broken = [_broken(target) for target in run.targets if target.state == "error"]
     width = max((len(one_line(target.name)) for target in run.targets), default=0)
-    targets = [f"{one_line(each.name):{width}}  {_outcome(each)}" for each in run.targets]
+    targets = []
+    for each in run.targets:
+        targets.append(f"{one_line(each.name):{width}}  {_outcome(each)}")
+        targets += [f"{'':{width}}  {one_line(line)}" for line in _left_out(run, each)]
 
     verdict = decide(run)
     ending = [f"Verdict: {verdict.word.upper()}", *(f"  {reason}" for reason in verdict.reasons)]
@@ -120,5 +124,24 @@ def _outcome(target: TargetResult) -> str:
     counts = tally({**totals_of(census), "flaky": flaky_in(census)})
     kept = target.records.pairs.keys() - set(target.verified)
     work = f"{plural(len(target.verified), 'operator')} verified now, {len(kept):,} kept"
-    unbound = f", {len(target.unbound):,} unbound" if target.unbound else ""
-    return f"{counts}  ({work}{unbound})"
+    return f"{counts}  ({work})"
+
+
+def _left_out(run: Run, target: TargetResult) -> Iterator[str]:
+    """Said even where there is none, so that a pass shows how much it covers."""
+    if target.state != "ran":
+        return
+    skipped, known = (cases_with(status, target) for status in ("skipped", "known"))
+    counts = {
+        "skipped case": skipped,
+        "known failure": known,
+        "unbound operator": len(target.unbound),
+    }
+    yield f"left out: {', '.join(plural(count, noun) for noun, count in counts.items())}"
+    by_reason = group(not_checked(run, target).items(), lambda pair: pair[1])
+    for reason, pairs in islice(by_reason.items(), FAILURES_SHOWN):
+        yield f"not checked: {some([op for op, _ in pairs])} ({headline(reason)})"
+    if rest := [op for pairs in list(by_reason.values())[FAILURES_SHOWN:] for op, _ in pairs]:
+        yield f"not checked: {some(rest)}"
+    if target.untraced:
+        yield f"no pass is kept for the next run, since {target.untraced}"

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from opgate.report.grouping import group
 from opgate.report.text import headline, one_line, plural, some
+from opgate.report.unchecked import not_checked
 from opgate.results.changes import count
 from opgate.results.records import Alike
 from opgate.results.run import Run, TargetResult
 
 NOTHING_RAN = "no case ran, so nothing was verified"
+_IDLE_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,22 @@ def decide(run: Run) -> Verdict:
 def run_faults(run: Run) -> list[str]:
     """What fails a run without being any one record's fault."""
     lost = run.comparison.unacknowledged if run.comparison else []
-    return run.faults + [
+    return [*run.faults, *_idle_targets(run)] + [
         f"{target}: {plural(count(own), 'case')} of the baseline no longer run "
         f"({some(list(dict.fromkeys(one.op for one in own)))}); restore, or see `acknowledge`"
         for target, own in group(lost, lambda change: change.target).items()
     ]
+
+
+def _idle_targets(run: Run) -> Iterator[str]:
+    """Required ones that ran no case, though nothing narrowed them and no record fails."""
+    narrowed = any(not one.startswith("only=") for one in run.selection)
+    if narrowed or run.tier not in ("quick", "full") or not anything_ran(run):
+        return
+    for target in (one for one in run.targets if one.required and one.state == "ran"):
+        reasons = list(dict.fromkeys(not_checked(run, target).values()))
+        if reasons and not any(one.ran or one.bad for one in target.records.census):
+            yield f"{target.name}: required, but no case ran ({some(reasons, 2)})"
 
 
 def anything_ran(run: Run) -> bool:
@@ -85,8 +98,12 @@ def _faults(target: TargetResult) -> Iterator[str]:
     bad = [one for one in target.records.census if one.bad and one.kind not in told]
     if failed := [record for record in bad if record.status == "failed"]:
         yield _cases_that("failed", failed)
-    if errors := [record for record in bad if record.status == "error"]:
+    idle = [record for record in bad if record.kind == "all_skipped"]
+    if errors := [one for one in bad if one.status == "error" and one.kind != "all_skipped"]:
         yield _cases_that("ended in an error", errors)
+    yield from (f"{one.op}: {headline(one.message, 400)}" for one in idle[:_IDLE_NAMED])
+    if rest := [one.op for one in idle[_IDLE_NAMED:]]:
+        yield f"nor did any case of {some(rest)}"
     for name in stale:
         yield f"known issue {name} is stale: its witness passes, so remove or narrow it"
 

@@ -19,11 +19,10 @@ WrongAnswer = Literal[
 # How there can be no answer (status `error`).
 NoAnswer = Literal["raises", "crash", "timeout", "flood", "memory", "protocol"]
 # Why the library was not called (status `error`).
-NotRun = Literal["not_built", "given_up", "unrecorded", "judge"]
-Kind = Literal[WrongAnswer, NoAnswer, "stale_issue", NotRun]
+NotRun = Literal["not_built", "given_up", "unrecorded", "judge", "all_skipped"]
+# `absent` is the one kind of a skip: this version of the library lacks the call.
+Kind = Literal[WrongAnswer, NoAnswer, "stale_issue", "absent", NotRun]
 _NOT_RUN = get_args(NotRun)
-# Sent by someone else: a user, a scheduler, or the kernel when it is out of memory.
-KILLS = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP")
 
 
 @dataclass
@@ -41,7 +40,7 @@ class Worst:
 
 @dataclass
 class Attempt:
-    """An earlier try of the same case under the same fingerprint."""
+    """Another try of the same case under the same fingerprint."""
 
     status: Status
     message: str
@@ -69,7 +68,7 @@ class Record:
     signal: str | None = None
     stderr: str = ""
     issues: list[str] = field(default_factory=list)  # the known issues that explain it
-    flaky: bool = False
+    flaky: bool = False  # it did not fail on every try
     attempts: list[Attempt] = field(default_factory=list)
 
     @property
@@ -87,9 +86,14 @@ class Record:
         return self.status != "skipped" and self.kind not in _NOT_RUN
 
     @property
-    def interrupted(self) -> bool:
-        """Whether something other than the case itself may have kept it from an answer."""
-        return self.status == "error" and (self.kind == "unrecorded" or self.signal in KILLS)
+    def is_fault(self) -> bool:
+        """Whether the library itself answered wrongly, or not at all."""
+        return self.bad and self.ran
+
+    @property
+    def is_kept_input(self) -> bool:
+        """Whether it is of a witness or a regression case, and not of the matrix."""
+        return self.case.partition("[")[2].startswith(("witness=", "regression="))
 
     def as_attempt(self) -> Attempt:
         return Attempt(self.status, self.message, self.kind, self.signal, self.stderr)

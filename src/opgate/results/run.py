@@ -79,6 +79,7 @@ class TargetResult:
     unbound: list[str] = field(default_factory=list)  # selected operators with no binding
     verified: list[str] = field(default_factory=list)  # operators run now; the rest were kept
     coverage: list[Covered] = field(default_factory=list)
+    untraced: str = ""  # why what its workers read is not known, so that no pass is kept
 
 
 @dataclass

@@ -1,12 +1,14 @@
 """Kept results: a file for each (target, operator), valid only under its fingerprint.
 
 The first line is a header, and each further line a record. A file that is cut short, altered or
-from other code counts as no result, and its work is done again.
+from other code counts as no result, and its work is done again. What the workers read is in a
+file of its own, which many results share.
 """
 
 import hashlib
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -14,6 +16,8 @@ from opgate import files
 from opgate.errors import UserError
 from opgate.results.record import FORMAT, Record, decode, encode
 from opgate.results.records import KeptPair
+
+READS = "reads-*.json"
 
 
 @dataclass(frozen=True)
@@ -23,13 +27,51 @@ class Header:
     sha256: str  # of the lines that follow
     bad: int
     interrupted: bool = False  # this run reports it, and the next does its work again
+    reads: str = ""  # the digest of what the workers read
+    subject: str = ""  # the part of the fingerprint that does not choose the cases
+    unproven: str = ""  # why that may not be all, so that the next run does the work again
+    calls: str = ""  # of all the library's bindings, if another's call may have caused a failure
 
 
-def write(path: Path, fingerprint: str, records: Sequence[Record]) -> None:
+def write(
+    path: Path, fingerprint: str, records: Sequence[Record], reads: bytes = b"", **more: str
+) -> None:
+    """`more` has the header's last fields."""
     body, bad = encode(records), [record for record in records if record.bad]
-    interrupted = any(record.interrupted for record in bad)
-    first = Header(FORMAT, fingerprint, hashlib.sha256(body).hexdigest(), len(bad), interrupted)
+    interrupted = any(record.kind == "unrecorded" for record in bad)
+    read = _digest(reads) if reads else ""
+    if read and read_reads(path.parent, read) is None:
+        files.write(_reads_path(path.parent, read), reads)
+    first = Header(FORMAT, fingerprint, _digest(body), len(bad), interrupted, read, **more)
     files.write(path, [f"{json.dumps(asdict(first))}\n".encode(), body])
+
+
+def peek(path: Path) -> Header | None:
+    """The header, whatever its fingerprint, and whether or not the rest is whole."""
+    with suppress(OSError, ValueError, TypeError), path.open("rb") as stream:
+        return Header(**json.loads(stream.readline()))
+    return None
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _reads_path(folder: Path, digest: str) -> Path:
+    return folder / READS.replace("*", digest[:16])
+
+
+def read_reads(folder: Path, digest: str) -> bytes | None:
+    with suppress(OSError):
+        if _digest(content := _reads_path(folder, digest).read_bytes()) == digest:
+            return content
+    return None
+
+
+def unused_reads(folder: Path) -> set[Path]:
+    """The files of reads that no result of a target names any more."""
+    headers = filter(None, map(peek, folder.glob("*.jsonl")))
+    return set(folder.glob(READS)) - {_reads_path(folder, one.reads) for one in headers}
 
 
 def _open(path: Path, fingerprint: str) -> tuple[Header, bytes] | None:
@@ -39,7 +81,7 @@ def _open(path: Path, fingerprint: str) -> tuple[Header, bytes] | None:
     except (OSError, ValueError, TypeError):
         return None
     current = (found.format, found.fingerprint) == (FORMAT, fingerprint)
-    return (found, body) if current and found.sha256 == hashlib.sha256(body).hexdigest() else None
+    return (found, body) if current and found.sha256 == _digest(body) else None
 
 
 def header(path: Path, fingerprint: str) -> Header | None:

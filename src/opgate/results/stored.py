@@ -13,12 +13,13 @@ from typing import Any, TypeVar
 from opgate import files
 from opgate.errors import UserError
 from opgate.results import sums
+from opgate.results.names import RECORDS as RECORDS
+from opgate.results.names import RUN as RUN
 from opgate.results.record import Record
 from opgate.results.records import Records
 from opgate.results.run import Run
 
 FORMAT = 1
-RUN, RECORDS = "run.json", "records.jsonl"
 
 _Stored = TypeVar("_Stored")
 

@@ -45,7 +45,7 @@ class Chain:
     def runner(self, op: str) -> Runner:
         if op not in self._runners:
             runner = self._runners[op] = Runner(self.session, op)
-            runner.observe, runner.give_up_after = self._observe, {}
+            runner.observe, runner.setbacks.lenient = self._observe, True
         return self._runners[op]
 
     def _observe(self, trial: Trial, answer: Reply | Death) -> None:

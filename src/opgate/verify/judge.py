@@ -33,8 +33,11 @@ class Finding:
 
 def judge(trial: Trial, answer: Reply | Death, issues: Sequence[KnownIssue]) -> Finding:
     explainer = Explainer(trial, issues)
-    if isinstance(answer, Reply) and answer.status == "unsupported":
-        return Finding("skipped", answer.message[:_MESSAGE_KEPT] or "the library declined it")
+    if isinstance(answer, Death) and answer.killer:
+        return of_death(answer)
+    if isinstance(answer, Reply) and answer.status in ("unsupported", "absent"):
+        text = answer.message[:_MESSAGE_KEPT] or "the library declined it"
+        return Finding("skipped", text, "absent" if answer.status == "absent" else None)
     faults = list(_faults_of_the_call(trial, answer))
     for fault in faults:
         assert fault.kind
@@ -52,10 +55,17 @@ def judge(trial: Trial, answer: Reply | Death, issues: Sequence[KnownIssue]) -> 
     return known
 
 
+def of_death(death: Death) -> Finding:
+    if death.killer:
+        text = f"no verdict: {death.killer} ended the worker. The next run tries again"
+        return Finding("error", text, "unrecorded", signal=death.signal)
+    text = f"the worker {death.message}"
+    return Finding("error", text, death.kind, signal=death.signal, stderr=death.stderr)
+
+
 def _faults_of_the_call(trial: Trial, answer: Reply | Death) -> Iterator[Finding]:
     if isinstance(answer, Death):
-        text = f"the worker {answer.message}"
-        yield Finding("error", text, answer.kind, signal=answer.signal, stderr=answer.stderr)
+        yield of_death(answer)
         return
     if answer.status != "ok":
         yield Finding(

@@ -32,7 +32,8 @@ class Explainer:
         )
 
     def foresees(self, kind: Kind) -> bool:
-        return any(self._candidates(kind))
+        """A defect that shows only now and then does not earn each case a worker of its own."""
+        return any(not issue.entry.witness.intermittent for issue in self._candidates(kind))
 
     def explains(self, kind: Kind, text: str, signal: str | None = None) -> bool:
         """For a failure of the call as a whole."""

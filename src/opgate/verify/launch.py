@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from opgate import machine, processes
-from opgate.build import environment, tools
+from opgate import hiding, machine, processes
+from opgate.build import environment, logs, tools
 from opgate.build.cmake import Project
 from opgate.build.pack import library_folders
 from opgate.build.receipt import Receipt
@@ -28,6 +28,11 @@ THREADS = {
 
 def worker_script(layout: Layout, target: Target) -> Path:
     return layout.target(target.name) / "worker" / "worker.py"
+
+
+def program(layout: Layout, target: Target) -> Path:
+    """The worker's executable, or its script."""
+    return Project(layout, target.build).worker if target.build else worker_script(layout, target)
 
 
 def given_files(layout: Layout, target: Target) -> dict[str, Path]:
@@ -58,18 +63,19 @@ def launch(layout: Layout, target: Target, tuning: Tuning, timed: bool = False) 
     env, hint = os.environ | ({} if timed else THREADS | runtime.check_env), ""
     if build := target.build:
         project, hint = Project(layout, build), build.toolchain.hint
-        env |= Receipt.read(project.folder).env
+        env |= (from_setup := Receipt.read(project.folder).env)
+        hiding.use(hiding.named_as_secrets(from_setup))
         env |= {
             k: v.replace("{scratch}", str(scratch)) for k, v in build.toolchain.worker_env.items()
         }
-        program = [str(project.worker)]
+        words = [str(project.worker)]
     else:
         python = (
             environment.interpreter(layout, target.environment)
             if target.environment
             else target.python
         )
-        program = [tools.require(str(python), env, ""), str(worker_script(layout, target))]
+        words = [tools.require(str(python), env, ""), str(worker_script(layout, target))]
     env |= runtime.env | tuning.env
     builds = [one.build for one in target.files.values() if isinstance(one, BuiltFile)]
     _search_first(env, [layout.build(name) for name in ([build.name] if build else []) + builds])
@@ -83,7 +89,7 @@ def launch(layout: Layout, target: Target, tuning: Tuning, timed: bool = False) 
     ]
     setup = [target.gpu, sorted(tuning.options.items()), sorted(paths.items())]
     memory = (target.memory_mb or machine.memory_mb() // 2) << 20
-    return Launch([*launcher, *program], env, Path.cwd(), setup, target.timeout, memory)
+    return Launch([*launcher, *words], env, Path.cwd(), setup, target.timeout, memory)
 
 
 def _search_first(env: dict[str, str], builds: list[Path]) -> None:
@@ -104,7 +110,7 @@ def service(layout: Layout, target: Target) -> Iterator[None]:
 
     env, folder = launch(layout, target, target.tuning).env, layout.target(target.name)
     tools.require(spec.start[0], env, target.build.toolchain.hint)
-    with FileLock(folder / "service.lock"), (folder / "service.log").open("wb") as log:
+    with FileLock(folder / "service.lock"), logs.scrubbed(folder / "service.log") as log:
         server = processes.Group(
             spec.start, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
         )
@@ -112,7 +118,7 @@ def service(layout: Layout, target: Target) -> Iterator[None]:
             # A client that comes before the server is up would start a second one.
             server.wait(0.5)
             if spec.warm and not processes.run(spec.warm, log, env, timeout=600):
-                raise StartError(f"`{' '.join(spec.warm)}` failed; see {log.name}")
+                raise StartError(f"`{spec.warm[0]}` failed; see {folder / 'service.log'}")
             yield
         finally:
             server.interrupt(10)

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from opgate import dtypes
 from opgate.catalog.gradient import Backward
 from opgate.dtypes import Array, Shape
-from opgate.results.record import KILLS, NoAnswer
+from opgate.results.record import NoAnswer
 from opgate.verify.wire import ProtocolError, Tensor
 
 # Signalling NaNs with a payload of their own, which no arithmetic produces.
@@ -96,8 +96,9 @@ class Request:
     views: Sequence[View | None] = ()  # none, or one for each input and then each output
     timing: Timing | None = None  # if given, the reply holds each run's seconds and the peak bytes
     fillings: Sequence[Filling | None] = ()  # if given, by input; the outputs stay in the worker
+    name: str = ""  # of its case and call, for placing blame
 
-    @property
+    @cached_property
     def bytes(self) -> int:
         inputs = [x.nbytes for x in self.inputs if x is not None]
         inputs += [one.bytes for one in self.fillings if one]
@@ -186,7 +187,7 @@ class Greeting:
 
 @dataclass(frozen=True)
 class Reply:
-    status: str  # ok, unsupported, raises, or fatal: raised, and the worker then exits
+    status: str  # ok, unsupported, absent, raises, or fatal: raised, and the worker then exits
     message: str
     seconds: float
     modified: Sequence[int]  # inputs
@@ -237,8 +238,5 @@ class Death:
     kind: NoAnswer
     message: str
     signal: str | None = None
-    stderr: str = field(default="")
-
-    @property
-    def from_outside(self) -> bool:
-        return self.signal in KILLS
+    stderr: str = ""
+    killer: str = ""  # who ended it, if that is shown not to be the library

@@ -17,20 +17,11 @@ from opgate.errors import UserError
 from opgate.library.conditions import Scope
 from opgate.machine import processor
 from opgate.render import workers
-from opgate.verify import launch
+from opgate.tracking import inherited
+from opgate.tracking.trace import PRIVILEGED, Trace
+from opgate.verify import dependencies, launch
 from opgate.verify.messages import Greeting
-from opgate.verify.worker import StartError, start
-
-_AMBIENT = (
-    "LD_*",
-    "DYLD_*",
-    "OMP_*",
-    "OPENBLAS_*",
-    "MKL_*",
-    "CUDA_*",
-    "NVIDIA_TF32*",
-    "PYTHONPATH",
-)
+from opgate.verify.worker import StartError, Worker
 
 
 def prerequisites(plan: Plan, target: Target) -> list[tuple[str, Receipt]]:
@@ -43,25 +34,23 @@ def prerequisites(plan: Plan, target: Target) -> list[tuple[str, Receipt]]:
     return found
 
 
-def _ambient(target: Target) -> dict[str, str]:
-    found = tools.ambient([*_AMBIENT, *target.library.worker.watched_env])
-    return {name: value for name, value in found.items() if name not in launch.THREADS}
-
-
 def _key(plan: Plan, target: Target) -> str:
     toolchain = target.build and target.build.toolchain
     return files.digest(
         [(made.key, made.identity) for _, made in prerequisites(plan, target)],
         workers.source_digest(target.library),
         (plan.outdir, target.python, target.device, target.launcher, target.files, toolchain),
-        (target.tuning, sorted(map(repr, target.per_op.values())), _ambient(target), processor()),
+        (target.tuning, sorted(map(repr, target.per_op.values())), Path.cwd(), processor()),
+        inherited.of_worker(target.library.worker.watched_env),
+        files.tree_digests(Path(__file__).parent),
     )
 
 
 def is_current(plan: Plan, target: Target) -> bool:
     """Only a worker can tell which GPU is there today, so those targets are always asked."""
     found = Receipt.read(Layout(plan.outdir).target(target.name))
-    return found.state == "built" and target.gpu is None and found.holds_for(_key(plan, target))
+    steady = found.state == "built" and target.gpu is None
+    return steady and found.holds_for(_key(plan, target), plan.outdir)
 
 
 def probe(plan: Plan, target: Target) -> Receipt:
@@ -74,11 +63,27 @@ def probe(plan: Plan, target: Target) -> Receipt:
     if not target.build:
         workers.render_python(target.library, launch.worker_script(layout, target).parent)
     try:
-        return _describe(plan, target, _greetings(layout, target), key).write(folder)
+        trace = dependencies.new_trace(plan, target)
+        try:
+            greetings = _greetings(layout, target, trace)
+        except StartError:
+            if not trace.needed_privileges():
+                raise
+            trace = dependencies.new_trace(plan, target, PRIVILEGED)
+            greetings = _greetings(layout, target, trace)
+        found = _describe(plan, target, greetings, key)
+        found.reads = dependencies.of_workers(plan, target, trace)
+        return found.write(folder)
     except tools.Missing as missing:
         return Receipt(key, "not_run", str(missing)).write(folder)
     except StartError as error:
         return Receipt(key, "not_run" if error.unavailable else "error", str(error)).write(folder)
+
+
+def trace_for(plan: Plan, target: Target) -> Trace:
+    """For a job's workers, unless the probe has found that they cannot run under one."""
+    blind = Receipt.read(Layout(plan.outdir).target(target.name)).reads.blind
+    return dependencies.new_trace(plan, target, blind if blind == PRIVILEGED else "")
 
 
 def check_same_machine(target: Target, probed: Receipt) -> None:
@@ -90,13 +95,13 @@ def check_same_machine(target: Target, probed: Receipt) -> None:
         )
 
 
-def _greetings(layout: Layout, target: Target) -> list[Greeting]:
+def _greetings(layout: Layout, target: Target, trace: Trace) -> list[Greeting]:
     """One for each distinct tuning, since an option may make the library load something else."""
     tunings = {repr(one): one for one in (target.tuning, *target.per_op.values())}
     greetings = []
     with launch.service(layout, target):
         for tuning in tunings.values():
-            worker = start(launch.launch(layout, target, tuning))
+            worker = Worker(launch.launch(layout, target, tuning), trace=trace)
             ending = worker.finish() if target.library.worker.teardown else None
             worker.close()
             if ending:
@@ -139,14 +144,16 @@ def _describe(plan: Plan, target: Target, greetings: list[Greeting], key: str) -
     binaries = {path.name for path in given.values()}
     pythons_own = {path.name for path in loaded if path.parent.name == "lib-dynload"}
     described = (path.parent for path in loaded if path.name == "METADATA")
-    toolchain = target.build and (
-        target.build.toolchain.launcher,
-        target.build.toolchain.worker_env,
-    )
+    own = target.build and target.build.toolchain
+    toolchain = own and (own.launcher, own.worker_env, own.service)
+    from_setup = target.build and Receipt.read(layout.build(target.build.name)).env
     identity = files.digest(
         [made.identity for _, made in prerequisites(plan, target)],
-        (hashes, facts, workers.frame_digest(target.library), _ambient(target)),
+        (hashes, facts, workers.frame_digest(target.library)),
         (target.device, target.launcher, toolchain),
+        inherited.of_worker(target.library.worker.watched_env),
+        # Whatever decides which files are read. What is in those is kept with each result.
+        dependencies.places(plan).portable(repr((str(target.python), given, from_setup))),
     )
     if not target.build:
         watched |= receipt.watch(launch.worker_script(layout, target).parent.glob("*.py"))

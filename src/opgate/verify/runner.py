@@ -2,11 +2,10 @@
 
 import time
 import traceback
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from opgate import catalog
+from opgate import catalog, hiding
 from opgate.build import tools
 from opgate.catalog.case import Case
 from opgate.catalog.large import stretches
@@ -18,16 +17,14 @@ from opgate.results.record import Record
 from opgate.verify import large
 from opgate.verify.judge import Finding, judge
 from opgate.verify.known import Explainer
-from opgate.verify.messages import Death, Reply
+from opgate.verify.messages import Death, Reply, Request
 from opgate.verify.packed import PackedTrial
 from opgate.verify.probe import target_scope
 from opgate.verify.session import Session
+from opgate.verify.setbacks import Setbacks
 from opgate.verify.subject import Subject
 from opgate.verify.trial import Trial
 from opgate.verify.worker import StartError
-
-# After this many unexplained ones in one call of one operator, its other cases are not run.
-GIVE_UP_AFTER = {"timeout": 3, "memory": 3, "flood": 20, "crash": 100, "protocol": 100}
 
 _BATCH_CASES, _BATCH_ELEMENTS = 64, 1 << 19
 
@@ -48,14 +45,15 @@ class Runner:
             if issue.op == op and issue.applies_to(self.scope)
         ]
         self.observe: Callable[[Trial, Reply | Death], None] = lambda trial, answer: None
-        self.give_up_after = GIVE_UP_AFTER
-        self._deaths: Counter[tuple[str, str, str]] = Counter()
+        self.setbacks = Setbacks(session, op)
         self._stopped: dict[tuple[str, str], Finding] = {}
         self._in_every_mode: set[str] | None = None
 
     def record(self, way: Way, case: str, grad: str | None, finding: Finding) -> Record:
         names = self.session.target.name, self.op.name, self.op.family, way[0].name, way[1]
-        return Record(*names, case, "gradient" if grad else self.op.check, **vars(finding))
+        made = Record(*names, case, "gradient" if grad else self.op.check, **vars(finding))
+        made.message, made.stderr = hiding.scrub(made.message), hiding.scrub(made.stderr)
+        return made
 
     def thin_modes(self, cases: Sequence[Case]) -> None:
         """Run only a covering share of these cases in each binding's further modes."""
@@ -98,7 +96,7 @@ class Runner:
                     yield self.record(way, *named(item), our_fault(error))
                     continue
                 if trial.refusal:
-                    yield self._finished(trial, Finding("skipped", trial.refusal))
+                    yield self._refused(trial)
                 else:
                     batch.append(trial)
                     elements += sum(x.size for x in subject.inputs)
@@ -130,7 +128,7 @@ class Runner:
         except Exception as error:
             return self.record(way, subject.id, subject.grad, our_fault(error))
         if trial.refusal:
-            return self._finished(trial, Finding("skipped", trial.refusal))
+            return self._refused(trial)
         (record,) = self._run_batch([trial])
         return record
 
@@ -173,62 +171,65 @@ class Runner:
                 yield self.record(trial.way, trial.subject.id, trial.subject.grad, finding)
             requests, since = [one.request() for one in left], time.monotonic()
             try:
-                for attempts in self.session.answers(self.op.name, requests):
-                    record = self._judged(trial := left.pop(0), attempts)
-                    died = len(attempts) > 1 or isinstance(attempts[0], Death)
+                for place, answer in enumerate(self.session.answers(self.op.name, requests)):
+                    record = self._settled(trial := left.pop(0), requests[place], answer)
+                    died = isinstance(answer, Death) or answer.status == "fatal"
                     if died and record.status != "known":
                         self._pay(time.monotonic() - since)
                     yield record
-                    if _way_key(trial) in self._stopped:
+                    # A worker whose wrong answer is not the case's own may be corrupt.
+                    if _way_key(trial) in self._stopped or (record.flaky and not died):
                         self.session.abandon()
                         break
                     since = time.monotonic()
             except (StartError, tools.Missing) as error:
-                self._stop(f"a new worker could not start: {error}")
+                text = f"not run: a new worker could not start: {error}"
+                self._stop(Finding("error", text, "unrecorded"))
                 self._pay(time.monotonic() - since)
 
     def _pay(self, seconds: float) -> None:
-        """Count the time that a dead worker has cost, and stop if the target has had its share."""
-        if toll := self.session.toll:
+        """Count the time that a dead worker has cost, and stop once the budget is spent."""
+        if budget := self.session.budget:
             if seconds:
-                toll.add(seconds)
-            if reason := toll.exceeded():
-                self._stop(reason)
+                budget.spend(self.op.name, seconds)
+            if finding := budget.exhausted(self.op.name):
+                self._stop(finding)
 
-    def _stop(self, reason: str) -> None:
+    def _stop(self, finding: Finding) -> None:
         for binding, mode in self.ways:
-            finding = Finding("error", f"not run: {reason}", "unrecorded")
             self._stopped.setdefault((binding.name, mode), finding)
 
-    def _judged(self, trial: Trial, attempts: Sequence[Reply | Death]) -> Record:
-        first, last = attempts[0], attempts[-1]
-        try:
-            attempts = [trial.decoded(one) if isinstance(one, Reply) else one for one in attempts]
-            self.observe(trial, attempts[-1])
-            findings = [judge(trial, answer, self.issues) for answer in attempts]
-        except Exception as error:
-            findings = [our_fault(error)]
-        record = self._finished(trial, findings[-1])
-        record.seconds = round(last.seconds, 6) if isinstance(last, Reply) else 0.0
-        interrupted = isinstance(first, Death) and first.from_outside and not record.bad
-        if len(findings) > 1 and not interrupted:
-            earlier = self.record(trial.way, record.case, None, findings[0])
-            record.attempts = [earlier.as_attempt()]
-            if earlier.bad and not record.bad:
-                record.flaky = True
-                record.message = record.message or (
-                    f"{earlier.message}, but it passed alone; an earlier case may be to blame"
-                )
-        if record.bad and record.kind in self.give_up_after:
-            self._deaths[key := (*_way_key(trial), record.kind)] += 1
-            if self._deaths[key] >= self.give_up_after[record.kind]:
-                text = f"{self._deaths[key]} cases of this call had ended in a {record.kind} error"
-                self._stopped[_way_key(trial)] = Finding("error", f"not run: {text}", "given_up")
+    def _settled(self, trial: Trial, request: Request, answer: Reply | Death) -> Record:
+        """The first answer decides. A second try only says where the fault lies."""
+        record = self._judged(trial, answer, observed=True)
+        record.seconds = round(answer.seconds, 6) if isinstance(answer, Reply) else 0.0
+        if record.is_fault and record.kind != "stale_issue":
+            self.setbacks.retry(record, request, lambda again: self._judged(trial, again))
+        if finding := self.setbacks.gives_up(record):
+            self._stopped[_way_key(trial)] = finding
         return record
+
+    def _judged(self, trial: Trial, answer: Reply | Death, observed: bool = False) -> Record:
+        try:
+            answer = trial.decoded(answer) if isinstance(answer, Reply) else answer
+            if observed:
+                self.observe(trial, answer)
+            finding = judge(trial, answer, self.issues)
+        except Exception as error:
+            finding = our_fault(error)
+        if observed:
+            return self._finished(trial, finding)
+        return self.record(trial.way, trial.subject.id, trial.subject.grad, finding)
+
+    def _refused(self, trial: Trial) -> Record:
+        absent = trial.binding.is_absent(trial.scope)
+        return self._finished(
+            trial, Finding("skipped", str(trial.refusal), "absent" if absent else None)
+        )
 
     def _finished(self, trial: Trial, finding: Finding) -> Record:
         # A release that lacks the call declines it, and then has no defect in it to show.
-        declined = finding.status == "skipped" and not trial.refusal
+        declined = finding.status == "skipped" and (finding.kind == "absent" or not trial.refusal)
         if (issue := trial.subject.witness_of) and not declined:
             finding = of_witness(issue, finding)
         return self.record(trial.way, trial.subject.id, trial.subject.grad, finding)
@@ -244,8 +245,10 @@ def _way_key(trial: Trial) -> tuple[str, str]:
 
 
 def of_witness(issue: KnownIssue, finding: Finding) -> Finding:
-    """A witness must fail, and in the way that its issue says."""
+    """A witness must fail in the way that its issue says. An intermittent one may also pass."""
     name = issue.entry.id
+    if finding.status == "passed" and issue.entry.witness.intermittent:
+        return replace(finding, message="the defect did not show this time", issues=[name])
     if finding.status == "passed":
         text = (
             f"the witness of {name} passes; remove the issue, or narrow it to where it still fails"

@@ -143,6 +143,7 @@ class Trial:
             self.alone,
             self.binding.entry.alignment,
             self.binding.entry.overread,
+            name=f"{subject.id} by {self.binding.name}",
         )
         return _viewed(request, subject.view) if subject.view else request
 

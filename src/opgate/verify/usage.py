@@ -2,20 +2,22 @@
 
 import mmap
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 _PROC = Path("/proc")
 # Places in /proc/PID/stat, counted from the field after the program's name. See proc_pid_stat(5).
-_STATE, _GROUP, _TIMES, _RESIDENT = 0, 2, slice(11, 15), 21
+_STATE, _TIMES, _RESIDENT = 0, slice(11, 15), 21
 
 
 class Usage(NamedTuple):
     cpu_seconds: float = 0.0
     resident: int = 0  # bytes, of the largest process: forks share most of theirs
     runnable: bool = False  # some thread has a core, or is waiting for one
+    peak: int = 0  # the most bytes that any of them has had resident
 
     def charge(self, earlier: "Usage", seconds: float) -> float:
         """How much of the `seconds` since `earlier` count: not those spent waiting for a core."""
@@ -24,26 +26,60 @@ class Usage(NamedTuple):
 
 
 def of_group(group: int) -> Usage:
-    members = {path: stat for path, stat in _stats(_PROC) if int(stat[_GROUP]) == group}
-    if not members:
+    if not (members := dict(_stats(_members(group)))):
         return Usage()
     ticks = sum(int(time) for stat in members.values() for time in stat[_TIMES])
+    threads = (stat for path in members for _, stat in _stats(path.glob("task/*")))
     return Usage(
         ticks / os.sysconf("SC_CLK_TCK"),
         max(int(stat[_RESIDENT]) for stat in members.values()) * mmap.PAGESIZE,
-        any(stat[_STATE] == b"R" for path in members for _, stat in _stats(path / "task")),
+        any(stat[_STATE] == b"R" for stat in threads),
+        max(_figure(path / "status", "VmHWM:") or 0 for path in members) << 10,
     )
 
 
-def offer_first(pid: int) -> None:
+def offer_first(group: int) -> None:
     """If the machine runs out of memory, the kernel is to kill this worker and not its judge."""
-    with suppress(OSError):
-        (_PROC / str(pid) / "oom_score_adj").write_text("1000")
+    for path in _members(group):
+        with suppress(OSError):
+            (path / "oom_score_adj").write_text("1000")
 
 
-def _stats(folder: Path) -> Iterator[tuple[Path, list[bytes]]]:
+def oom_kills() -> int:
+    """How many processes the kernel has killed for memory: in our control group, or else in all."""
+    counts = (_figure(path, "oom_kill") for path in _oom_counters())
+    return next((count for count in counts if count is not None), 0)
+
+
+def _oom_counters() -> Iterator[Path]:
     with suppress(OSError):
-        for path in (one for one in folder.iterdir() if one.name.isdigit()):
+        for line in (_PROC / "self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            if "memory" in controllers.split(","):
+                yield Path(f"/sys/fs/cgroup/memory{group}/memory.oom_control")
+            elif not controllers:
+                yield Path(f"/sys/fs/cgroup{group}/memory.events")
+    yield _PROC / "vmstat"
+
+
+def _figure(path: Path, name: str) -> int | None:
+    with suppress(OSError):
+        if found := re.search(rf"(?m)^{name}\s+(\d+)", path.read_text(errors="replace")):
+            return int(found[1])
+    return None
+
+
+def _members(group: int) -> Iterator[Path]:
+    with suppress(OSError):
+        for name in filter(str.isdigit, os.listdir(_PROC)):  # noqa: PTH208
             with suppress(OSError):  # it has just ended
+                if os.getpgid(int(name)) == group:
+                    yield _PROC / name
+
+
+def _stats(folders: Iterable[Path]) -> Iterator[tuple[Path, list[bytes]]]:
+    with suppress(OSError):
+        for path in folders:
+            with suppress(OSError):
                 if fields := (path / "stat").read_bytes().rpartition(b")")[2].split():
                     yield path, fields

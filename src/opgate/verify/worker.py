@@ -8,13 +8,15 @@ import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+from opgate import hiding
 from opgate.processes import Group
 from opgate.results.record import NoAnswer
+from opgate.tracking.trace import Trace
 from opgate.verify import usage, wire
 from opgate.verify.messages import Death, Fetch, Greeting, Reply, Request
 
@@ -22,6 +24,7 @@ MAX_OUTPUT = 64 << 20  # bytes that one case may print
 STDERR_KEPT = 4000
 _START_SECONDS = 180  # a cold import on a busy machine; a target's own timeout may be longer
 _EXIT_SECONDS = 5
+_KILLS, _GRACE_SECONDS = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"), 0.2
 _SLOWEST_PIPE = 4 << 20  # bytes a second: moving a case's tensors does not count as its time
 _LOOK_EVERY = 0.25  # seconds
 _TENSOR_COPIES = 16  # the room for a case's tensors, in multiples of their size
@@ -38,9 +41,9 @@ class Launch:
 
 
 class StartError(Exception):
-    def __init__(self, message: str, unavailable: bool = False, killed: bool = False) -> None:
-        super().__init__(message)
-        self.unavailable, self.killed = unavailable, killed
+    def __init__(self, message: str, unavailable: bool = False) -> None:
+        super().__init__(hiding.scrub(message))
+        self.unavailable = unavailable
 
 
 class _Flood(Exception):
@@ -51,26 +54,29 @@ class _Glut(Exception):
     pass
 
 
+class _Untraced(Exception):
+    """The worker may live on, but nothing would say what it reads."""
+
+
 class Worker:
-    def __init__(self, launch: Launch, forking: bool = False) -> None:
+    def __init__(self, launch: Launch, forking: bool = False, trace: Trace | None = None) -> None:
         self._timeout, self._sent, self.alive = launch.timeout, 0, True
         self._forking, self._used = forking, False
         self._memory, self._largest = launch.memory, 0
-        self._at_start: int | None = None  # its resident bytes, once the library is loaded
-        self._looked = time.monotonic()
+        self._at_start: usage.Usage | None = None  # once the library is loaded
+        self._looked, self._oom_kills = time.monotonic(), usage.oom_kills()
         self._events: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._stderr, self._printed, self._reply_limit = b"", 0, MAX_OUTPUT
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         try:
             self._group = Group(
-                launch.command, env=launch.env, cwd=launch.folder, bufsize=1 << 16, **pipes
+                launch.command, trace, env=launch.env, cwd=launch.folder, bufsize=1 << 16, **pipes
             )
         except OSError as error:
             raise StartError(f"cannot run {launch.command[0]}: {error.strerror}") from None
         process = self._group.process
         assert process.stdin
         self._stdin = process.stdin
-        usage.offer_first(process.pid)
         _widen(process.stdin, process.stdout)
         self._listeners = [
             _thread(self._drain, process.stderr),
@@ -81,14 +87,15 @@ class Worker:
         except BaseException:
             self.close()
             raise
-        self._at_start = self._usage().resident
+        usage.offer_first(self._group.id)
+        self._at_start = self._usage()
 
     def _greet(self, launch: Launch, forking: bool) -> Greeting:
         self._send([[*launch.setup, forking]])
         greeting = self._next(max(launch.timeout, _START_SECONDS), Greeting.parse)
         if isinstance(greeting, Death):
             text = f"the worker {greeting.message} as it started\n{greeting.stderr}"
-            raise StartError(text.strip(), killed=greeting.from_outside)
+            raise StartError(text.strip())
         assert isinstance(greeting, Greeting)
         if greeting.status != "ok":
             raise StartError(greeting.message, greeting.status == "unavailable")
@@ -106,7 +113,8 @@ class Worker:
         for number, request in enumerate(requests, first):
             carrying = request.bytes // _SLOWEST_PIPE
             parse = partial(Reply.parse, number=number, kept=request.keeps_outputs)
-            answer = self._next(self._timeout * request.calls + carrying, parse)
+            seconds = self._timeout * request.calls + carrying
+            answer = self._next(seconds, parse, last=request is requests[-1])
             if isinstance(answer, Reply) and answer.status == "fatal":
                 self.close()
             yield answer
@@ -120,6 +128,13 @@ class Worker:
             self._next(self._timeout, lambda value: self.close())
         elif self._used:
             self.close()
+
+    def ending(self) -> Death | None:
+        """How it has ended by itself since its last answer, if it has."""
+        if self._events.empty():
+            return None
+        found = self._next(_EXIT_SECONDS, lambda value: None)
+        return found or self._death("protocol", "sent a reply that nothing had asked for")
 
     def finish(self) -> Death | None:
         """Let the worker tear the library down and exit. Returns what went wrong, if anything."""
@@ -140,7 +155,7 @@ class Worker:
         with contextlib.suppress(OSError):
             self._stdin.close()
 
-    def _next(self, seconds: float, parse: Any) -> Any:
+    def _next(self, seconds: float, parse: Any, last: bool = False) -> Any:
         try:
             event = self._event(seconds)
             if isinstance(event, Exception):
@@ -150,9 +165,13 @@ class Worker:
                     return self._ended()
                 case ["died", int(status), str(mark)]:
                     return self._fork_ended(status, mark.encode())
+            if last:
+                self._usage()  # or a leak would pass in a batch of quick cases
             return parse(event)
         except queue.Empty:
             return self._death("timeout", f"gave no answer in {seconds:g} s")
+        except _Untraced:
+            return self._ended()
         except _Flood:
             return self._death("flood", f"printed more than {MAX_OUTPUT >> 20} MiB")
         except _Glut:
@@ -177,9 +196,11 @@ class Worker:
         raise queue.Empty
 
     def _usage(self) -> usage.Usage:
+        if self._at_start and self._group.tracer_was_killed():
+            raise _Untraced
         found, self._looked = usage.of_group(self._group.id), time.monotonic()
         allowed = self._memory + _TENSOR_COPIES * self._largest
-        if self._at_start is not None and found.resident - self._at_start > allowed:
+        if (start := self._at_start) and found.peak > max(start.resident + allowed, start.peak):
             raise _Glut
         return found
 
@@ -187,7 +208,18 @@ class Worker:
         status = self._group.wait(_EXIT_SECONDS)
         if status is None:
             return self._death("protocol", "closed its output without exiting")
-        return self._death("crash", *_cause(status))
+        killer = (
+            "a signal to its job" if self._group.lost_only_its_tracer() else self._killer(status)
+        )
+        return replace(self._death("crash", *_cause(status)), killer=killer)
+
+    def _killer(self, status: int) -> str:
+        """A library can kill itself, so a signal alone shows nothing."""
+        name, before = _cause(status)[1], self._oom_kills
+        if name in _KILLS:
+            time.sleep(_GRACE_SECONDS)  # if the whole job is being ended, this process goes too
+        self._oom_kills = usage.oom_kills()
+        return "the system, for want of memory," * (name == "SIGKILL" and self._oom_kills > before)
 
     def _fork_ended(self, status: int, mark: bytes) -> Death:
         """The parent lives on. It drops our requests up to the mark, and then forks again."""
@@ -203,7 +235,8 @@ class Worker:
         while mark not in self._stderr and time.monotonic() < deadline:
             time.sleep(0.002)
         output, self._stderr = self._stderr.partition(mark)[0], b""
-        return Death("crash", *_cause(status), _ends(output).decode(errors="replace"))
+        stderr = _ends(output).decode(errors="replace")
+        return Death("crash", *_cause(status), stderr, self._killer(status))
 
     def _death(self, kind: NoAnswer, message: str, signal_name: str | None = None) -> Death:
         self.close()
@@ -253,16 +286,6 @@ class Worker:
                 if self._printed > MAX_OUTPUT:
                     self._events.put(_Flood())
                     return
-
-
-def start(launch: Launch, forking: bool = False) -> Worker:
-    """A worker that someone else kills as it starts is started once more."""
-    try:
-        return Worker(launch, forking)
-    except StartError as error:
-        if not error.killed:
-            raise
-    return Worker(launch, forking)
 
 
 def _widen(*pipes: Any) -> None:

@@ -36,6 +36,8 @@ static Outcome attempt(Body body) {
   try {
     body();
     return {};
+  } catch (const Absent& error) {
+    return {"absent", error.what()};
   } catch (const Unsupported& error) {
     return {"unsupported", error.what()};
   } catch (const Unavailable& error) {

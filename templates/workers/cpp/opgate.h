@@ -16,6 +16,11 @@ struct Unsupported : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Thrown by a call that this version of the library lacks; the operator is then "not checked".
+struct Absent : Unsupported {
+  using Unsupported::Unsupported;
+};
+
 // Thrown by `setup` when a prerequisite is missing; the target is then not run.
 struct Unavailable : std::runtime_error {
   using std::runtime_error::runtime_error;

@@ -11,6 +11,10 @@ class Unsupported(Exception):
     """Raised by a call that the library declines; the case is skipped with this reason."""
 
 
+class Absent(Unsupported):
+    """Raised by a call that this version of the library lacks; the operator is "not checked"."""
+
+
 class Unavailable(Exception):
     """Raised by `setup` when a prerequisite is missing; the target is then not run."""
 

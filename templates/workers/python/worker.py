@@ -15,13 +15,15 @@ import sys
 import sysconfig
 import time
 import traceback
+import zlib
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 import opgate_large
 import opgate_wire as wire
-from opgate_calling import Adapter, Fatal, Unavailable, Unsupported, chained, run
+from opgate_calling import Absent, Adapter, Fatal, Unavailable, Unsupported, chained, run
 from opgate_timing import time_calls
 
 BINDINGS = Path(__file__).with_name("opgate_bindings.py")
@@ -36,6 +38,22 @@ def take_streams() -> tuple[BinaryIO, BinaryIO]:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     return streams
+
+
+def distrust_file_times() -> None:
+    """Python takes bytecode for current if its source has the same size and second as before.
+
+    For code that is being edited, that is too little, so a checksum takes the place of the time.
+    """
+    usual, standard = SourceFileLoader.path_stats, sysconfig.get_path("stdlib")
+
+    def path_stats(loader: Any, path: str) -> Any:
+        if path.startswith(standard) or "site-packages" in path or "dist-packages" in path:
+            return usual(loader, path)
+        source = loader.get_data(path)
+        return {"mtime": zlib.crc32(source), "size": len(source)}
+
+    SourceFileLoader.path_stats = path_stats
 
 
 def loaded_files() -> list[str]:
@@ -57,7 +75,7 @@ def loaded_files() -> list[str]:
 
 
 def outcome(error: Exception) -> tuple[str, str]:
-    for kind in (Unsupported, Unavailable, Fatal):
+    for kind in (Absent, Unsupported, Unavailable, Fatal):
         if isinstance(error, kind):
             return kind.__name__.lower(), str(error)
     return "raises", f"{type(error).__name__}: {error}{own_mistake(error)}"
@@ -82,7 +100,7 @@ def set_up(request: list[Any], out: BinaryIO) -> dict[str, Any] | None:
     gpu, options, files, _ = request
     facts = {"python": sys.version.split()[0]}
     names = {
-        **{kind.__name__: kind for kind in (Adapter, Unsupported, Unavailable, Fatal)},
+        **{kind.__name__: kind for kind in (Adapter, Absent, Unsupported, Unavailable, Fatal)},
         **{"gpu": gpu, "options": dict(options), "files": dict(files), "facts": facts},
         **{"__name__": "opgate_bindings", "math": math, _GPU: gpu},
     }
@@ -173,6 +191,7 @@ def supervise(requests: BinaryIO, out: BinaryIO) -> BinaryIO:
 
 def main() -> None:
     requests, out = take_streams()
+    distrust_file_times()
     setup = wire.receive(requests)
     names, status = set_up(setup, out), 0
     gc.freeze()  # the library's modules: walking them takes time, and makes a fork copy their pages

@@ -1,0 +1,100 @@
+"""A record for everything that is planned for one operator on one target."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from opgate.catalog.case import Case
+from opgate.errors import UserError
+from opgate.library.model import Binding, KnownIssue
+from opgate.render.cases import load_cases
+from opgate.results.record import Record
+from opgate.verify.chain import Chain
+from opgate.verify.judge import Finding, of_death
+from opgate.verify.runner import Runner, named
+from opgate.verify.session import Session
+
+_LIMITS_NAMED = 3
+
+
+def records(session: Session, op: str) -> list[Record]:
+    """Run the rendered cases, the witnesses and the regression cases."""
+    plan, runner = session.plan, Runner(session, op)
+    try:
+        cases = [case for case in load_cases(session.layout, op) if plan.selects(case.dtypes)]
+    except UserError as error:
+        finding = Finding("error", str(error), "judge")
+        return [runner.record(way, f"{op}[*]", None, finding) for way in runner.ways]
+    if session.budget:
+        session.budget.begin(op)
+    found = list(_run(runner, cases))
+    if death := session.late_death():
+        finding = of_death(death)
+        finding.message += " after its last answer"
+        found.append(runner.record(runner.ways[0], f"{op}[*]", None, finding))
+    if session.budget:
+        session.budget.end(op)
+    # A narrowed run may leave nothing of an operator that a whole one checks.
+    if not plan.dtypes and plan.tier != "large" and (idle := _all_skipped(found)):
+        found.append(runner.record(runner.ways[0], f"{op}[*]", None, idle))
+    return found
+
+
+def _run(runner: Runner, cases: Sequence[Case]) -> Iterator[Record]:
+    session, plan = runner.session, runner.session.plan
+    small = plan.tier != "large"
+    witnesses = [one for one in runner.issues if small and plan.selects(one.witness.variables)]
+    items: list[Case | KnownIssue] = [one for one in witnesses if not one.witness.earlier]
+    items += cases
+    runner.thin_modes(cases)
+    made = {record.key: record for record in runner.run(items)}
+    # Whatever was planned has a record, in the order of the plan.
+    lost = Finding("error", "planned, but no outcome was recorded", "unrecorded")
+    for item in items:
+        name, grad = named(item)
+        for way in runner.ways_for(item):
+            yield made.get((way[0].name, way[1], name)) or runner.record(way, name, grad, lost)
+    yield from _unbound(runner, cases)
+    chain = Chain(session)
+    for issue in (one for one in witnesses if one.witness.earlier):
+        yield from chain.witness(issue)
+    for kept in session.target.library.regressions:
+        if small and kept.op == runner.op.name and plan.selects(kept.program.steps[-1].dtypes):
+            yield from chain.kept(kept)
+
+
+def _all_skipped(found: Sequence[Record]) -> Finding | None:
+    """A witness or a regression case is no check of an operator."""
+    own = [one for one in found if not one.is_kept_input]
+    if not own or any(one.status != "skipped" for one in own):
+        return None
+    # Where a call's own cases were taken, the dtypes that it is not bound for are beside the point.
+    called = [one for one in own if not one.case.endswith("*]")]
+    if called and all(one.kind == "absent" for one in called):
+        return None
+    limits = Counter[str]()
+    for record in called or own:
+        limits[record.message.strip().partition("\n")[0]] += record.covers
+    told = "; ".join(f"{text} ({count:,})" for text, count in limits.most_common(_LIMITS_NAMED))
+    text = f"it is bound, but no case ran. These took them: {told}"
+    remedy = "Loosen the limit, add shapes that fit to `matrix`, or narrow the target's `ops`"
+    return Finding("error", f"{text}\n{remedy}", "all_skipped")
+
+
+def _unbound(runner: Runner, cases: Sequence[Case]) -> Iterable[Record]:
+    """One record for each dtype that a call is not bound for, and for its gradients and views."""
+    for binding, mode in (way for way in runner.ways if way[1] == way[0].entry.modes[0]):
+        left = (case for case in cases if not binding.takes(case.dtypes, case.grad, case.view))
+        for (name, reason), count in Counter(_lacking(binding, case) for case in left).items():
+            case, grad = f"{binding.op}[{name},*]", "write" if name == "gradient" else None
+            record = runner.record((binding, mode), case, grad, Finding("skipped", reason))
+            record.covers = count
+            yield record
+
+
+def _lacking(binding: Binding, case: Case) -> tuple[str, str]:
+    if case.dtypes not in binding.bodies:
+        name = "+".join(case.dtypes)
+        return name, binding.entry.dtypes_reason or f"not bound for {name}"
+    if case.grad:
+        return "gradient", "no backward pass is bound"
+    return f"view={case.view}", f"not bound for the view {case.view}"
