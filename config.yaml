@@ -98,6 +98,17 @@ matrix:
   crf_*: # past 2^15 only, since its reference takes a row at a time
     long: [[32801, 2], [32801, 2, 2]]
 
+  # Past the usual tile sizes, and the sizes at which libraries change to another kernel.
+  batch_matmul*: {tiled: [[257, 1031, 259]]}
+  matmul_product, dot: {tiled: [[131, 521, 259]]}
+  linear, sum, mean, var, lp_norm, logsumexp, cumsum, max, layer_norm, softmax, log_softmax:
+    tiled: [[259, 1031]]
+  layer_norm, softmax, log_softmax, var: {tiled: [[3, 8209], [1031, 67]]}
+  convolution, batch_norm, instance_norm, group_norm: {tiled: [[2, 66, 23, 25]]}
+  transposed_convolution, max_pool, average_pool: {tiled: [[2, 34, 17, 19]]}
+  random_uniform, random_normal, random_exponential, random_gamma, random_poisson, random_integers, dropout:
+    tiled: [[233333, 3]]
+
 # What `bench` times: mostly the sizes of MXNet's opperf. A later entry replaces an earlier one.
 bench_shapes:
   all: &usual [[1024, 1024], [10000, 1], [10000, 100]]

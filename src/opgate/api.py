@@ -5,10 +5,11 @@ Everything here stays compatible from release to release.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from opgate import dtypes as _dtypes
-from opgate.catalog import pieces, recipes
+from opgate.catalog import pieces, probes, recipes
 from opgate.catalog.accuracy import Accuracy, Carried, carried, exact, ulp
 from opgate.catalog.data import Draw
 from opgate.catalog.operator import Form, Operator, Tensor
@@ -20,6 +21,7 @@ from opgate.dtypes import Array, Shape
 __all__ = ["Array", "Shape", "Storage", "Tensor", "call", "carried", "exact", "operator", "ulp"]
 
 _SHAPES = ((0,), (1,), (3, 5), (16,), (63,), (1025,), (2, 3, 5, 7), (3, 4097))
+_TILED = ((257, 263),)
 _CARRIED_DATA = ("normal", "positive", "exact", "nan")
 _DATA = (*_CARRIED_DATA, "negative", "ties", "wide", "special", "inf", "large")
 
@@ -65,10 +67,18 @@ def operator(
     usual = _CARRIED_DATA if isinstance(accuracy, Carried) else recipes.ELEMENTWISE
     chosen = data or [one for one in usual if not (domain and one in ("exact", "positive"))]
 
-    def inputs(draw: Draw) -> Sequence[Array]:
+    def inputs(reference: Callable[..., Any], draw: Draw) -> Sequence[Array]:
         given = zip(draw.shapes, draw.types, strict=False)
         summed = draw.recipe == "exact"
         drawn = [draw.terms(*one, None) if summed else draw.tensor(*one) for one in given]
+        if draw.recipe in probes.OF_ANY:
+            drawn = probes.of_any(draw, drawn, partial(evaluated, reference, draw))
+        return prepared(draw, drawn)
+
+    def evaluated(reference: Callable[..., Any], draw: Draw, drawn: Sequence[Array]) -> Any:
+        return reference(*(x.astype("float32") for x in prepared(draw, drawn)), **draw.attrs)
+
+    def prepared(draw: Draw, drawn: Sequence[Array]) -> list[Array]:
         made = prepare(*drawn, **draw.attrs) if prepare else drawn
         return [_dtypes.convert(*one) for one in zip(made, draw.types, strict=False)]
 
@@ -82,10 +92,12 @@ def operator(
             outputs=tuple(outputs),
             recipes=tuple(chosen),
             domain=recipes.Domain(*domain or ()),
-            inputs=inputs,
+            inputs=partial(inputs, reference),
+            probes=probes.OF_ANY if isinstance(accuracy, Carried) and not (data or domain) else (),
             split=pieces.by_element if elementwise else None,
             differentiable=differentiable,
             own_shapes=[tuple(shape) for shape in shapes],
+            own_tiled=_TILED if shapes is _SHAPES else (),
         )
 
         def forms(shape: Shape) -> Iterator[Form]:

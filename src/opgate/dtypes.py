@@ -43,6 +43,11 @@ class Format(NamedTuple):
         return 2.0 ** (1 - self.digits)
 
     @property
+    def narrow(self) -> bool:
+        """Whether it has fewer digits than float32."""
+        return self.digits < 24
+
+    @property
     def smallest_normal(self) -> float:
         return 2.0**self.min_exponent
 

@@ -8,6 +8,12 @@ function element(tag, className, ...children) {
 }
 
 const thousands = (number) => number.toLocaleString("en-US");
+function resolutionText(resolution) {
+  if (resolution === null) return undefined;
+  if (resolution >= 1) return "zeros would pass";
+  return resolution ? `rejects a relative error of about ${resolution.toExponential(0)}` : "exact";
+}
+
 const badge = (status) => element("span", `badge ${status}`, status);
 
 function recordView(record, open) {
@@ -37,6 +43,7 @@ function recordBody(record) {
     signal: record.signal,
     "known issue": record.issues.join(", "),
     "error ÷ bound": record.ratio?.toFixed(3),
+    resolution: resolutionText(record.resolution),
     "stands for": record.covers > 1 && `${thousands(record.covers)} cases`,
   };
   const pairs = Object.entries(figures).filter(([, value]) => value).map(([name, value]) =>

@@ -18,6 +18,7 @@ function joined(caseTables, pairs, { tables, ...settings }) {
   const column = () => new Int32Array(length);
   const data = {
     ...settings, status: column(), case: column(), ratio: column(), detail: column(),
+    resolution: column(),
     cases: caseTables.flat(), groups: pairs.flatMap((pair) => pair.groups), details: [], stderrs: [],
   };
   let row = 0, counted = 0;
@@ -25,6 +26,7 @@ function joined(caseTables, pairs, { tables, ...settings }) {
   pairs.forEach((pair, number) => {
     data.status.set(pair.status, row);
     data.ratio.set(pair.ratio, row);
+    data.resolution.set(pair.resolution, row);
     let place = firstCases[tables[number]];
     for (let own = 0; own < pair.case.length; own++, row++) {
       data.case[row] = place += pair.case[own];
@@ -39,6 +41,10 @@ function joined(caseTables, pairs, { tables, ...settings }) {
 
 function detailOf([message, kind, signal, issues, flaky, stderr, covers, worst, attempts], firstStderr) {
   return { message, kind, signal, issues, flaky, stderr: firstStderr + stderr, covers, worst, attempts, firstStderr };
+}
+
+function resolutionOf(packed) {
+  return packed === 0 ? null : packed < 0 ? 0 : 2 ** ((1 - packed) / 8);
 }
 
 // As Python's shlex.quote.
@@ -69,6 +75,7 @@ class Records {
       case: data.cases[data.case[row]],
       status: data.statuses[data.status[row]],
       ratio: data.ratio[row] < 0 ? null : data.ratio[row] / data.ratioScale,
+      resolution: resolutionOf(data.resolution[row]),
       stderr: data.stderrs[detail.stderr],
       attempts: detail.attempts.map(([status, message, signal, stderr]) => (
         { status, message, signal, stderr: data.stderrs[detail.firstStderr + stderr] }

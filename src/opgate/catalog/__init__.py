@@ -13,6 +13,7 @@ from opgate.catalog.operator import Operator, form
 from opgate.catalog.programs import MAX_STEPS, SEPARATOR, Program
 from opgate.catalog.storage import Storage
 from opgate.catalog.views import VIEWS
+from opgate.dtypes import FLOATS
 from opgate.errors import UserError, unknown
 from opgate.files import shown
 
@@ -79,7 +80,9 @@ def case(text: str) -> Case:
     given = Case.parse(text)
     op = operator(given.op)
     op.check_call(given.dtypes, given.attrs)
-    recipes = op.gradient_recipes if given.grad else op.recipes_for(given.dtypes)
+    recipes = [*op.gradient_recipes, *op.hard_gradient_recipes]
+    if not given.grad:
+        recipes = [*op.recipes_for(given.dtypes), *(op.probes if given.dtypes[0] in FLOATS else ())]
     if given.data not in recipes:
         raise UserError(unknown(f"data recipe of {op.name}", given.data, recipes))
     call = form(*given.shapes, **given.attrs)

@@ -8,6 +8,8 @@ import numpy as np
 
 from opgate import dtypes
 from opgate.catalog.carry import Arithmetic, Bounded, rounded_to
+from opgate.catalog.carry.arithmetic import reach
+from opgate.catalog.carry.noise import Noise
 from opgate.catalog.precision import Precision
 from opgate.catalog.problem import Expected, Problem, exactly
 from opgate.dtypes import FLOATS, FORMATS, Array
@@ -75,6 +77,7 @@ def declared(expected: Expected, precision: Precision) -> Expected:
     bound, allowances = expected.bound, list(expected.allowances)
     if precision.absolute:
         bound = np.asarray((np.zeros(value.shape) if bound is None else bound) + precision.absolute)
+    noise = expected.noise and expected.noise + Noise.systematic(precision.absolute / 2)
     slack = 0 if bound is None else bound
     if precision.flush_to_zero:
         allowances.append(lambda got: (got == 0) & (abs(value) - slack < format_.smallest_normal))
@@ -83,6 +86,7 @@ def declared(expected: Expected, precision: Precision) -> Expected:
     return replace(
         expected,
         bound=bound,
+        noise=noise,
         signed_zeros=expected.signed_zeros and precision.signed_zeros,
         allowances=tuple(allowances),
         alternatives=tuple(declared(other, precision) for other in expected.alternatives),
@@ -177,33 +181,21 @@ class Ulps(Accuracy):
 class Carried(Accuracy):
     """Sums and composites: the error is carried through the reference's own steps."""
 
-    pairwise: bool = False  # also accept pairwise summation in a narrow output dtype
-
     def evaluate(self, problem: Problem) -> list[Expected]:
         def expected(result: Any, dtype: str) -> Expected:
             if not isinstance(result, Bounded):
                 return exactly(result, dtype)
-            result = rounded_to(result, dtype)
-            if result.errorless:
-                return exactly(result.value, dtype)
-            return Expected(dtype, result.value, result.errors)
+            found = as_stored(result, dtype)
+            return exactly(found.value, dtype) if found.bound is None else found
 
         results = problem.reference(*self.operands(problem, self.arithmetic(problem)))
         return [expected(*pair) for pair in zip(results, problem.outputs, strict=True)]
 
     def operands(self, problem: Problem, arithmetic: Arithmetic) -> list[Any]:
-        entry = FORMATS.get(problem.precision.inputs or "")
-
-        def operand(x: Array) -> Any:
-            if x.dtype != np.float64:
-                return x
-            # A whole ULP, since hardware may truncate on entry instead of rounding.
-            changed = entry and not np.array_equal(entry.nearest(x), x, equal_nan=True)
-            return Bounded(
-                x, entry.ulp(x) * np.isfinite(x) if entry and changed else 0.0, arithmetic
-            )
-
-        return list(map(operand, problem.widened()))
+        return [
+            entering(x, problem.precision, arithmetic) if x.dtype == np.float64 else x
+            for x in problem.widened()
+        ]
 
     def arithmetic(self, problem: Problem) -> Arithmetic:
         precision, working = problem.precision, FORMATS[problem.working]
@@ -211,17 +203,49 @@ class Carried(Accuracy):
         outputs = [FORMATS[name] for name in problem.outputs if name in FLOATS]
         narrowest = min([working, accumulator, *outputs], key=lambda format_: format_.digits)
         exact = problem.exact_data and precision.exact_data
+        long = max((x.size for x in problem.inputs), default=0) > _SHORT
         return Arithmetic(
             working=working,
+            inner=working,
             accumulator=accumulator,
-            pairwise=narrowest if self.pairwise and narrowest.digits < accumulator.digits else None,
             ulps=precision.ulps,
             exact_below=2.0**narrowest.digits if exact else 0.0,
             floor=working.smallest_normal if precision.flush_to_zero else working.smallest,
+            with_noise=working.narrow
+            or accumulator.narrow
+            or (long and min(working.digits, accumulator.digits) <= FORMATS["float32"].digits),
         )
 
     def __str__(self) -> str:
         return "carried through the steps"
+
+
+# With no more elements than this in any input, the worst case of float32 is tight enough.
+_SHORT = 128
+
+
+def entering(x: Array, precision: Precision, arithmetic: Arithmetic) -> Bounded:
+    """A tensor as the library takes it in."""
+    entry = FORMATS.get(precision.inputs or "")
+    if not entry or np.array_equal(entry.nearest(x), x, equal_nan=True):
+        return Bounded(x, 0.0, arithmetic)
+    # A whole ULP, since hardware may truncate on entry instead of rounding.
+    return Bounded(x, entry.ulp(x) * np.isfinite(x), arithmetic)
+
+
+def as_stored(result: Bounded, dtype: str) -> Expected:
+    """A result once it is rounded to its dtype, within the worst case and within its noise."""
+    stored = rounded_to(result, dtype)
+    if stored.errorless:
+        return Expected(dtype, stored.value)
+    if not result.arithmetic.with_noise:
+        return Expected(dtype, stored.value, stored.errors)
+    bound = reach(result)
+    if result.stored != FORMATS[dtype]:
+        bound = bound + FORMATS[dtype].ulp(np.asarray(np.abs(stored.value) + bound)) / 2
+    bound = np.broadcast_to(np.fmin(bound, stored.error), stored.shape)
+    noise = None if stored.noise.is_systematic else stored.noise
+    return Expected(dtype, stored.value, bound, noise=noise)
 
 
 class Property(NamedTuple):
@@ -256,7 +280,6 @@ exact = Exact()
 identical = Identical()
 position = Position()
 carried = Carried()
-summed = Carried(pairwise=True)
 
 
 ulp = Ulps

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from opgate import dtypes
+from opgate.catalog import probes
 from opgate.catalog.data import Draw, exact_total
 from opgate.dtypes import INTEGERS, Array
 
@@ -13,6 +14,8 @@ from opgate.dtypes import INTEGERS, Array
 def factors(draw: Draw, axes: Sequence[int], length: int | None = None) -> list[Array]:
     """`axes` of the first operand are summed over. `length` counts all the terms of one sum."""
     (first, *others), dtype = draw.shapes, draw.types[0]
+    if draw.recipe in probes.OF_PRODUCTS:
+        return probes.factors(draw, axes)
     own = max(math.prod(first[axis] for axis in axes), 1)
     length = max(length or own, own)
     if draw.recipe == "exact":

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from opgate import dtypes
-from opgate.catalog.accuracy import declared, summed
+from opgate.catalog.accuracy import as_stored, carried, declared, entering
 from opgate.catalog.carry import Arithmetic, Bounded, rounded_to
 from opgate.catalog.carry.derivatives import backward
+from opgate.catalog.carry.noise import Noise
 from opgate.catalog.problem import Expected, Problem, exactly
 from opgate.dtypes import FLOATS, FORMATS, Array, Shape
 
@@ -32,38 +33,50 @@ class Backward:
         requests: Sequence[str | None],
         inputs: Sequence[Array],
         outputs: Sequence[tuple[str, Shape] | None],
+        recipe: str = "",
     ) -> "Backward":
-        """Random values or, for a witness, plain ones: cotangents 1, 2, 3… and buffers of ½."""
+        """Random values or, for a witness, plain ones: cotangents 1, 2, 3… and buffers of ½.
+
+        Some recipes have cotangents to match. Those of one sign make the sums of a backward pass
+        grow, and `sparse` ones leave each sum a few terms.
+        """
 
         def values(shape: Shape, dtype: str, plain: Array) -> Array:
             if rng is None:
                 return dtypes.convert(np.resize(plain, shape), dtype)
-            return dtypes.convert(rng.uniform(0.5, 1.5, shape) * rng.choice([-1, 1], shape), dtype)
+            drawn = rng.uniform(0.5, 1.5, shape) * rng.choice([-1, 1], shape)
+            return dtypes.convert(
+                np.abs(drawn) if recipe in ("positive", "offset") else drawn, dtype
+            )
 
         buffers = [
             values(x.shape, dtypes.name_of(x), np.array([0.5])) if request else None
             for x, request in zip(inputs, requests, strict=True)
         ]
         cotangents = [values(one[1], one[0], np.arange(1, 8)) if one else None for one in outputs]
+        if rng and recipe == "sparse":
+            for x in (one for one in cotangents if one is not None and one.ndim):
+                x[rng.random(x.shape) * max(x.shape) > 3] = 0
         return cls(requests, buffers, cotangents)
 
 
 def expect_gradients(
-    problem: Problem, given: Backward, own_loss: bool, overlap: int = 0
+    problem: Problem, given: Backward, own_loss: bool, overlap: int = 0, even_ties: bool = False
 ) -> list[Expected]:
     """One for each input that has a buffer. With `own_loss`, cotangents are ignored."""
-    arithmetic = _arithmetic(problem)
+    arithmetic = replace(_arithmetic(problem), even_ties=even_ties)
     with np.errstate(all="ignore"):
-        operands = summed.operands(problem, arithmetic)
+        operands = carried.operands(problem, arithmetic)
         leaves = [x for x, request in zip(operands, given.requests, strict=True) if request]
         for leaf in leaves:
             leaf.traced = True
         results = problem.reference(*operands)
-        seeds = [
-            (y, Bounded(np.ones(y.shape) if own_loss else _like(cotangent, y), 0.0, arithmetic))
+        weights = [
+            (y, np.ones(y.shape) if own_loss else _like(cotangent, y))
             for y, cotangent in zip(results, given.cotangents, strict=False)
             if isinstance(y, Bounded) and cotangent is not None
         ]
+        seeds = [(y, entering(weight, problem.precision, arithmetic)) for y, weight in weights]
         fan = sum(seed.size for _, seed in seeds)
         gradients = iter(backward(seeds, leaves))
         return [
@@ -85,7 +98,8 @@ def _arithmetic(problem: Problem) -> Arithmetic:
     working: Any = min(narrow, problem.working, key=lambda name: FORMATS[name].digits)
     accumulator: Any = precision.accumulator or problem.working
     precision = replace(precision, working=working, accumulator=accumulator)
-    return summed.arithmetic(replace(problem, precision=precision))
+    arithmetic = carried.arithmetic(replace(problem, precision=precision))
+    return replace(arithmetic, inner=FORMATS[problem.working])
 
 
 def _in_buffer(gradient: Bounded, request: str, buffer: Array, fan: int, overlap: int) -> Expected:
@@ -95,15 +109,23 @@ def _in_buffer(gradient: Bounded, request: str, buffer: Array, fan: int, overlap
     if FORMATS[dtype].digits < FORMATS["float32"].digits < gradient.arithmetic.working.digits:
         # A 16-bit result is owed the float32 error plus one rounding, from float64 operands too.
         gradient = rounded_to(gradient, "float32")
-    gradient = rounded_to(gradient, dtype)
-    value, bound = gradient.value, gradient.errors
+    found = as_stored(gradient, dtype)
+    value, noise = found.value, found.noise
+    bound = np.zeros(value.shape) if found.bound is None else found.bound
     if request == "add":
         # Each output that an element reaches may be added to the buffer by itself.
         additions = 1 + max(math.ceil(fan / max(buffer.size, 1)), overlap)
-        bound = bound + additions * FORMATS[dtype].ulp(np.abs(before) + np.abs(value) + bound) / 2
+        gap = FORMATS[dtype].ulp(np.abs(before) + np.abs(value) + bound)
+        bound = bound + additions * gap / 2
+        noise = noise and noise + Noise.systematic(additions * gap / 4)
         value = value + before
     # Where the derivative does not exist or is infinite, no answer is wrong.
     undefined = ~np.isfinite(value)
     return Expected(
-        dtype, np.asarray(value), np.asarray(bound), allowances=(lambda got: undefined,)
+        dtype,
+        np.asarray(value),
+        np.asarray(bound),
+        allowances=(lambda got: undefined,),
+        noise=noise,
+        before=before if request == "add" else None,
     )

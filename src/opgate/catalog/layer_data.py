@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from opgate import dtypes
+from opgate.catalog import probes
 from opgate.catalog.data import Draw, exact_total
 from opgate.dtypes import Array, Shape
 
@@ -20,6 +21,10 @@ def parameters(draw: Draw) -> list[Array]:
 def weighted(draw: Draw) -> list[Array]:
     """For sums of products of the data with parameters, over any part of one sample."""
     shape, dtype = draw.shapes[0], draw.types[0]
+    if draw.recipe == "sparse":
+        return probes.factors(draw, range(min(1, len(shape) - 1), len(shape)))
+    if draw.recipe == "cancelling":
+        return probes.factors(draw, [1 if "groups" in draw.attrs else -1])
     if draw.recipe != "exact":
         return [draw.tensor(shape, dtype), *parameters(draw)]
     # Each parameter is at most 3, so a quarter of the total leaves room.
@@ -34,6 +39,8 @@ def normalised(axes: Callable[[Draw], Sequence[int]]) -> Callable[[Draw], list[A
 
     def inputs(draw: Draw) -> list[Array]:
         shape, dtype = draw.shapes[0], draw.types[0]
+        if draw.recipe == "far":
+            return [probes.far(draw, shape, dtype), *parameters(draw)]
         x = draw.terms(shape, dtype, tuple(axes(draw)), power=2)
         if draw.recipe == "offset":
             x = dtypes.convert(x + {"float32": 300, "float64": 1e6}.get(dtype, 4), dtype)

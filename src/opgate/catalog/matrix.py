@@ -1,25 +1,34 @@
 """Crossing an operator with its shapes and dtypes to get its cases."""
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby, product
-from typing import NamedTuple
+from itertools import chain, groupby, product
+from typing import NamedTuple, Protocol
 
 from opgate.catalog import large, views
 from opgate.catalog.case import Case
 from opgate.catalog.covering import cover
 from opgate.catalog.model_sizes import model_sizes
 from opgate.catalog.operator import Form, Operator
-from opgate.dtypes import SCALARS, Shape
+from opgate.dtypes import FLOATS, SCALARS, Shape
 
 # Model-sized cases with more elements than this get only the recipes below.
 _SMALL = 1 << 19
 _AT_SCALE = ("normal", "exact")
 # With fewer elements than this, a recipe's rarer values may all be absent.
 _ROOMY = 24
-LARGEST_DIFFERENTIATED = 1100
+# Inputs up to the first size get every kind of gradient case, and up to the second a few.
+ALL_GRADIENTS, FEW_GRADIENTS = 1100, 300_000
+
+
+class Limits(Protocol):
+    """What one binding takes, as far as that is known without any data."""
+
+    def takes(
+        self, op: Operator, variables: tuple[str, ...], call: Form, grad: str | None
+    ) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,8 @@ class Matrix:
     long: Sequence[Shape] = ()  # shapes that get only a few cases
     views: Sequence[str] = ()  # ways for inputs not to be dense
     added: Sequence[Shape] = ()  # those of its shapes that are the user's
+    tiled: Sequence[Shape] = ()  # shapes past the sizes at which libraries change kernels
+    limits: Sequence[Limits] = ()
 
 
 class _Choice(NamedTuple):
@@ -44,13 +55,17 @@ def cases(op: Operator, matrix: Matrix, tier: str = "quick") -> list[Case]:
     if tier == "large":
         return large.cases(op.name)
     chosen: list[_Choice] = []
-    # A shape at a time, so that adding a shape changes no case of the earlier ones.
-    for choices, pairs in ((_forward, _forward_pairs), (_gradients, _gradient_pairs)):
-        met: set[Hashable] = set()
-        for shape in matrix.shapes:
-            every = list(choices(op, matrix, shape))
-            whole = op.exhaustive and choices is _forward
-            chosen += every if whole else cover(every, partial(pairs, op), met)
+    for shapes, choices, pairs in (
+        (matrix.shapes, _forward, _forward_pairs),
+        (matrix.shapes, _gradients, _gradient_pairs),
+        (matrix.shapes, _probing, _probing_pairs),
+        (matrix.tiled, _tiled, _tiled_pairs),
+    ):
+        by_shape = (list(choices(op, matrix, shape)) for shape in shapes)
+        if op.exhaustive and choices is _forward:
+            chosen += chain.from_iterable(by_shape)
+        else:
+            chosen += _covering(op, matrix.limits, by_shape, partial(pairs, op))
     for shape in matrix.long:
         chosen += _long(op, matrix, shape)
     found = [op.case(one.variables, one.call, one.recipe, one.grad) for one in chosen]
@@ -58,6 +73,30 @@ def cases(op: Operator, matrix: Matrix, tier: str = "quick") -> list[Case]:
     if tier != "quick":
         found += from_models(op)
     return list({case.id: case for case in found}.values())
+
+
+def _covering(
+    op: Operator,
+    limits: Sequence[Limits],
+    by_shape: Iterable[list[_Choice]],
+    pairs: Callable[[_Choice], list[Hashable]],
+) -> Iterator[_Choice]:
+    """Every pair of factors, and then every pair again within each binding's limits.
+
+    It goes a shape at a time, so that adding a shape changes no case of the earlier ones.
+    """
+    met: list[set[Hashable]] = [set() for _ in range(1 + len(limits))]
+    for every in by_shape:
+        chosen = cover(every, pairs, met[0])
+        for limit, own in zip(limits, met[1:], strict=True):
+            calls = {(one.variables, one.place, one.grad): one.call for one in every}
+            taken = {key for key, call in calls.items() if limit.takes(op, key[0], call, key[2])}
+            for one in chosen:
+                own.update(pairs(one) if (one.variables, one.place, one.grad) in taken else ())
+            if len(taken) < len(calls):
+                left = [one for one in every if (one.variables, one.place, one.grad) in taken]
+                chosen += cover(left, pairs, own)
+        yield from chosen
 
 
 def largest_input(case: Case | Form) -> int:
@@ -84,14 +123,42 @@ def _forward(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
 def _gradients(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
     for choice in calls(op, matrix, shape) if op.differentiable else ():
         count = sum(op.differentiated(choice.variables, choice.call))
-        if count and largest_input(choice.call) <= LARGEST_DIFFERENTIATED:
+        if count and largest_input(choice.call) <= ALL_GRADIENTS:
             nulls = ["null"] if count == 1 else ["null+write", "write+null"]
             for recipe, grad in product(op.gradient_recipes, ["write", "add", *nulls]):
                 yield _Choice(*choice[:4], recipe, grad)
 
 
+def _probing(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
+    """The probes of precision, and the gradients of hard data and of long tensors."""
+    for choice in calls(op, matrix, shape):
+        size = largest_input(choice.call)
+        if size < 3 or not all(map(math.prod, choice.call.shapes)):
+            continue
+        if choice.variables[0] in FLOATS:
+            yield from (choice._replace(recipe=one) for one in op.probes)
+        if size <= FEW_GRADIENTS and any(op.differentiated(choice.variables, choice.call)):
+            usual = op.gradient_recipes if size > ALL_GRADIENTS else ()
+            for recipe in (*usual, *op.hard_gradient_recipes):
+                yield choice._replace(recipe=recipe, grad="write")
+            yield from (choice._replace(recipe=one, grad="add") for one in usual[:1])
+
+
+def _tiled(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
+    if op.check == "distribution":
+        # One large sample, by the first call, in float32 if it has that.
+        firsts = [one for one in calls(op, matrix, shape) if one.place == 0]
+        for choice in sorted(firsts, key=lambda one: one.variables[0] != "float32")[:1]:
+            yield choice._replace(recipe=op.recipes_for(choice.variables)[0])
+        return
+    for choice in calls(op, matrix, shape):
+        recipes = op.recipes_for(choice.variables)
+        yield from (choice._replace(recipe=one) for one in recipes if one in (recipes[0], "exact"))
+    yield from _probing(op, matrix, shape)
+
+
 def _long(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
-    """Each call once. An index that wraps does so in any dtype, and shows with any data.
+    """Each call once, and one gradient. An index that wraps does so in any dtype, with any data.
 
     But only exact data shows it in a sum, and only a last extreme in a search for one.
     """
@@ -105,6 +172,12 @@ def _long(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
         recipes = op.recipes_for(choice.variables)
         telling = [one for one in recipes if one == "exact" or one.endswith("_last")]
         yield choice._replace(recipe=(telling or recipes)[0])
+        if (
+            choice.place == 0
+            and 0 < largest_input(choice.call) <= FEW_GRADIENTS
+            and any(op.differentiated(choice.variables, choice.call))
+        ):
+            yield choice._replace(recipe=op.gradient_recipes[0], grad="write")
 
 
 def _viewed(op: Operator, matrix: Matrix) -> Iterator[Case]:
@@ -177,6 +250,45 @@ def _gradient_pairs(op: Operator, choice: _Choice) -> list[Hashable]:
         if grad == "write":
             pairs += [variables, *((dtype, recipe) for dtype in types)]
             pairs += [(setting, one) for setting in _settings(choice) for one in (recipe, *types)]
+    return pairs
+
+
+def _probing_pairs(op: Operator, choice: _Choice) -> list[Hashable]:
+    variables, shape, place, call, recipe, grad = choice
+    kind, dtype, size = (recipe, grad), variables[0], largest_input(call)
+    if grad == "add":
+        return [(shape, grad)]
+    pairs: list[Hashable] = [(shape, kind)]
+    if size >= _ROOMY:
+        pairs += [(setting, kind) for setting in _settings(choice)]
+        pairs.append((dtype, kind))
+    if dtype != "float64" and (not grad or size > ALL_GRADIENTS):
+        pairs.append((shape, dtype, kind, _along_rows(call)))
+    if recipe == op.gradient_recipes[0] or (op.exhaustive and not grad):
+        pairs += [(shape, place, kind), (shape, dtype, kind)]
+    return pairs
+
+
+def _along_rows(call: Form) -> bool:
+    """Libraries have their best kernels for the last axis, and so the most code paths."""
+    return call.attrs.get("axis") == -1
+
+
+def _tiled_pairs(op: Operator, choice: _Choice) -> list[Hashable]:
+    """Each call meets each direction. The plainest calls meet each dtype and recipe."""
+    variables, shape, place, call, recipe, grad = choice
+    if grad == "add":
+        return [grad]
+    first = recipe in (op.recipes[0], op.gradient_recipes[0])
+    pairs: list[Hashable] = [(shape, place, grad)] if first else []
+    own = op.case(variables, call, recipe).attrs.keys() - {"keepdims", "pad", "eps"}
+    if own <= ({"axis"} if _along_rows(call) else set()):
+        if variables[0] in FLOATS and variables[0] != "float64":
+            pairs.append((shape, variables[0], recipe, grad, _along_rows(call) and first))
+        elif first:
+            pairs.append((variables[0], grad))
+    elif first and variables[0] in FLOATS:
+        pairs.append((variables[0], grad, "any call"))
     return pairs
 
 

@@ -7,13 +7,13 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias, TypedDict, TypeVar, Unpack
 
-from opgate.catalog.accuracy import Accuracy, ByProperties, Exact, Identical
+from opgate.catalog.accuracy import Accuracy, ByProperties, Carried, Exact, Identical
 from opgate.catalog.case import Case
 from opgate.catalog.data import Draw
 from opgate.catalog.pieces import Splitter
 from opgate.catalog.precision import Precision
 from opgate.catalog.problem import Problem
-from opgate.catalog.recipes import ELEMENTWISE, Domain, applies
+from opgate.catalog.recipes import ELEMENTWISE, HARD_BACKWARD, Domain, applies
 from opgate.catalog.signature import resolve
 from opgate.dtypes import ALL, FLOATS, INDICES, SCALARS, Array, Shape
 from opgate.errors import UserError, unknown
@@ -71,11 +71,13 @@ class Operator:
     exhaustive: bool = False  # every product of factors, where others get every pair
     differentiable: bool | Sequence[str] = True  # or the names of the inputs that are
     gradient_recipes: Sequence[str] = ("normal",)
+    probes: Sequence[str] = ()  # further recipes for floats, which get fewer cases: see probes.py
     # For a layer whose backward pass ignores the cotangent: the loss that it differentiates.
     loss: Callable[..., Any] | None = None
     # For sliding windows: how many terms of a call the gradient of one input element may have.
     overlap: Callable[[Problem], int] | None = None
     own_shapes: Sequence[Shape] = ()  # of a user's operator, which the shipped matrix does not know
+    own_tiled: Sequence[Shape] = ()
 
     @cached_property
     def name(self) -> str:
@@ -140,6 +142,16 @@ class Operator:
     @cached_property
     def _recipes(self) -> dict[str, list[str]]:
         return {dtype: [one for one in self.recipes if applies(one, dtype)] for dtype in ALL}
+
+    @cached_property
+    def hard_gradient_recipes(self) -> list[str]:
+        """Those of its forward recipes that are hard for a backward pass too."""
+        own = (one for one in (*self.recipes, *self.probes) if one in HARD_BACKWARD)
+        return [
+            one
+            for one in own
+            if one not in self.gradient_recipes and isinstance(self.accuracy, Carried)
+        ]
 
     @property
     def check(self) -> str:
@@ -254,6 +266,7 @@ class Traits(TypedDict, total=False):
     exhaustive: bool
     differentiable: bool | Sequence[str]
     gradient_recipes: Sequence[str]
+    probes: Sequence[str]
     loss: Callable[..., Any] | None
     overlap: Callable[[Problem], int] | None
 

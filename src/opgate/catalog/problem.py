@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from opgate import dtypes
+from opgate.catalog.carry.noise import Noise
 from opgate.catalog.precision import Precision
 from opgate.dtypes import FLOATS, FORMATS, Array
 
@@ -20,6 +21,13 @@ class Expected:
     # Each says which elements of an answer are right even though they differ from `value`.
     allowances: tuple[Callable[[Array], Array], ...] = ()
     alternatives: tuple["Expected", ...] = ()
+    noise: Noise | None = None  # the likely error, if the output is also judged as a whole
+    before: Array | None = None  # what was in a buffer that the result is added to
+
+    @property
+    def signal(self) -> Array:
+        """What the library has computed: an error is relative to this."""
+        return self.value if self.before is None else np.asarray(self.value - self.before)
 
 
 def exactly(value: Any, dtype: str, signed_zeros: bool = False) -> Expected:

@@ -17,8 +17,10 @@ ACCUMULATING = ("normal", "positive", "exact", "inf", "nan", "large")
 SELECTING = ("normal", "positive", "negative", "ties", "wide", "inf", "nan", "large")
 # For gradients: `ties` lands on zeros and on equal operands.
 AT_KINKS = ("normal", "ties")
+# Sums of one sign, a large mean, masked logits and sums of few terms.
+HARD_BACKWARD = ("positive", "offset", "far", "masked", "sparse")
 
-_FLOATS_ONLY = {"wide", "special", "inf", "nan", "offset"}
+_FLOATS_ONLY = {"wide", "special", "inf", "nan", "offset", "far", "sparse", "cancelling"}
 
 
 def applies(recipe: str, dtype: str) -> bool:

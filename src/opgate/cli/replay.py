@@ -25,6 +25,7 @@ from opgate.pipeline import direct
 from opgate.report.merge import replay_flags
 from opgate.report.reproducer import standalone
 from opgate.report.terminal import describe
+from opgate.report.text import resolution_words
 from opgate.results.record import Record
 from opgate.verify.chain import Chain
 from opgate.verify.messages import Death, Reply
@@ -74,6 +75,8 @@ def replay(plan: Plan, name: str, text: str, call: str | None, extras: Extras) -
         print(describe(record, replay_flags(plan), stderr_lines=100))
         if record.error_ratio:
             print(f"  largest error / bound: {record.error_ratio}")
+        if record.resolution is not None:
+            print(f"  resolution: {resolution_words(record.resolution)}")
         if record.ran and (ran := seen.get((record.call, record.mode))):
             print(indent("\n".join(_details(*ran)), "  "), end="\n\n")
     called = [one for one in records if one.ran and (one.call, one.mode) in seen]

@@ -12,12 +12,13 @@ from opgate.config.layers import Layer, Layers
 from opgate.config.schema import MatrixEntry
 from opgate.documents.fields import split_names
 from opgate.library.bindings import blamed_on
+from opgate.library.limits import CallLimits
 from opgate.library.model import Library
 
 
 def resolve_matrices(layers: Layers, libraries: Iterable[Library]) -> dict[str, Matrix]:
     found = {
-        name: Matrix(op.own_shapes, (), added=op.own_shapes)
+        name: Matrix(op.own_shapes, (), added=op.own_shapes, tiled=op.own_tiled)
         for name, op in catalog.operators().items()
     }
 
@@ -28,7 +29,9 @@ def resolve_matrices(layers: Layers, libraries: Iterable[Library]) -> dict[str, 
             sorted({*old.dtypes, *entry.dtypes}),
             list(dict.fromkeys([*old.long, *entry.long])),
             sorted({*old.views, *views}),
-            [*old.added, *[*entry.shapes, *entry.long] * users],
+            [*old.added, *[*entry.shapes, *entry.long, *entry.tiled] * users],
+            list(dict.fromkeys([*old.tiled, *entry.tiled])),
+            old.limits,
         )
 
     # Few libraries have bfloat16 or views, so those join an operator's matrix where one binds them.
@@ -36,6 +39,10 @@ def resolve_matrices(layers: Layers, libraries: Iterable[Library]) -> dict[str, 
         rare = ["bfloat16"] * any("bfloat16" in variables for variables in binding.bodies)
         if rare or binding.entry.views:
             add(binding.op, MatrixEntry(dtypes=rare), binding.entry.views)
+        unsupported = tuple(one.when for one in binding.entry.unsupported)
+        limit = CallLimits(tuple(sorted(binding.bodies)), binding.entry.gradients, unsupported)
+        old = found[binding.op]
+        found[binding.op] = replace(old, limits=sorted({*old.limits, limit}, key=repr))
     for layer, selector, entry in layers.entries("matrix"):
         with blamed_on(layer.document, ("matrix", selector)):
             ops = [catalog.operator(name) for name in selection.operators(split_names(selector))]
@@ -46,7 +53,7 @@ def resolve_matrices(layers: Layers, libraries: Iterable[Library]) -> dict[str, 
             theirs = layer.shipped and catalog.owner(op.name)
             add(
                 op.name,
-                replace(entry, shapes=[], long=[]) if theirs else entry,
+                replace(entry, shapes=[], long=[], tiled=[]) if theirs else entry,
                 users=not layer.shipped,
             )
     for name in filter(catalog.owner, found):
@@ -60,7 +67,7 @@ def _check_adds(layer: Layer, selector: str, entry: MatrixEntry, ops: Sequence[O
     for dtype in entry.dtypes:
         if not any(dtype in valid for op in ops for valid in op.variables):
             raise layer.document.error((*where, "dtypes"), f"{selector} is not defined on {dtype}")
-    for key, listed in (("shapes", entry.shapes), ("long", entry.long)):
+    for key, listed in (("shapes", entry.shapes), ("long", entry.long), ("tiled", entry.tiled)):
         for shape in (one for one in listed if not any(any(op.forms(one)) for op in ops)):
             text = f"{selector} has no case of the shape {list(shape)}"
             raise layer.document.error((*where, key), text)

@@ -85,6 +85,7 @@ BenchShapes = Annotated[list[Shape], Parsed(_bench_shapes)]
 class MatrixEntry(Section):
     shapes: Annotated[list[Shape], Parsed(_shapes)] = field(default_factory=list)
     long: Annotated[list[Shape], Parsed(_shapes)] = field(default_factory=list)
+    tiled: Annotated[list[Shape], Parsed(_shapes)] = field(default_factory=list)
     dtypes: Dtypes = field(default_factory=list)
 
 

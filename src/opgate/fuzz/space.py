@@ -3,7 +3,7 @@
 import math
 
 from opgate import catalog
-from opgate.catalog.matrix import LARGEST_DIFFERENTIATED, largest_input
+from opgate.catalog.matrix import ALL_GRADIENTS, largest_input
 from opgate.catalog.operator import Form
 from opgate.config.plan import Plan, Target
 from opgate.dtypes import SCALARS, Shape
@@ -53,7 +53,7 @@ class Space:
         self.ranks = sorted(ranks)  # of the shapes from which its calls derive
 
     def forms(self, shape: Shape, gradient: bool = False) -> list[Form]:
-        largest = min(self.largest, LARGEST_DIFFERENTIATED) if gradient else self.largest
+        largest = min(self.largest, ALL_GRADIENTS) if gradient else self.largest
         return [
             call
             for call in self.op.forms(shape)

@@ -1,6 +1,9 @@
 """A binding's limits: what its function takes, said without a condition."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from inspect import formatannotation
 from typing import Any
 
@@ -8,9 +11,10 @@ import numpy as np
 
 from opgate import dtypes
 from opgate.catalog.case import parse_attrs
-from opgate.catalog.operator import Operator
-from opgate.dtypes import FLOATS, Array
-from opgate.errors import unknown
+from opgate.catalog.operator import Form, Operator
+from opgate.dtypes import FLOATS, Array, Shape
+from opgate.errors import UserError, unknown
+from opgate.library.conditions import holds, input_scope, type_scope
 from opgate.library.schema import BindingEntry, Unsupported
 
 EVERY_INPUT = "*"
@@ -44,6 +48,39 @@ def conditions(op: Operator, entry: BindingEntry) -> Iterator[Unsupported]:
         if not values:
             raise ValueError(f"list at least one value of {name}")
         yield limit(f"{name} not in {values!r}", f"{name}={' or '.join(map(str, values))}")
+
+
+@dataclass(frozen=True)
+class CallLimits:
+    """A binding's limits, for choosing its cases. Those that need data rule out none."""
+
+    dtypes: tuple[tuple[str, ...], ...]
+    gradients: bool
+    unsupported: tuple[str, ...]
+
+    def takes(self, op: Operator, variables: tuple[str, ...], call: Form, grad: str | None) -> bool:
+        if variables not in self.dtypes or (grad and not self.gradients):
+            return False
+        if not self.unsupported:
+            return True
+        inputs: list[Any] = list(map(_Outline, call.shapes))
+        scope = {**type_scope(op, variables), **input_scope(op, inputs, call.attrs), "view": None}
+        scope["grad"] = grad.split("+") if grad else []
+        for condition in self.unsupported:
+            with suppress(UserError):
+                if holds(condition, scope):
+                    return False
+        return True
+
+
+class _Outline:
+    """A tensor that has a shape and no values."""
+
+    def __init__(self, shape: Shape) -> None:
+        self.shape, self.ndim, self.size = shape, len(shape), math.prod(shape)
+
+    def __len__(self) -> int:
+        return self.shape[0]
 
 
 def _value(op: Operator, name: str, given: Any) -> Any:

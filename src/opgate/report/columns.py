@@ -1,6 +1,6 @@
 """Every record of a run, packed small enough to travel inside the HTML report.
 
-A record is four numbers, one in each of its pair's columns; text is stored once, in tables. Records
+A record is five numbers, one in each of its pair's columns; text is stored once, in tables. Records
 of one (call, mode) are neighbours and share a `groups` entry. Each pair is deflated by itself, so
 that it can be cached, and the pieces join into one stream of JSON. That is in base64, so nothing
 that a library says can end the element that holds it. `templates/report/records.js` is the reader.
@@ -8,6 +8,7 @@ that a library says can end the element that holds it. `templates/report/records
 
 import base64
 import json
+import math
 import zlib
 from collections.abc import Sequence
 from itertools import pairwise
@@ -87,6 +88,7 @@ def _columns(records: Sequence[Record]) -> bytes:
             # Each is the step from the one before: nearly always 1, which costs nothing.
             "case": [place - before for before, place in pairwise([0, *places])],
             "ratio": [_ratio(record.error_ratio) for record in ordered],
+            "resolution": [_resolution(record.resolution) for record in ordered],
             "detail": [details[_detail(record, stderrs)] for record in ordered],
             "groups": [[*map(clean, names), len(alike)] for names, alike in groups.items()],
             "details": list(details),
@@ -98,6 +100,11 @@ def _columns(records: Sequence[Record]) -> bytes:
 def _ratio(ratio: float | None) -> int:
     # The comparison is false for NaN and infinity too.
     return round(ratio * RATIO_SCALE) if ratio is not None and 0 <= ratio < 1e6 else -1
+
+
+def _resolution(found: float | None) -> int:
+    """In eighths of an octave below 1, which is as fine as its two digits. 0: none; -1: exact."""
+    return 0 if found is None else 1 - round(8 * math.log2(found)) if found > 0 else -1
 
 
 def _detail(record: Record, stderrs: _Table) -> tuple[object, ...] | None:

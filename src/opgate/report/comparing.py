@@ -99,6 +99,9 @@ def _between(
     for key, record in was.items():
         own = (record.op, record.call, record.mode)
         kept = key in still if by_case else (record.call, record.case) in still and own in modes
+        # Whether a case is sharp enough to count depends on its data, and on the judge's release.
+        blunt = key in now and now[key].kind == "blunt"
+        kept = kept or (blunt and (old.seed != new.seed or record.resolution is None))
         if record.ran and not kept and owed.holds(record):
             declined = now.get(key) or next(filter(None, map(why.get, _standing_for(record))), None)
             reason = _why_absent(after, record.op) if declined is None else declined.message

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from opgate.report.grouping import by_pair, group
-from opgate.report.text import tally
+from opgate.report.text import resolution_words, tally
 from opgate.results.records import Alike, flaky_in, totals_of
 from opgate.results.run import Run, TargetResult
 
@@ -65,4 +65,9 @@ def _cell(target: TargetResult, op: str, records: list[Alike] | None) -> Cell:
         label = f"{counts[state]:,}/{sum(one.count for one in records) - counts['skipped']:,}"
     ratios = [r.error_ratio for r in records if r.status == "passed" and r.error_ratio is not None]
     also = [name for name in ("error", "flaky", "skipped") if counts[name] and name != state]
-    return Cell(state, label, tally(counts), also, max(ratios, default=None))
+    detail = tally(counts)
+    if finest := [
+        r.resolution for r in records if r.status == "passed" and r.resolution is not None
+    ]:
+        detail += f"; its sharpest check: {resolution_words(min(finest))}"
+    return Cell(state, label, detail, also, max(ratios, default=None))

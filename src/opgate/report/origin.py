@@ -81,8 +81,10 @@ def _source(plan: Plan, path: Path) -> Source:
 def _matrix(plan: Plan) -> dict[str, str]:
     def described(op: str) -> str:
         own = plan.matrices[op]
-        shapes = (" ".join(map(format_shape, listed)) for listed in (own.shapes, own.long))
-        return "{}; long: {}; dtypes: {}; views: {}".format(
+        shapes = (
+            " ".join(map(format_shape, listed)) for listed in (own.shapes, own.long, own.tiled)
+        )
+        return "{}; long: {}; tiled: {}; dtypes: {}; views: {}".format(
             *shapes, *map(" ".join, (own.dtypes, own.views))
         )
 

@@ -49,9 +49,11 @@ def standalone(
         raise UserError(f"the inputs are past a reproducer's limit of {MAX_BYTES >> 20} MiB")
     outputs = comparable(trial, answer) if isinstance(answer, Reply) else []
     body, request = trial.binding.bodies[subject.variables], trial.request()
-    # A property takes the judge to test, and so does a packed value. The program then recognises
-    # the answer that was wrong.
+    # It takes the judge to test a property, a packed value or an output as a whole. The program
+    # then recognises the answer that was wrong.
     opaque = trial.by_properties or bool({*trial.names} & trial.binding.entry.storage.keys())
+    if worst := record.worst:
+        opaque = opaque or worst.together or worst.output not in trial.names
     raw = (answer.stored or outputs) if isinstance(answer, Reply) else []
     options = {name: hiding.scrub(value) for name, value in tuning.options.items()}
     env = library.worker.check_env | library.worker.env

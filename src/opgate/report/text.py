@@ -39,6 +39,12 @@ def tail(text: str, lines: int, width: int = 400) -> str:
     return "\n".join(shorten(line, width) for line in clean(text).rstrip().split("\n")[-lines:])
 
 
+def resolution_words(resolution: float) -> str:
+    if resolution >= 1:
+        return "zeros would pass"
+    return f"rejects a relative error of {resolution:.2g}" if resolution else "exact"
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -1,5 +1,8 @@
-"""The operators that a target was to run, and of which no case ran."""
+"""The operators that a target was to run, and of which no case was checked."""
 
+from collections.abc import Sequence
+
+from opgate.results.records import Alike
 from opgate.results.run import Run, TargetResult
 
 _NO_CASE = "this run has no case of it"
@@ -12,10 +15,27 @@ def not_checked(run: Run, target: TargetResult) -> dict[str, str]:
     pairs, found = target.records.pairs, {}
     for op in run.origin.share.get(target.name, ()):
         census = pairs[op].census if op in pairs else []
-        if all(one.status == "skipped" for one in census):
+        if blunt := _only_blunt(census):
+            found[op] = blunt.message
+        elif all(one.status == "skipped" for one in census):
             most = max(census, key=lambda one: (one.kind == "absent", one.covers), default=None)
             found[op] = most.message.strip().partition("\n")[0] if most else _NO_CASE
     return found
+
+
+def has_verdict(census: Sequence[Alike]) -> bool:
+    """Whether an operator's records say anything about its values."""
+    return any(one.ran for one in census) and not _only_blunt(census)
+
+
+def _only_blunt(census: Sequence[Alike]) -> Alike | None:
+    """A case that passed with no resolution, such as an empty one, makes up for no blunt one."""
+    if any(
+        one.bad or one.status == "known" or (one.ran and one.resolution is not None)
+        for one in census
+    ):
+        return None
+    return next((one for one in census if one.kind == "blunt"), None)
 
 
 def cases_with(status: str, target: TargetResult) -> int:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from opgate.report.grouping import group
 from opgate.report.text import headline, one_line, plural, some
-from opgate.report.unchecked import not_checked
+from opgate.report.unchecked import has_verdict, not_checked
 from opgate.results.changes import count
 from opgate.results.records import Alike
 from opgate.results.run import Run, TargetResult
 
 NOTHING_RAN = "no case ran, so nothing was verified"
+_ALL_BLUNT = "every case would have passed a 10% error, so nothing was verified"
 _IDLE_NAMED = 10
 
 
@@ -30,7 +31,8 @@ def decide(run: Run) -> Verdict:
     ]
     reasons += map(one_line, run_faults(run))
     if not anything_ran(run):
-        reasons.append(NOTHING_RAN)
+        blunt = any(one.kind == "blunt" for each in run.targets for one in each.records.census)
+        reasons.append(_ALL_BLUNT if blunt else NOTHING_RAN)
     return Verdict(passed=not reasons, reasons=reasons)
 
 
@@ -51,12 +53,16 @@ def _idle_targets(run: Run) -> Iterator[str]:
         return
     for target in (one for one in run.targets if one.required and one.state == "ran"):
         reasons = list(dict.fromkeys(not_checked(run, target).values()))
-        if reasons and not any(one.ran or one.bad for one in target.records.census):
+        if reasons and not _checked(target) and not any(one.bad for one in target.records.census):
             yield f"{target.name}: required, but no case ran ({some(reasons, 2)})"
 
 
 def anything_ran(run: Run) -> bool:
-    return any(record.ran for target in run.targets for record in target.records.census)
+    return any(map(_checked, run.targets))
+
+
+def _checked(target: TargetResult) -> bool:
+    return any(has_verdict(pair.census) for pair in target.records.pairs.values())
 
 
 def state_fails(target: TargetResult) -> bool:

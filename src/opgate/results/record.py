@@ -20,8 +20,9 @@ WrongAnswer = Literal[
 NoAnswer = Literal["raises", "crash", "timeout", "flood", "memory", "protocol"]
 # Why the library was not called (status `error`).
 NotRun = Literal["not_built", "given_up", "unrecorded", "judge", "all_skipped"]
-# `absent` is the one kind of a skip: this version of the library lacks the call.
-Kind = Literal[WrongAnswer, NoAnswer, "stale_issue", "absent", NotRun]
+# The kinds of a skip. `absent`: this version of the library lacks the call. `blunt`: nothing was
+# wrong with the answer, but the check would have passed a 10% error too.
+Kind = Literal[WrongAnswer, NoAnswer, "stale_issue", "absent", "blunt", NotRun]
 _NOT_RUN = get_args(NotRun)
 
 
@@ -36,6 +37,7 @@ class Worst:
     bound: str  # "0" when the value must be exact
     wrong: int
     total: int
+    together: bool = False  # each value is within its bound, and they fail as a whole
 
 
 @dataclass
@@ -64,6 +66,7 @@ class Record:
     seconds: float = 0.0
     covers: int = 1  # how many planned cases this record stands for
     error_ratio: float | None = None  # the largest error ÷ bound of a passing case
+    resolution: float | None = None  # the smallest relative error that its check would reject
     worst: Worst | None = None
     signal: str | None = None
     stderr: str = ""
@@ -111,7 +114,7 @@ class Record:
             if data[name] == default:
                 del data[name]
         if self.worst:
-            data["worst"] = vars(self.worst)
+            data["worst"] = {k: v for k, v in vars(self.worst).items() if v is not False}
         if self.attempts:
             data["attempts"] = [vars(attempt) for attempt in self.attempts]
         return data
@@ -130,6 +133,7 @@ _OPTIONAL: dict[str, object] = {
     "kind": None,
     "covers": 1,
     "error_ratio": None,
+    "resolution": None,
     "worst": None,
     "signal": None,
     "stderr": "",

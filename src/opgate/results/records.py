@@ -95,6 +95,10 @@ def _census(records: Sequence[Record]) -> bytes:
         row.count, row.covers = row.count + 1, row.covers + one.covers
         if one.error_ratio is not None:
             row.error_ratio = max(one.error_ratio, row.error_ratio or 0.0)
+        if one.resolution is not None and (
+            row.resolution is None or one.resolution < row.resolution
+        ):
+            row.resolution = one.resolution
     return json.dumps(list(map(vars, rows.values()))).encode()
 
 

@@ -1,4 +1,4 @@
-"""Comparing one output with what is expected of it, element by element."""
+"""Comparing one output with what is expected of it: element by element, then as a whole."""
 
 from dataclasses import dataclass, field
 
@@ -8,6 +8,7 @@ from opgate import dtypes
 from opgate.catalog.problem import Expected
 from opgate.dtypes import FLOATS, FORMATS, Array
 from opgate.results.record import WrongAnswer
+from opgate.verify import whole_output
 from opgate.verify.messages import poison
 
 
@@ -16,6 +17,7 @@ class Comparison:
     wrong: dict[WrongAnswer, Array] = field(default_factory=dict)  # a mask for each kind found
     ratio: float = 0.0  # the largest error ÷ bound among the right elements
     excess: Array | None = None  # how wrong each element is; there only if some are
+    together: str | None = None  # what is wrong with them, if each is within its own bound
 
 
 def compare(expected: Expected, got: Array, poisoned: bool = True) -> Comparison:
@@ -27,7 +29,8 @@ def compare(expected: Expected, got: Array, poisoned: bool = True) -> Comparison
         right, excess = _right(expected, got)
         ratio = float(np.max(excess, where=right, initial=0)) if expected.bound is not None else 0.0
         if right.all() and not np.isnan(got).any():
-            return Comparison(ratio=min(ratio, 1.0))
+            return _as_a_whole(expected, got, right, ratio, excess)
+        within = right
         for other in expected.alternatives:
             right = right | _right(other, got)[0] | _allowed(other, got)
         right = right | _allowed(expected, got)
@@ -35,6 +38,8 @@ def compare(expected: Expected, got: Array, poisoned: bool = True) -> Comparison
         # An integer may equal its poison by chance, and a float never does.
         unwritten = unwritten if expected.dtype in FLOATS else unwritten & ~right
         wrong = ~right & ~unwritten
+        if right.all() and not unwritten.any():
+            return _as_a_whole(expected, got, within, ratio, excess)
         finite = np.isfinite(got) & np.isfinite(dtypes.convert(expected.value, expected.dtype))
     masks: dict[WrongAnswer, Array] = {
         "unwritten": unwritten,
@@ -43,6 +48,16 @@ def compare(expected: Expected, got: Array, poisoned: bool = True) -> Comparison
     }
     found = {kind: np.asarray(mask) for kind, mask in masks.items() if mask.any()}
     return Comparison(found, min(ratio, 1.0), np.asarray(excess))
+
+
+def _as_a_whole(
+    expected: Expected, got: Array, among: Array, ratio: float, excess: Array
+) -> Comparison:
+    if expected.noise:
+        among = np.asarray(among & np.isfinite(got))
+        if fault := whole_output.fault(expected, got, among):
+            return Comparison({"value": among}, min(ratio, 1.0), np.asarray(excess), fault)
+    return Comparison(ratio=min(ratio, 1.0))
 
 
 def _bits(array: Array) -> Array:

@@ -10,6 +10,7 @@ from opgate import dtypes
 from opgate.dtypes import FLOATS, FORMATS, Array
 from opgate.library.model import KnownIssue
 from opgate.results.record import Kind, Status, Worst, WrongAnswer
+from opgate.verify import resolution, whole_output
 from opgate.verify.compare import compare
 from opgate.verify.known import Explainer
 from opgate.verify.messages import Death, Reply
@@ -25,6 +26,7 @@ class Finding:
     message: str = ""
     kind: Kind | None = None
     error_ratio: float | None = None
+    resolution: float | None = None
     worst: Worst | None = None
     signal: str | None = None
     stderr: str = ""
@@ -45,11 +47,12 @@ def judge(trial: Trial, answer: Reply | Death, issues: Sequence[KnownIssue]) -> 
             return fault
     known = faults[0] if faults else None
     if isinstance(answer, Reply) and (outputs := comparable(trial, answer)):
-        new, old, ratio = _by_element(trial, outputs, explainer)
+        new, old = _by_value(trial, outputs, explainer)
         if new:
             return new
-        if not (known := known or old):
-            return Finding("passed", error_ratio=float(f"{ratio:.3g}") or None)
+        if not known and old.status == "passed":
+            return old
+        known = known or old
     assert known
     known.status, known.issues = "known", list(explainer.used)
     return known
@@ -101,22 +104,40 @@ def comparable(trial: Trial, reply: Reply) -> list[Array]:
     return [dtypes.convert(got, dtype).reshape(shape) for got, dtype, shape in outputs]
 
 
-def _by_element(
+def _by_value(
     trial: Trial, outputs: Sequence[Array], explainer: Explainer
-) -> tuple[Finding | None, Finding | None, float]:
-    """The unexplained wrong elements, all the wrong ones, and the right ones' error ÷ bound."""
+) -> tuple[Finding | None, Finding]:
+    """What is wrong that no known issue explains, and the finding if there were no such issues."""
     named = len(outputs) > 1 or trial.subject.check != "forward" or trial.by_properties
     new, every, ratio = _Tally(named), _Tally(named), 0.0
-    for part in trial.parts(outputs):
+
+    def judged(part: Part) -> float:
         comparison = compare(part.expected, part.got, trial.poisoned)
-        ratio = max(ratio, comparison.ratio)
         new.total = every.total = every.total + part.got.size
         for kind, wrong in comparison.wrong.items():
             assert comparison.excess is not None
             scope = part.scope | {"output": part.name, "want": part.expected.value, "got": part.got}
-            every.add(kind, wrong, comparison.excess, part)
-            new.add(kind, explainer.unexplained(kind, wrong, scope), comparison.excess, part)
-    return new.finding(), every.finding(), ratio
+            every.add(kind, wrong, comparison.excess, part, comparison.together)
+            left = explainer.unexplained(kind, wrong, scope)
+            together = comparison.together and whole_output.fault(part.expected, part.got, left)
+            if together or not comparison.together:
+                new.add(kind, left, comparison.excess, part, together)
+        return comparison.ratio
+
+    resolutions = []
+    for part in trial.parts(outputs):
+        ratio = max(ratio, judged(part))
+        if trial.by_properties:
+            sampled = trial.subject.check == "distribution"
+            resolutions.append(("", resolution.of_property(part.name, part.expected, sampled)))
+        else:
+            resolutions.append((part.name, resolution.of_output(part.expected)))
+    if not every.wrong and (shares := trial.tied_shares(outputs)):
+        new.total = every.total = 0
+        judged(shares)
+    passed = Finding("passed", error_ratio=float(f"{ratio:.3g}") or None)
+    passed.resolution = resolution.of_case(resolutions)
+    return new.finding(), every.finding() or passed
 
 
 class _Tally:
@@ -125,8 +146,11 @@ class _Tally:
     def __init__(self, named: bool) -> None:
         self.named, self.total, self.wrong = named, 0, 0
         self.best: tuple[tuple[int, float], WrongAnswer, Worst, bool] | None = None
+        self.together: str | None = None
 
-    def add(self, kind: WrongAnswer, mask: Array, excess: Array, part: Part) -> None:
+    def add(
+        self, kind: WrongAnswer, mask: Array, excess: Array, part: Part, together: str | None
+    ) -> None:
         output, expected, got, start, _ = part
         if not mask.any():
             return
@@ -147,13 +171,18 @@ class _Tally:
                 wrong=0,
                 total=0,
             )
-            self.best = rank, kind, worst, bool(bound)
+            self.best, self.together = (rank, kind, worst, bool(bound)), together
 
     def finding(self) -> Finding | None:
         if not self.best:
             return None
         _, kind, worst, bounded = self.best
         worst.wrong, worst.total = self.wrong, self.total
+        if self.together:
+            of = f" of {worst.output}" if self.named else ""
+            text = f"the values{of} are wrong as a whole: {self.together}"
+            worst.together = True
+            return Finding("failed", text, kind, worst=worst)
         limit = f" (bound {worst.bound})" if bounded else " (must be exact)"
         note = {"value": limit, "unwritten": " (the element was never written)"}.get(kind, "")
         place = f"{worst.output if self.named else ''}{worst.index}"

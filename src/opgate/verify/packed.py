@@ -80,7 +80,7 @@ class PackedTrial(Trial):
                 for n, x in named
             ]
             if isinstance(op.accuracy, Carried | Ulps) and op.differentiable:
-                op = replace(op, accuracy=_FromPacked(getattr(op.accuracy, "pairwise", False)))
+                op = replace(op, accuracy=_FromPacked())
             subject = subject.with_inputs(inputs, op)
         super().__init__(subject, binding, mode, target)
         self.refusal = self.refusal or refusal
@@ -151,7 +151,7 @@ class PackedTrial(Trial):
                         own * (1 + _TIPPING) + rounding + (0 if one.bound is None else one.bound)
                     )
                     expected[place] = replace(
-                        one, value=value, bound=np.asarray(bound), signed_zeros=False
+                        one, value=value, bound=np.asarray(bound), signed_zeros=False, noise=None
                     )
             yield replace(piece, expected=expected), scope
 

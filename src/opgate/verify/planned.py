@@ -65,7 +65,7 @@ def _run(runner: Runner, cases: Sequence[Case]) -> Iterator[Record]:
 def _all_skipped(found: Sequence[Record]) -> Finding | None:
     """A witness or a regression case is no check of an operator."""
     own = [one for one in found if not one.is_kept_input]
-    if not own or any(one.status != "skipped" for one in own):
+    if not own or any(one.status != "skipped" or one.kind == "blunt" for one in own):
         return None
     # Where a call's own cases were taken, the dtypes that it is not bound for are beside the point.
     called = [one for one in own if not one.case.endswith("*]")]

@@ -2,6 +2,7 @@
 
 import time
 import traceback
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -15,11 +16,13 @@ from opgate.library import limits
 from opgate.library.model import Binding, KnownIssue
 from opgate.results.record import Record
 from opgate.verify import large
-from opgate.verify.judge import Finding, judge
+from opgate.verify.explanation import explain
+from opgate.verify.judge import Finding, comparable, judge
 from opgate.verify.known import Explainer
 from opgate.verify.messages import Death, Reply, Request
 from opgate.verify.packed import PackedTrial
 from opgate.verify.probe import target_scope
+from opgate.verify.resolution import BLUNT, TOO_BLUNT
 from opgate.verify.session import Session
 from opgate.verify.setbacks import Setbacks
 from opgate.verify.subject import Subject
@@ -27,6 +30,7 @@ from opgate.verify.trial import Trial
 from opgate.verify.worker import StartError
 
 _BATCH_CASES, _BATCH_ELEMENTS = 64, 1 << 19
+_EXPLAINED = 5
 
 Way = tuple[Binding, str]  # a binding in one of its modes
 
@@ -47,6 +51,7 @@ class Runner:
         self.observe: Callable[[Trial, Reply | Death], None] = lambda trial, answer: None
         self.setbacks = Setbacks(session, op)
         self._stopped: dict[tuple[str, str], Finding] = {}
+        self._explained = Counter[object]()
         self._in_every_mode: set[str] | None = None
 
     def record(self, way: Way, case: str, grad: str | None, finding: Finding) -> Record:
@@ -79,6 +84,16 @@ class Runner:
 
     def run(self, items: Iterable[Case | KnownIssue]) -> Iterator[Record]:
         """A record for each case, or witness, in each way that is bound for its dtypes."""
+        for record in self._records(items):
+            if (
+                record.status == "passed"
+                and (record.resolution or 0) > BLUNT
+                and not record.is_kept_input
+            ):
+                record.status, record.kind, record.message = "skipped", "blunt", TOO_BLUNT
+            yield record
+
+    def _records(self, items: Iterable[Case | KnownIssue]) -> Iterator[Record]:
         batch: list[Trial] = []
         elements = 0
         for item in items:
@@ -204,10 +219,23 @@ class Runner:
         record = self._judged(trial, answer, observed=True)
         record.seconds = round(answer.seconds, 6) if isinstance(answer, Reply) else 0.0
         if record.is_fault and record.kind != "stale_issue":
+            self._explain(record, trial, answer)
             self.setbacks.retry(record, request, lambda again: self._judged(trial, again))
         if finding := self.setbacks.gives_up(record):
             self._stopped[_way_key(trial)] = finding
         return record
+
+    def _explain(self, record: Record, trial: Trial, answer: Reply | Death) -> None:
+        """Only the first few failures of each kind, since it takes several references."""
+        key = record.call, record.check, trial.subject.variables
+        if (
+            record.kind == "value"
+            and isinstance(answer, Reply)
+            and self._explained[key] < _EXPLAINED
+        ):
+            self._explained[key] += 1
+            if text := explain(trial, comparable(trial, trial.decoded(answer))):
+                record.message += f"; {text}"
 
     def _judged(self, trial: Trial, answer: Reply | Death, observed: bool = False) -> Record:
         try:

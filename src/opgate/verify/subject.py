@@ -10,6 +10,7 @@ from opgate.catalog.expectation import Expectation, Piece
 from opgate.catalog.gradient import Backward, expect_gradients
 from opgate.catalog.operator import Operator
 from opgate.catalog.precision import Precision
+from opgate.catalog.problem import Expected, Problem
 from opgate.dtypes import FLOATS, Array
 from opgate.library.model import KnownIssue
 
@@ -30,13 +31,23 @@ class Subject:
     key: str = ""  # what its random choices follow from, if not its id
     elements: int = 0  # of its largest tensor, if it stands for a case of the `large` tier
     view: str | None = None
+    recipe: str = ""
     _forward: dict[Any, Expectation] = field(default_factory=dict)
     _backward: dict[Any, tuple[Backward, Piece]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, op: Operator, case: Case, inputs: Sequence[Array], seed: int) -> "Subject":
         given = case.dtypes, inputs, case.attrs, case.grad
-        return cls(op, case.id, *given, seed, case.data == "exact", key=case.key, view=case.view)
+        return cls(
+            op,
+            case.id,
+            *given,
+            seed,
+            case.data == "exact",
+            key=case.key,
+            view=case.view,
+            recipe=case.data,
+        )
 
     @property
     def check(self) -> str:
@@ -64,10 +75,15 @@ class Subject:
                 for dtype, shape in zip(problem.outputs, forward.shapes, strict=True)
             ]
             rng = None if self.witness_of else generator(self.seed, f"{self.key} backward")
-            given = Backward.draw(rng, requests, self.inputs, outputs)
+            given = Backward.draw(rng, requests, self.inputs, outputs, self.recipe)
             if loss := op.loss:
                 problem = replace(problem, reference=lambda *xs: (loss(*xs, **problem.attrs),))
-            overlap = op.overlap(problem) if op.overlap else 0
-            expected = expect_gradients(problem, given, own_loss=bool(loss), overlap=overlap)
+            expected = self.gradients(problem, given)
             self._backward[id(forward)] = given, Piece.whole(problem, expected)
         return self._backward[id(forward)]
+
+    def gradients(
+        self, problem: Problem, given: Backward, even_ties: bool = False
+    ) -> list[Expected]:
+        overlap = self.op.overlap(problem) if self.op.overlap else 0
+        return expect_gradients(problem, given, bool(self.op.loss), overlap, even_ties)

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opgate import dtypes
-from opgate.catalog import pieces, views
-from opgate.catalog.accuracy import ByProperties
+from opgate.catalog import pieces, ties, views
+from opgate.catalog.accuracy import ByProperties, Exact
 from opgate.catalog.expectation import Piece
 from opgate.catalog.gradient import Backward
 from opgate.catalog.precision import Precision
@@ -53,8 +53,12 @@ class Trial:
         if precision.finite_only and not all(np.isfinite(x).all() for x in subject.inputs):
             declared = (one.reason for one in binding.entry.precision if one.finite_only)
             self.refusal = self.refusal or next(declared)
+        if subject.recipe == "far" and "float16" in (precision.working, precision.accumulator):
+            self.refusal = (
+                self.refusal or "this data overflows float16, which it is declared to use"
+            )
         if not self.refusal:
-            self._expect(precision)
+            self.expect(precision)
 
     @staticmethod
     def scope_of(
@@ -73,7 +77,7 @@ class Trial:
             **conditions.input_scope(op, subject.inputs, subject.attrs),
         }
 
-    def _expect(self, precision: Precision) -> None:
+    def expect(self, precision: Precision) -> None:
         """Settle the names, dtypes and shapes of what the reply should hold."""
         subject, op = self.subject, self.subject.op
         self.names = list(op.outputs)
@@ -192,6 +196,24 @@ class Trial:
                 if axis is not None:
                     start[axis] = piece.span.start
                 yield Part(name, expected, pieces.cut(whole, axis, piece.span), start, scope)
+
+    def tied_shares(self, outputs: Sequence[Array]) -> Part | None:
+        """For an operator that only picks: the gradients at each tied value, added up."""
+        subject, given = self.subject, self.backward
+        if (
+            not given
+            or not isinstance(subject.op.accuracy, Exact)
+            or self.binding.entry.differences
+        ):
+            return None
+        numeric = subject.op.numeric(len(subject.inputs))
+        if any(one and how != "write" for one, how in zip(numeric, given.requests, strict=True)):
+            return None
+        if not (tied := ties.free(self._gradients.expected)).any():
+            return None
+        even = subject.gradients(self._gradients.problem, given, even_ties=True)
+        inputs = [x for x, request in zip(subject.inputs, given.requests, strict=True) if request]
+        return Part(ties.NAME, *ties.totals(inputs, tied, even, outputs), [0], self.scope)
 
     def _properties(self, outputs: Sequence[Array]) -> list[Part]:
         accuracy, parts = self.subject.op.accuracy, []

@@ -4,9 +4,10 @@ Importing this package registers every step. What references may use beside NumP
 """
 
 from opgate.catalog.carry import composites, derivatives, functions, linalg, logistic, remainder  # noqa: F401
-from opgate.catalog.carry.arithmetic import never_exact, piecewise, rounded_to, scatter_add
+from opgate.catalog.carry.arithmetic import never_exact, piecewise, rounded_to
 from opgate.catalog.carry.bounded import Arithmetic, Bounded, plain
 from opgate.catalog.carry.movement import rearranged
+from opgate.catalog.carry.sums import scatter_add
 
 __all__ = [
     "Arithmetic",

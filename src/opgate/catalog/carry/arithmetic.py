@@ -1,16 +1,16 @@
-"""The error rules of arithmetic, selection and sums."""
+"""The error rules of arithmetic and of selection."""
 
-import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from opgate.catalog.carry.bounded import Arithmetic, Bounded, apply, lift, result, rounded, step
-from opgate.dtypes import FORMATS, Array
+from opgate.catalog.carry.bounded import Bounded, apply, lift, own_noise, result, rounded, step
+from opgate.catalog.carry.noise import REACH, SILENT, Noise, of_rounding, with_share
+from opgate.dtypes import FORMATS, Array, Format
 
 
-def _small_integers(total: Array, *operands: Bounded) -> bool:
+def small_integers(total: Array, *operands: Bounded) -> bool:
     """Whether the operands are exact data, on which no order of evaluation rounds."""
     limit = operands[0].arithmetic.exact_below
     return (
@@ -20,16 +20,33 @@ def _small_integers(total: Array, *operands: Bounded) -> bool:
     )
 
 
+def reach(x: Bounded) -> Any:
+    """How far a right library may be from x: the worst case or, if less, what its noise allows."""
+    if x.errorless or not x.arithmetic.with_noise:
+        return x.error
+    return np.fmin(x.error, REACH * x.noise.deviation)
+
+
+def _together(a: Bounded, b: Bounded, of_a: Noise, of_b: Noise) -> Noise:
+    """In x + x and in x · x, one error counts twice."""
+    return of_a.times(2) if a.value is b.value else of_a + of_b
+
+
 def _additive(function: np.ufunc) -> None:
     @step(function.__name__)
     def rule(left: Any, right: Any) -> Bounded:
         a, b = lift(left, right)
         value, size = function(a.value, b.value), np.abs(a.value) + np.abs(b.value)
-        if _small_integers(size, a, b):
+        if small_integers(size, a, b):
             return Bounded(value, 0.0, a.arithmetic)
         # Relative to the operands, not the result: (x - m)·s and x·s - m·s are both correct.
         carried = a.error + b.error
-        return result(value, carried + a.arithmetic.ulp * (size + carried), a.arithmetic)
+
+        def noise() -> Noise:
+            squares = np.maximum(np.square(value), a.value**2 + b.value**2)
+            return _together(a, b, a.noise, b.noise) + own_noise(value, squares, 1, a.arithmetic)
+
+        return result(value, carried + a.arithmetic.ulp * (size + carried), a.arithmetic, noise)
 
 
 _additive(np.add)
@@ -40,14 +57,19 @@ _additive(np.subtract)
 def _multiply(left: Any, right: Any) -> Bounded:
     a, b = lift(left, right)
     value = a.value * b.value
-    if _small_integers(np.abs(value), a, b):
+    if small_integers(np.abs(value), a, b):
         return Bounded(value, 0.0, a.arithmetic)
     carried: Any = 0.0
     if not a.errorless:
         carried = a.error * (np.abs(b.value) + b.error)
     if not b.errorless:
         carried = carried + b.error * np.abs(a.value)
-    return rounded(value, carried, 1, a.arithmetic)
+
+    def noise() -> Noise:
+        size = b.value if a.errorless or b.errorless else np.sqrt(b.value**2 + b.noise.variance)
+        return _together(a, b, a.noise.times(size), b.noise.times(a.value))
+
+    return rounded(value, carried, 1, a.arithmetic, noise)
 
 
 @step("divide")
@@ -57,17 +79,27 @@ def _divide(left: Any, right: Any) -> Bounded:
     if a.arithmetic.exact_below and a.errorless and not a.value.any():
         return Bounded(value, 0.0, a.arithmetic)
     carried = (a.error + np.abs(value) * b.error) / np.maximum(np.abs(b.value) - b.error, 0)
-    return rounded(value, carried, a.arithmetic.ulps or 2.5, a.arithmetic)
+    # A divisor that has overflowed gives zero, as in x / (1 + exp(-x)) far below zero.
+    overflowed = np.abs(b.value) * (1 + 16 * a.arithmetic.ulp) > a.arithmetic.inner.largest
+    lost = np.abs(value) * overflowed if not b.errorless and overflowed.any() else None
+
+    def noise() -> Noise:
+        least = np.maximum(np.abs(b.value) - reach(b), 0)
+        found = (a.noise + b.noise.times(value)).times(1 / least)
+        return found if lost is None else found + Noise.systematic(lost / 2)
+
+    carried = carried if lost is None else carried + lost
+    return rounded(value, carried, a.arithmetic.ulps or 2.5, a.arithmetic, noise)
 
 
 @step("negative")
 def _negative(x: Bounded) -> Bounded:
-    return Bounded(-x.value, x.error, x.arithmetic)
+    return x.with_value(-x.value)
 
 
 @step("absolute", "fabs")
 def _absolute(x: Bounded) -> Bounded:
-    return Bounded(np.abs(x.value), x.error, x.arithmetic)
+    return x.with_value(np.abs(x.value))
 
 
 def _picking(function: Callable[..., Any], arity: int, side: int) -> None:
@@ -82,9 +114,19 @@ def _picking(function: Callable[..., Any], arity: int, side: int) -> None:
         # A maximum reaches at least as far up as down, and a minimum the reverse. The last term
         # keeps an error that is too small to change a float64.
         far = function(*(x.value + side * x.error for x in operands), *rest, **kwargs)
-        return result(
-            value, np.abs(far - value) + np.abs(np.spacing(value)), operands[0].arithmetic
-        )
+
+        def noise() -> Noise:
+            """That of the operands which may be the one picked."""
+            if arity == 2:
+                near = np.abs(operands[0].value - operands[1].value) <= sum(map(reach, operands))
+                return sum((x.noise.where(near | (x.value == value)) for x in operands), SILENT)
+            (x,) = operands
+            finite = np.where(np.isfinite(x.value), x.noise.variance, 0)
+            largest = np.max(finite, *rest, **cast(Any, kwargs | {"initial": 0}))
+            return with_share(largest, max(x.noise.share, 1 / max(np.size(value), 1)))
+
+        error = np.abs(far - value) + np.abs(np.spacing(value))
+        return result(value, error, operands[0].arithmetic, noise)
 
 
 _picking(np.maximum, 2, 1)
@@ -96,8 +138,7 @@ _picking(np.min, 1, -1)
 @step("where")
 def _where(condition: Any, chosen: Any, other: Any) -> Bounded:
     condition, a, b = getattr(condition, "value", condition), *lift(chosen, other, condition)[:2]
-    error = 0.0 if a.errorless and b.errorless else np.where(condition, a.error, b.error)
-    return Bounded(np.where(condition, a.value, b.value), error, a.arithmetic)
+    return Bounded.moved(lambda first, second: np.where(condition, first, second), [a, b])
 
 
 def piecewise(test: Any, above: Any, below: Any) -> Any:
@@ -113,85 +154,18 @@ def _piecewise(test: Bounded, above: Bounded, below: Bounded) -> Bounded:
     if test.errorless:
         return chosen
     either = np.abs(above.value - below.value) + np.maximum(above.error, below.error)
-    unsure = (np.abs(test.value) <= test.error) & (test.error > 0)
-    return result(chosen.value, np.where(unsure, either, chosen.error), test.arithmetic)
+    unsure = (np.abs(test.value) <= reach(test)) & (test.error > 0)
 
+    def noise() -> Noise:
+        jump = Noise.systematic((above.value - below.value) / 2) + above.noise + below.noise
+        return chosen.noise.where(~unsure) + jump.where(unsure)
 
-def _accumulation(additions: Any, arithmetic: Arithmetic) -> Any:
-    """The error of a running sum in any order, relative to the sum of its terms' sizes."""
-    unit = arithmetic.accumulator.epsilon / 2
-    reference = FORMATS["float64"].epsilon / 2
-    return np.expm1(additions * (unit + reference))
-
-
-def _total(x: Bounded, total: Callable[[Array], Any], length: int) -> Bounded:
-    """Any way of adding up elements, with at most `length` of them in one sum."""
-    arithmetic = x.arithmetic
-    value, size = total(x.value), total(np.abs(x.value))
-    if _small_integers((size + np.abs(value)) / 2, x):
-        return Bounded(value, 0.0, arithmetic)
-    # Adding a zero rounds nothing, so the bound of a sparse sum is tight however long it is.
-    terms = total(x.value != 0)
-    relative = _accumulation(np.maximum(terms - 1, 0), arithmetic)
-    floor = terms * arithmetic.floor
-    if arithmetic.pairwise:
-        # One rounding per level of the tree, and one more for each term.
-        levels = np.minimum(math.ceil(math.log2(max(length, 1))) + 1, terms)
-        relative = np.maximum(relative, np.expm1(levels * arithmetic.pairwise.epsilon / 2))
-        floor = terms * arithmetic.pairwise.smallest / 2
-    carried = 0.0 if x.errorless else total(x.errors)
-    return result(value, carried + relative * (size + carried) + floor, arithmetic)
-
-
-@step("sum")
-def _sum(x: Bounded, axis: Any = None, *, keepdims: bool = False) -> Bounded:
-    sizes = np.atleast_1d(np.array(x.shape, int)[... if axis is None else np.array(axis, int)])
-    return _total(x, lambda array: np.sum(array, axis, keepdims=keepdims), int(sizes.prod()))
-
-
-@step("cumsum")
-def _cumsum(x: Bounded, axis: int | None = None) -> Bounded:
-    return _total(x, lambda array: np.cumsum(array, axis), np.size(x.value, axis))
-
-
-def scatter_add(x: Any, places: Array, size: int) -> Any:
-    """A vector of `size` sums: each element of x is added at its place."""
-    if isinstance(x, Bounded):
-        return apply("scatter_add", x, places, size)
-    sums = np.zeros(size, np.result_type(x, np.int64))
-    np.add.at(sums, np.ravel(places), np.ravel(x))
-    return sums
-
-
-@step("scatter_add")
-def _scatter_add(x: Bounded, places: Array, size: int) -> Bounded:
-    counts = np.bincount(np.ravel(places), minlength=1)
-    if counts.max() <= 1:
-        error = 0.0 if x.errorless else scatter_add(x.errors, places, size)
-        return Bounded(scatter_add(x.value, places, size), error, x.arithmetic)
-    # Nothing can be assumed of the order, so even a narrow accumulator gets a level per term.
-    return _total(x, lambda array: scatter_add(array, places, size), 1 << int(counts.max()))
-
-
-@step("matmul")
-def _matmul(left: Any, right: Any) -> Bounded:
-    a, b = lift(left, right)
-    arithmetic = a.arithmetic
-    value, size = a.value @ b.value, np.abs(a.value) @ np.abs(b.value)
-    if _small_integers((size + np.abs(value)) / 2, a, b):
-        return Bounded(value, 0.0, arithmetic)
-    carried: Any = 0.0
-    if not (a.errorless and b.errorless):
-        carried = a.errors @ (np.abs(b.value) + b.errors) + np.abs(a.value) @ b.errors
-    length = a.shape[-1]
-    relative = _accumulation(length, arithmetic) + arithmetic.ulp
-    error = carried + relative * (size + carried) + length * arithmetic.floor
-    return result(value, error, arithmetic)
+    return result(chosen.value, np.where(unsure, either, chosen.error), test.arithmetic, noise)
 
 
 def never_exact(x: Any) -> Any:
     """Mark a constant that a library may fold into a later factor. Even exact data then rounds."""
-    return Bounded(x.value, x.errors, x.arithmetic) if isinstance(x, Bounded) else x
+    return Bounded(x.value, x.errors, x.arithmetic, x.noise) if isinstance(x, Bounded) else x
 
 
 def rounded_to(x: Any, dtype: str) -> Any:
@@ -199,10 +173,22 @@ def rounded_to(x: Any, dtype: str) -> Any:
     return apply("rounded_to", x, dtype) if isinstance(x, Bounded) else x
 
 
-@step("rounded_to")
-def _rounded_to(x: Bounded, dtype: str) -> Bounded:
-    format_ = FORMATS[dtype]
+step("rounded_to")(lambda x, dtype: stored_in(x, FORMATS[dtype]))
+
+
+def stored_in(x: Bounded, format_: Format) -> Bounded:
+    if x.stored == format_:
+        return x
     if x.errorless and np.array_equal(format_.nearest(x.value), x.value, equal_nan=True):
         return x
     gap = format_.ulp(np.asarray(np.abs(x.value) + x.error))
-    return result(x.value, x.error + gap / 2, x.arithmetic)
+
+    def noise() -> Noise:
+        if not format_.narrow:
+            return x.noise + Noise.systematic(gap / 4)
+        squares = np.square(x.value) + x.noise.variance
+        return x.noise + of_rounding(x.value, squares, format_, format_.smallest)
+
+    found = result(x.value, x.error + gap / 2, x.arithmetic, noise)
+    found.stored = format_
+    return found

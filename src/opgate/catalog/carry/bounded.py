@@ -1,8 +1,9 @@
 """An array that carries, beside each value, how far a correct library may be from it.
 
 A reference written in plain NumPy runs on `Bounded` unchanged. Each step adds its own rounding
-to the error that it takes over from its operands. Where a gradient is wanted, each step also
-remembers how to go back; the way back is made of such steps too, and so has a bound as well.
+to the error that it takes over from its operands, as a worst case and as noise. Where a gradient is
+wanted, each step also remembers how to go back; the way back is made of such steps too, and so has
+a bound as well.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,7 +13,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from opgate.dtypes import Array, Format, Shape
+from opgate.catalog.carry.noise import SILENT, Noise, of_rounding
+from opgate.dtypes import FORMATS, Array, Format, Shape
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 
@@ -40,12 +42,14 @@ step, derivative = _registering(STEPS), _registering(DERIVATIVES)
 class Arithmetic:
     """The arithmetic that a library is held to in one case."""
 
-    working: Format
+    working: Format  # of each step's result
+    inner: Format  # of constants, and of the products within a matrix product
     accumulator: Format
-    pairwise: Format | None  # a narrower format in which pairwise summation is also accepted
     ulps: float | None  # a declared limit for each function, in place of the usual ones
     exact_below: float  # integers up to here are added and multiplied without any error
     floor: float  # the error of a step whose result underflows
+    with_noise: bool = False  # whether to carry noise too; often the worst case is tight enough
+    even_ties: bool = False  # whether tied extremes get equal shares of a gradient, and not any
 
     @property
     def ulp(self) -> float:
@@ -54,16 +58,55 @@ class Arithmetic:
 
 
 class Bounded(NDArrayOperatorsMixin):
-    __slots__ = ("arithmetic", "back", "error", "parents", "traced", "value")
+    __slots__ = ("_noise", "arithmetic", "back", "error", "parents", "stored", "traced", "value")
 
-    def __init__(self, value: Any, error: Any, arithmetic: Arithmetic) -> None:
+    def __init__(
+        self, value: Any, error: Any, arithmetic: Arithmetic, noise: Noise | None = None
+    ) -> None:
         self.value: Array = np.asarray(value)
         # The scalar 0.0 stands for "no error anywhere", which spares inputs an array of zeros.
         self.error: Any = error
+        self._noise = noise
         self.arithmetic = arithmetic
+        self.stored: Format | None = None  # a format that it has been rounded to already
         self.traced = False
         self.parents: Sequence[Any] = ()
         self.back: Callable[[Bounded], Sequence[Any]] | None = None
+
+    @classmethod
+    def moved(
+        cls, move: Callable[..., Any], operands: Sequence["Bounded"], value: Any = None
+    ) -> "Bounded":
+        """The result of a function that only copies elements, and fills the rest with zeros."""
+        value = move(*(x.value for x in operands)) if value is None else value
+        arithmetic = operands[0].arithmetic
+        if all(x.errorless for x in operands):
+            return cls(value, 0.0, arithmetic)
+
+        def alike(part: Callable[[Bounded], Any]) -> Any:
+            return move(*(np.array(np.broadcast_to(part(x), x.shape)) for x in operands))
+
+        noise = None
+        if arithmetic.with_noise:
+            variance = alike(lambda x: x.noise.variance)
+            systematic = all(x.noise.is_systematic for x in operands)
+            noise = Noise(variance, variance if systematic else alike(lambda x: x.noise.common))
+        found = cls(value, alike(lambda x: x.error), arithmetic, noise)
+        found.stored = operands[0].stored if len({x.stored for x in operands}) == 1 else None
+        return found
+
+    @property
+    def noise(self) -> Noise:
+        """A step that has no rule for noise may always be as far off as its worst case."""
+        if self._noise is None:
+            self._noise = SILENT if self.errorless else Noise.systematic(self.error / 2)
+        return self._noise
+
+    def with_value(self, value: Any) -> "Bounded":
+        """Another value with the same error, and no way back."""
+        found = Bounded(value, self.error, self.arithmetic, self._noise)
+        found.stored = self.stored
+        return found
 
     @property
     def errors(self) -> Array:
@@ -104,7 +147,7 @@ class Bounded(NDArrayOperatorsMixin):
 
     def following(self, parents: Sequence[Any], back: Callable[..., Sequence[Any]]) -> "Bounded":
         """This value as the result of a step, whose cotangent `back` hands to `parents`."""
-        result = Bounded(self.value, self.error, self.arithmetic)
+        result = self.with_value(self.value)
         result.traced, result.parents, result.back = True, parents, back
         return result
 
@@ -114,7 +157,7 @@ def is_traced(x: Any) -> bool:
 
 
 def detached(x: Any) -> Any:
-    return Bounded(x.value, x.error, x.arithmetic) if is_traced(x) else x
+    return x.with_value(x.value) if is_traced(x) else x
 
 
 def plain(x: Any) -> Any:
@@ -141,21 +184,71 @@ def lift(*operands: Any) -> list[Bounded]:
         value = np.asarray(operand, dtype=np.float64)
         if isinstance(operand, int) and abs(operand) <= 256:
             return Bounded(value, 0.0, arithmetic)
-        error = np.abs(arithmetic.working.nearest(value) - value)
-        error = np.where(np.isfinite(error), error, 0.0)
-        return Bounded(value, error if error.any() else 0.0, arithmetic)
+        if not (error := _rounding_error(value, arithmetic.working)).any():
+            return Bounded(value, 0.0, arithmetic)
+        built = _running_product(value) * min(arithmetic.ulp, FORMATS["float32"].epsilon)
+        noise = None
+        if arithmetic.with_noise:
+            noise = Noise.systematic((_rounding_error(value, arithmetic.inner) + built) / 2)
+        return Bounded(value, error + built, arithmetic, noise)
 
     return [x if isinstance(x, Bounded) else constant(x) for x in operands]
 
 
-def result(value: Any, error: Any, arithmetic: Arithmetic) -> Bounded:
+def _rounding_error(value: Array, format_: Format) -> Array:
+    error = np.abs(format_.nearest(value) - value)
+    return np.where(np.isfinite(error), error, 0.0)
+
+
+def _running_product(table: Array) -> Any:
+    """The error, in ULPs of 1, of a geometric series such as RoPE's frequencies. Others have none.
+
+    A library builds such a table itself, with `pow` or by multiplying each entry to get the next.
+    """
+    flat = table.ravel()
+    if flat.size < 3 or flat.size != max(table.shape) or not flat.all() or flat[0] == flat[1]:
+        return 0.0
+    if not np.allclose(flat[1:] / flat[:-1], flat[1] / flat[0], rtol=1e-9, atol=0):
+        return 0.0
+    return np.abs(table) * (16 + 2 * np.arange(flat.size).reshape(table.shape))
+
+
+def result(
+    value: Any, error: Any, arithmetic: Arithmetic, noise: Callable[[], Noise] | None = None
+) -> Bounded:
+    found = noise() if noise and arithmetic.with_noise else None
     # A NaN error comes from an infinite operand (x / inf, exp(-inf)), where the result is exact.
     if not np.isfinite(np.sum(error)):
         error = np.where(np.isfinite(value) & ~np.isnan(error), error, 0.0)
-    return Bounded(value, error, arithmetic)
+    if found and not np.isfinite(np.sum(found.variance)):
+        worst, usable = np.square(error / 2), np.isfinite(found.variance)
+        found = found.map(lambda variance: np.where(usable, variance, worst))
+    return Bounded(value, error, arithmetic, found)
 
 
-def rounded(value: Any, carried: Any, ulps: float, arithmetic: Arithmetic) -> Bounded:
-    """The result of a step that adds `ulps` of its own to the error carried into it."""
+def rounded(
+    value: Any,
+    carried: Any,
+    ulps: float,
+    arithmetic: Arithmetic,
+    noise: Callable[[], Noise] | None = None,
+) -> Bounded:
+    """The result of a step that adds `ulps` of its own to the error and noise carried into it."""
     own = ulps * (arithmetic.ulp * (np.abs(value) + carried) + arithmetic.floor)
-    return result(value, carried + own, arithmetic)
+
+    def whole() -> Noise:
+        taken = noise() if noise else Noise.systematic(carried / 2)
+        return taken + own_noise(value, np.square(value) + taken.variance, ulps, arithmetic)
+
+    return result(value, carried + own, arithmetic, whole)
+
+
+def own_noise(value: Array, squares: Any, ulps: float, arithmetic: Arithmetic) -> Noise:
+    """What a step adds that is off by up to `ulps`, relative to the root of `squares`."""
+    if not arithmetic.working.narrow or ulps == arithmetic.ulps:
+        # An approximation is no chance error: it may be too high everywhere.
+        variance = squares * (ulps * arithmetic.ulp / 3) ** 2 + (ulps * arithmetic.floor / 3) ** 2
+        return Noise(variance, variance)
+    # In 16 bits a function is computed more precisely and rounded, or made of a few such steps.
+    roundings = 1 if ulps <= 3 else 3
+    return of_rounding(value, squares * roundings, arithmetic.working, arithmetic.floor)

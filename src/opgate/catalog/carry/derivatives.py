@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from opgate.catalog.carry.bounded import Bounded, derivative, is_traced, lift, plain
+from opgate.catalog.carry.arithmetic import reach
+from opgate.catalog.carry.bounded import Bounded, derivative, is_traced, lift, plain, result
+from opgate.catalog.carry.noise import Noise
 from opgate.dtypes import Array, Shape
 
 derivative("add")(lambda g, y, a, b: (g, g))
@@ -28,35 +30,46 @@ def _where(g: Any, y: Any, condition: Any, a: Any, b: Any) -> Sequence[Any]:
     return None, np.where(plain(condition), g, 0), np.where(plain(condition), 0, g)
 
 
-def _share(g: Bounded, wins: Array, tied: Array) -> Bounded:
-    """All of g where an operand wins, none where it loses, and any part of it in a tie."""
-    value = np.where(tied, g.value / 2, np.where(wins, g.value, 0))
-    error = np.where(tied, np.abs(g.value) / 2 + g.error, np.where(wins, g.error, 0))
+def _share(g: Bounded, wins: Array, tied: Array, among: Any = None) -> Bounded:
+    """All of g where an operand wins, none where it loses, and any part of it in a tie.
+
+    With `among`, the number of tied operands, each gets an equal part.
+    """
+    value = np.where(tied, g.value / (2 if among is None else among), np.where(wins, g.value, 0))
     # A share that is neither all nor none is itself a rounded product.
-    error = error + np.where(tied, 2 * g.arithmetic.ulp * np.abs(g.value), 0)
-    return Bounded(value, error if error.any() else 0.0, g.arithmetic)
+    part = (0.5 if among is None else 0) + 2 * g.arithmetic.ulp
+    free = np.where(tied, part * np.abs(g.value if among is None else value), 0)
+    error = free + np.where(tied | wins, g.error, 0)
+    if not error.any():
+        return Bounded(value, 0.0, g.arithmetic)
+    return result(
+        value, error, g.arithmetic, lambda: g.noise.where(tied | wins) + Noise.systematic(free / 2)
+    )
 
 
-def _sides(g: Bounded, lead: Array, margin: Any) -> tuple[Bounded, Bounded]:
+def _sides(g: Bounded, lead: Array, margin: Any, among: Any = None) -> tuple[Bounded, Bounded]:
     tied = np.abs(lead) <= margin
-    return _share(g, lead > 0, tied), _share(g, ~(lead > 0), tied)
+    return _share(g, lead > 0, tied, among), _share(g, ~(lead > 0), tied, among)
 
 
 @derivative("maximum")
 def _maximum(g: Bounded, y: Any, left: Any, right: Any) -> Sequence[Any]:
     a, b = lift(left, right)
-    return _sides(g, a.value - b.value, a.error + b.error)
+    even = g.arithmetic.even_ties and isinstance(left, Bounded) and isinstance(right, Bounded)
+    return _sides(g, a.value - b.value, reach(a) + reach(b), 2 if even else None)
 
 
 derivative("minimum")(lambda g, y, a, b: _maximum(g, y, a, b)[::-1])
-derivative("piecewise")(lambda g, y, test, a, b: (None, *_sides(g, test.value, test.error)))
+derivative("piecewise")(lambda g, y, test, a, b: (None, *_sides(g, test.value, reach(test))))
 
 
 @derivative("absolute", "fabs")
 def _absolute(g: Bounded, y: Any, x: Bounded) -> Sequence[Any]:
-    kink = np.abs(x.value) <= x.error
-    error = g.error + np.where(kink, np.abs(g.value), 0)
-    return (Bounded(np.where(kink, 0, np.sign(x.value)) * g.value, error, g.arithmetic),)
+    kink = np.abs(x.value) <= reach(x)
+    value, free = np.where(kink, 0, np.sign(x.value)) * g.value, np.where(kink, np.abs(g.value), 0)
+    return (
+        result(value, g.error + free, g.arithmetic, lambda: g.noise + Noise.systematic(free / 2)),
+    )
 
 
 def _restored(reduced: Any, x: Bounded, axis: Any, keepdims: bool) -> Any:
@@ -75,8 +88,9 @@ def _extreme(
     g: Any, y: Any, x: Bounded, axis: Any = None, *, keepdims: bool = False
 ) -> Sequence[Any]:
     g, y = _restored(g, x, axis, keepdims), _restored(y, x, axis, keepdims)
-    close = np.abs(x.value - y.value) <= x.error + y.error
-    return _share(g, close, close & (np.sum(close, axis, keepdims=True) > 1)), None
+    close = np.abs(x.value - y.value) <= reach(x) + reach(y)
+    count = np.sum(close, axis, keepdims=True)
+    return _share(g, close, close & (count > 1), count if g.arithmetic.even_ties else None), None
 
 
 @derivative("cumsum")
@@ -121,7 +135,7 @@ def backward(seeds: Sequence[tuple[Any, Bounded]], leaves: Sequence[Bounded]) ->
         receive(output, cotangent)
     for node in reversed(_in_order([output for output, _ in seeds])):
         if node.back and id(node) in cotangents:
-            for parent, g in zip(node.parents, node.back(cotangents[id(node)]), strict=False):
+            for parent, g in zip(node.parents, node.back(cotangents.pop(id(node))), strict=False):
                 receive(parent, g)
     return [cotangents.get(id(x), Bounded(np.zeros(x.shape), 0.0, x.arithmetic)) for x in leaves]
 

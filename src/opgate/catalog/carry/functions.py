@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 
 from opgate.catalog import special
+from opgate.catalog.carry.arithmetic import reach
 from opgate.catalog.carry.bounded import Bounded, derivative, lift, plain, result, rounded, step
+from opgate.catalog.carry.noise import SILENT, Noise
 
 Slopes = Callable[..., Any]  # of the result and the operands: one slope, or a tuple of them
 
@@ -37,8 +39,20 @@ def _smooth(name: str, ulps: float, slopes: Slopes) -> None:
             )
             for corner in product(*ends):
                 carried = np.fmax(carried, np.abs(function(*corner) - value))
+
+        def noise() -> Noise:
+            found = SILENT
+            for place, x in enumerate(operands):
+                if not x.errorless:
+                    far, change = reach(x), np.zeros(np.shape(value))
+                    for end in (x.value - far, x.value + far):
+                        moved = function(*values[:place], end, *values[place + 1 :])
+                        change = np.fmax(change, np.abs(moved - value))
+                    found += x.noise.times(np.where(far > 0, change / far, 0))
+            return found
+
         arithmetic = operands[0].arithmetic
-        return rounded(value, carried, arithmetic.ulps or ulps, arithmetic)
+        return rounded(value, carried, arithmetic.ulps or ulps, arithmetic, noise)
 
     derivative(name)(lambda g, y, *args: [g * slope for slope in each(y, *lift(y, *args)[1:])])
 

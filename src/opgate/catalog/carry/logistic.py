@@ -3,18 +3,30 @@
 import numpy as np
 
 from opgate.catalog import special
+from opgate.catalog.carry.arithmetic import reach
 from opgate.catalog.carry.bounded import Bounded, derivative, result, rounded, step
+from opgate.catalog.carry.noise import Noise
 from opgate.dtypes import FORMATS
+
+_SMALLEST_NORMAL = FORMATS["float32"].smallest_normal
 
 
 @step("expit")
 def _expit(x: Bounded) -> Bounded:
     value, arithmetic = special.expit(x.value), x.arithmetic
     carried = value * (1 - value) * np.expm1(x.error)
+
+    def noise() -> Noise:
+        steepest = special.expit(np.minimum(reach(x) - np.abs(x.value), 0))
+        return x.noise.times(steepest * (1 - steepest))
+
     # 1 / (1 + exp(-x)) has the errors of its three steps, and is 0 once the exponential overflows.
-    found = rounded(value, carried, arithmetic.ulps or 6.5, arithmetic)
-    lost = min(arithmetic.working.smallest_normal, FORMATS["float32"].smallest_normal)
-    return result(value, found.error + lost, arithmetic)
+    found = rounded(value, carried, arithmetic.ulps or 6.5, arithmetic, noise)
+    lost = np.where(value * arithmetic.inner.largest < 1.125, value, 0)
+    lost = np.maximum(lost, min(arithmetic.working.smallest_normal, _SMALLEST_NORMAL))
+    return result(
+        value, found.error + lost, arithmetic, lambda: found.noise + Noise.systematic(lost / 2)
+    )
 
 
 derivative("expit")(lambda g, y, x: (g * y * (1 - y),))

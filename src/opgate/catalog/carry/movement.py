@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from opgate.catalog.carry.arithmetic import scatter_add
 from opgate.catalog.carry.bounded import Bounded, is_traced, lift, plain, step
+from opgate.catalog.carry.sums import scatter_add
 
 
 def rearranged(move: Callable[..., Any], *tensors: Any) -> Any:
@@ -18,10 +18,7 @@ def rearranged(move: Callable[..., Any], *tensors: Any) -> Any:
     if isinstance(value, list | tuple):
         parts = range(len(value))
         return [rearranged(lambda *xs, n=n: move(*xs)[n], *operands) for n in parts]
-    error = (
-        0.0 if all(x.errorless for x in operands) else move(*(x.errors.copy() for x in operands))
-    )
-    moved = Bounded(value, error, operands[0].arithmetic)
+    moved = Bounded.moved(move, operands, value)
     if not any(map(is_traced, operands)):
         return moved
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from opgate import dtypes
-from opgate.catalog.accuracy import exact, summed, ulp
+from opgate.catalog.accuracy import carried, exact, ulp
 from opgate.catalog.data import Draw
 from opgate.catalog.forms import broadcasting
 from opgate.catalog.operator import Family, Form, Tensor, form
@@ -84,6 +84,6 @@ def _summands(draw: Draw) -> list[Array]:
     return [stacked[place, ...] for place in range(len(stacked))]
 
 
-@binary(accuracy=summed, forms=_counts, inputs=_summands, recipes=ACCUMULATING)
+@binary(accuracy=carried, forms=_counts, inputs=_summands, recipes=ACCUMULATING)
 def add_n(*xs: Tensor) -> Tensor:
     return np.sum(np.stack(xs), 0)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opgate.catalog.accuracy import summed
+from opgate.catalog.accuracy import carried
 from opgate.catalog.carry.linalg import singular
 from opgate.catalog.data import Draw
 from opgate.catalog.operator import Axes, Family, Form, Tensor, form
@@ -54,7 +54,7 @@ def _admits(variables: Sequence[str], call: Form) -> bool:
     return variables[0] in ("float32", "float64") or not _is_spectral(call.shapes[0], call.attrs)
 
 
-@Family("linalg", accuracy=summed, dtypes=INDICES + FLOATS, types="T->real")(
+@Family("linalg", accuracy=carried, dtypes=INDICES + FLOATS, types="T->real")(
     forms=_orders, inputs=_elements, admits=_admits, recipes=("normal", "exact", "inf", "nan")
 )
 def linalg_norm(x: Tensor, *, ord: Any = None, axis: Axes = None, keepdims: bool = False) -> Tensor:

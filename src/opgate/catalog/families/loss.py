@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from opgate import dtypes
-from opgate.catalog.accuracy import summed
+from opgate.catalog.accuracy import carried
 from opgate.catalog.data import Draw
 from opgate.catalog.operator import Axes, Family, Form, Tensor, form
 from opgate.catalog.recipes import Domain, plant
 from opgate.dtypes import FLOATS, Array, Shape
 
-loss = Family("loss", accuracy=summed, dtypes=FLOATS)
+loss = Family("loss", accuracy=carried, dtypes=FLOATS)
 
 
 def _reductions(shape: Shape) -> Iterator[Form]:

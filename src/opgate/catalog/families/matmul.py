@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from opgate import dtypes
+from opgate.catalog import probes
 from opgate.catalog.accuracy import carried
 from opgate.catalog.data import Draw, exact_total
 from opgate.catalog.operator import Family, Form, Tensor, form
@@ -32,6 +33,8 @@ def layouts(shape: Shape) -> Iterator[Form]:
 def _factors(draw: Draw) -> list[Array]:
     (a, b, *bias), dtype = draw.shapes, draw.types[0]
     inner = len(a) - (2 if draw.attrs["transpose_a"] else 1)
+    if draw.recipe in probes.OF_PRODUCTS:
+        return probes.factors(draw, [inner])
     if draw.recipe == "exact":
         # Each factor and the bias are at most 3, so a quarter of the total leaves room.
         sparse = draw.sparse(a, dtype, [inner], exact_total(dtype) // 4)
@@ -49,7 +52,7 @@ def _by_row(inputs: Sequence[Array], attrs: Mapping[str, Any]) -> Split:
     return Split(a.shape[rows], [rows, None, *bias], [-2], least=512)
 
 
-@matmul(exhaustive=True, forms=layouts, inputs=_factors, split=_by_row)
+@matmul(exhaustive=True, forms=layouts, inputs=_factors, split=_by_row, probes=probes.OF_PRODUCTS)
 def batch_matmul(
     a: Tensor,
     b: Tensor,

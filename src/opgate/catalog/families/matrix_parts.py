@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opgate.catalog.accuracy import identical, summed
+from opgate.catalog.accuracy import carried, identical
 from opgate.catalog.carry import rearranged
 from opgate.catalog.matrices import squares
 from opgate.catalog.operator import Family, Form, Tensor, form
@@ -79,6 +79,6 @@ def make_triangle(x: Tensor, *, offset: int = 0, lower: bool = True) -> Tensor:
     return _placed(x, n, _triangle(n, offset, lower))
 
 
-@parts(accuracy=summed, forms=squares, domain=above(0), recipes=("normal", "ties", "nan"))
+@parts(accuracy=carried, forms=squares, domain=above(0), recipes=("normal", "ties", "nan"))
 def sum_log_diagonal(a: Tensor) -> Tensor:
     return np.sum(np.log(np.diagonal(a, 0, -2, -1)), -1)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from opgate import dtypes
-from opgate.catalog.accuracy import carried, identical, summed
+from opgate.catalog import probes
+from opgate.catalog.accuracy import carried, identical
 from opgate.catalog.carry import plain
 from opgate.catalog.data import Draw
 from opgate.catalog.layer_data import LAYER, weighted
@@ -19,15 +20,18 @@ from opgate.dtypes import FLOATS, INDICES, INTEGERS, Array, Shape
 
 nn = Family("nn", accuracy=carried, dtypes=FLOATS, recipes=LAYER, inputs=weighted)
 
+_WIDE = 64  # a layer with so many inputs gets many outputs too, which takes a library's tiled path
+
 
 def _dense_forms(shape: Shape) -> Iterator[Form]:
     for flatten, (units, bias) in product((True, False), [(3, True), (17, False), (1, True)]):
         if len(shape) > flatten:
             features = math.prod(shape[1:]) if flatten else shape[-1]
+            units = 2 * _WIDE + units if len(shape) == 2 and min(shape) >= _WIDE else units
             yield form(shape, (units, features), *[(units,)] * bias, flatten=flatten)
 
 
-@nn(forms=_dense_forms)
+@nn(forms=_dense_forms, probes=probes.OF_PRODUCTS)
 def linear(x: Tensor, w: Tensor, bias: Tensor | None = None, *, flatten: bool = False) -> Tensor:
     """x·wᵀ + bias, over the last axis or with `flatten` over all but the first."""
     x = np.reshape(x, (len(x), w.shape[1])) if flatten else x
@@ -53,7 +57,8 @@ def _slidings(shape: Shape) -> Iterator[tuple[Shape, dict[str, Any]]]:
 def _filters(shape: Shape) -> Iterator[tuple[Shape, dict[str, Any], int, int, bool]]:
     """Each sliding with its groups, its filters in a group, and whether it has a bias."""
     for place, (kernel, settings) in enumerate(_slidings(shape)):
-        yield kernel, settings, 1, (3, 5, 1)[place % 3], place % 2 == 0
+        filters = shape[1] - 2 if shape[1] >= _WIDE else (3, 5, 1)[place % 3]
+        yield kernel, settings, 1, filters, place % 2 == 0
         if place == 1 and shape[1] > 1:
             yield kernel, settings, shape[1], 1, True
         if place in (2, 3) and shape[1] % 2 == 0:
@@ -70,7 +75,11 @@ def _biased(y: Tensor, bias: Tensor | None) -> Tensor:
     return y if bias is None else y + np.reshape(bias, (len(bias), *[1] * (y.ndim - 2)))
 
 
-@nn(forms=_convolutions, overlap=lambda problem: math.prod(problem.inputs[1].shape[2:]))
+@nn(
+    forms=_convolutions,
+    probes=probes.OF_PRODUCTS,
+    overlap=lambda problem: math.prod(problem.inputs[1].shape[2:]),
+)
 def convolution(
     x: Tensor,
     w: Tensor,
@@ -117,7 +126,7 @@ def _spread(x: Tensor, w: Tensor, windows: Windows, groups: int) -> Tensor:
     return windows.scatter(np.reshape(columns, (n, groups * w.shape[1], taps, places)))
 
 
-@nn(forms=_transposed_convolutions)
+@nn(forms=_transposed_convolutions, probes=probes.OF_PRODUCTS)
 def transposed_convolution(
     x: Tensor,
     w: Tensor,
@@ -182,7 +191,7 @@ def _foldings(shape: Shape) -> Iterator[Form]:
         yield form(columns, size=shape[2:], **attrs)
 
 
-@nn(accuracy=summed, forms=_foldings)
+@nn(accuracy=carried, forms=_foldings)
 def col2im(
     x: Tensor,
     *,

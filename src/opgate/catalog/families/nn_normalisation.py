@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from opgate import dtypes
-from opgate.catalog.accuracy import summed
+from opgate.catalog.accuracy import carried
 from opgate.catalog.carry import never_exact, plain
 from opgate.catalog.data import Draw
 from opgate.catalog.forms import single_axes
@@ -19,7 +19,7 @@ from opgate.catalog.operator import Axes, Family, Form, Tensor, form
 from opgate.dtypes import FLOATS, INDICES, Array, Shape
 
 EPS = 2.0**-10
-norm = Family("nn", accuracy=summed, dtypes=FLOATS, recipes=(*LAYER, "offset"))
+norm = Family("nn", accuracy=carried, dtypes=FLOATS, recipes=(*LAYER, "offset"), probes=("far",))
 
 
 def _moments(x: Tensor, axes: Axes) -> tuple[Tensor, Tensor]:
@@ -190,7 +190,7 @@ def _response_forms(shape: Shape) -> Iterator[Form]:
         yield form(shape, width=3, alpha=2.0, beta=0.5, k=1.0)
 
 
-@norm(forms=_response_forms, recipes=LAYER, inputs=normalised(lambda draw: [1]))
+@norm(forms=_response_forms, recipes=LAYER, probes=(), inputs=normalised(lambda draw: [1]))
 def local_response_norm(
     x: Tensor, *, width: int, alpha: float = 0.5, beta: float = 0.75, k: float = 2.0
 ) -> Tensor:
@@ -231,6 +231,7 @@ exponential = norm.but(
     inputs=_logits,
     recipes=("normal", "exact", "spread", "masked", "inf", "nan"),
     gradient_recipes=("normal", "spread"),
+    probes=("positive",),
 )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from opgate import dtypes
-from opgate.catalog.accuracy import exact, summed
+from opgate.catalog.accuracy import carried, exact
 from opgate.catalog.carry import plain
 from opgate.catalog.data import Draw
 from opgate.catalog.layer_data import LAYER
@@ -48,7 +48,7 @@ def _terms(draw: Draw) -> list[Array]:
 
 pooling = Family(
     "nn",
-    accuracy=summed,
+    accuracy=carried,
     dtypes=FLOATS,
     recipes=LAYER,
     forms=_poolings,

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from opgate.catalog import probes
 from opgate.catalog.accuracy import carried
 from opgate.catalog.data import Draw
 from opgate.catalog.factors import summed_over
@@ -15,6 +16,7 @@ from opgate.catalog.recipes import ACCUMULATING
 from opgate.dtypes import FLOATS, INDICES, Shape
 
 products = Family("matmul", accuracy=carried, dtypes=INDICES + FLOATS, recipes=ACCUMULATING)
+probed = products.but(probes=probes.OF_PRODUCTS)
 blas = products.but(dtypes=FLOATS)
 
 _last_axis = summed_over(lambda draw: [-1] if all(draw.shapes) else [])
@@ -40,7 +42,7 @@ def _dots(batch: Shape, m: int, k: int, n: int) -> Iterator[Form]:
         yield form((*batch, m, k), (*batch, k, n))
 
 
-@products(forms=_dots, inputs=_last_axis)
+@probed(forms=_dots, inputs=_last_axis)
 def dot(a: Tensor, b: Tensor) -> Tensor:
     return np.dot(a, b)
 
@@ -57,7 +59,7 @@ def _stacks(batch: Shape, m: int, k: int, n: int) -> Iterator[Form]:
         yield form((*batch, 1, m, k), (3, k, n))
 
 
-@products(forms=_stacks, inputs=_last_axis)
+@probed(forms=_stacks, inputs=_last_axis)
 def matmul_product(a: Tensor, b: Tensor) -> Tensor:
     """NumPy's matmul, which is the name of the whole family here."""
     return a @ b
@@ -73,7 +75,7 @@ def _inners(batch: Shape, m: int, k: int, n: int) -> Iterator[Form]:
         yield form((m, n), ())
 
 
-@products(forms=_inners, inputs=_last_axis)
+@probed(forms=_inners, inputs=_last_axis)
 def inner(a: Tensor, b: Tensor) -> Tensor:
     return np.inner(a, b)
 
@@ -98,7 +100,7 @@ def _same_sizes(batch: Shape, m: int, k: int, n: int) -> Iterator[Form]:
     yield form((), ())
 
 
-@products(forms=_same_sizes, inputs=summed_over(lambda draw: range(len(draw.shapes[0]))))
+@probed(forms=_same_sizes, inputs=summed_over(lambda draw: range(len(draw.shapes[0]))))
 def vdot(a: Tensor, b: Tensor) -> Tensor:
     return np.ravel(a) @ np.ravel(b)
 
@@ -121,7 +123,7 @@ def _contracted(draw: Draw) -> Sequence[int]:
     return range(-axes, 0) if isinstance(axes, int) else list(np.atleast_1d(axes[0]))
 
 
-@products(forms=_contractions, inputs=summed_over(_contracted))
+@probed(forms=_contractions, inputs=summed_over(_contracted))
 def tensordot(a: Tensor, b: Tensor, *, axes: Any = 2) -> Tensor:
     return np.tensordot(a, b, axes)
 
@@ -137,7 +139,7 @@ def _chains(batch: Shape, m: int, k: int, n: int) -> Iterator[Form]:
     yield form((k,), (k, n))
 
 
-@products(forms=_chains, inputs=summed_over(lambda draw: [0 if draw.attrs["transpose_a"] else -1]))
+@probed(forms=_chains, inputs=summed_over(lambda draw: [0 if draw.attrs["transpose_a"] else -1]))
 def dot_adjacent(
     a: Tensor, b: Tensor, *, transpose_a: bool = False, transpose_b: bool = False
 ) -> Tensor:
@@ -202,7 +204,7 @@ def _transposed(x: Tensor, transpose: bool) -> Tensor:
     return np.swapaxes(x, -1, -2) if transpose else x
 
 
-@blas(forms=_gemm_forms(addend=False), inputs=_gemm_factors)
+@probed(dtypes=FLOATS, forms=_gemm_forms(addend=False), inputs=_gemm_factors)
 def scaled_matmul(
     a: Tensor,
     b: Tensor,
@@ -219,7 +221,7 @@ def scaled_matmul(
     return np.swapaxes((alpha * a) @ b, axis, -2)
 
 
-@blas(forms=_gemm_forms(addend=True), inputs=_gemm_factors)
+@probed(dtypes=FLOATS, forms=_gemm_forms(addend=True), inputs=_gemm_factors)
 def gemm(
     a: Tensor,
     b: Tensor,

@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from opgate import dtypes
-from opgate.catalog.accuracy import carried, exact, position, summed
+from opgate.catalog import probes
+from opgate.catalog.accuracy import carried, exact, position
 from opgate.catalog.carry import plain
 from opgate.catalog.data import Draw
 from opgate.catalog.forms import reducing
@@ -17,14 +18,14 @@ from opgate.dtypes import FLOATS, NUMBERS, Array, Shape
 
 
 def _terms(draw: Draw, power: int = 1) -> list[Array]:
-    return [draw.terms(draw.shapes[0], draw.types[0], draw.attrs["axis"], power=power)]
+    return [probes.terms(draw, draw.attrs["axis"], power)]
 
 
 _non_empty = partial(reducing, empty=False)
 
 accumulation = Family(
     "reduction",
-    accuracy=summed,
+    accuracy=carried,
     dtypes=FLOATS,
     forms=_non_empty,
     recipes=ACCUMULATING,
@@ -44,12 +45,12 @@ selection = Family(
 )
 
 
-@accumulation(dtypes=NUMBERS, forms=reducing)
+@accumulation(dtypes=NUMBERS, forms=reducing, probes=probes.OF_SUMS)
 def sum_(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return np.sum(x, axis, keepdims=keepdims)
 
 
-@accumulation()
+@accumulation(probes=(*probes.OF_SUMS, "far"))
 def mean(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return np.mean(x, axis, keepdims=keepdims)
 

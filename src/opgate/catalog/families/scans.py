@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opgate.catalog.accuracy import carried, summed
+from opgate.catalog.accuracy import carried
 from opgate.catalog.data import Draw
 from opgate.catalog.families.totals import AS_DTYPE, terms
 from opgate.catalog.forms import single_axes
@@ -21,7 +21,7 @@ def along_one_axis(shape: Shape) -> Iterator[Form]:
 
 scan = Family(
     "reduction",
-    accuracy=summed,
+    accuracy=carried,
     dtypes=NUMBERS,
     forms=along_one_axis,
     recipes=ACCUMULATING,

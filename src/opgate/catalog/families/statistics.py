@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from opgate import dtypes
-from opgate.catalog.accuracy import carried, exact, summed, ulp
+from opgate.catalog import probes
+from opgate.catalog.accuracy import carried, exact, ulp
 from opgate.catalog.carry import plain, scatter_add
 from opgate.catalog.data import Draw
 from opgate.catalog.families.totals import AS_DTYPE, any_axes, axes_of, length_of
@@ -22,7 +23,7 @@ def _sample(draw: Draw) -> list[Array]:
     if dtype not in FLOATS and draw.recipe != "exact":
         limit = None if dtype == "bool" else min(int(np.iinfo(dtype).max), 1 << 40)
         return [draw.tensor(shape, dtype, limit=limit)]
-    x = draw.terms(shape, dtype, draw.attrs["axis"], power=2)
+    x = probes.terms(draw, draw.attrs["axis"], 2)
     if draw.recipe == "exact" and dtype in FLOATS and length_of(shape, draw.attrs["axis"]) > 2**15:
         # With a mean of 0, the zeros stay exact. So many rounded terms would hide a lost one.
         x = x - np.flip(x, draw.attrs["axis"])
@@ -32,12 +33,13 @@ def _sample(draw: Draw) -> list[Array]:
 
 statistic = Family(
     "reduction",
-    accuracy=summed,
+    accuracy=carried,
     dtypes=ALL,
     types="T->real",
     forms=any_axes,
     recipes=("normal", "offset", "exact", "inf", "nan", "large"),
     inputs=_sample,
+    probes=("far",),
 )
 
 
@@ -117,7 +119,10 @@ def _average(x: Tensor, weights: Tensor, axis: Axes) -> tuple[Tensor, Tensor]:
 
 
 weighted = statistic.but(
-    forms=_weightings, inputs=_weighted_sample, recipes=("normal", "exact", "inf", "nan", "large")
+    probes=(),
+    forms=_weightings,
+    inputs=_weighted_sample,
+    recipes=("normal", "exact", "inf", "nan", "large"),
 )
 
 
@@ -279,7 +284,7 @@ def bincount(x: Tensor, *, minlength: int = 0) -> Tensor:
 
 
 @binning(
-    accuracy=summed,
+    accuracy=carried,
     other_dtypes=NUMBERS,
     types="T,U->U",
     forms=partial(_bin_forms, inputs=2),

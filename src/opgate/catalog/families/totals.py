@@ -8,7 +8,8 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from opgate import dtypes
-from opgate.catalog.accuracy import exact, summed
+from opgate.catalog import probes
+from opgate.catalog.accuracy import carried, exact
 from opgate.catalog.data import Draw
 from opgate.catalog.forms import reducing
 from opgate.catalog.operator import Axes, Family, Form, Tensor, Traits, form
@@ -57,7 +58,7 @@ def terms(draw: Draw, power: int = 1, kept: bool = False) -> list[Array]:
         few = draw.sparse(shape, "uint8", axes, 100) != 0
         return [few if length_of(shape, axes) > 100 else draw.tensor(shape, dtype)]
     if dtype in FLOATS or dtype == result or draw.recipe == "exact":
-        return [draw.terms(shape, dtype, axes, power=power)]
+        return [probes.terms(draw, axes, power)]
     room = int(FORMATS[result].largest / 8 if result in FLOATS else np.iinfo(result).max)
     limit = min(int((room // max(length_of(shape, axes), 1)) ** (1 / power) / 2), 1 << 62)
     if not limit:
@@ -113,7 +114,12 @@ AS_DTYPE = Traits(
 )
 
 total = Family(
-    "reduction", accuracy=summed, dtypes=NUMBERS, forms=any_axes, recipes=ACCUMULATING, inputs=terms
+    "reduction",
+    accuracy=carried,
+    dtypes=NUMBERS,
+    forms=any_axes,
+    recipes=ACCUMULATING,
+    inputs=terms,
 )
 product = total.but(
     inputs=_factors,
@@ -140,7 +146,7 @@ def nanprod(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return np.prod(np.where(np.isnan(x), 1, x), axis, keepdims=keepdims)
 
 
-@total(gradient_recipes=("normal", "nan"))
+@total(gradient_recipes=("normal", "nan"), probes=probes.OF_SUMS)
 def nansum(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return np.sum(np.where(np.isnan(x), 0, x), axis, keepdims=keepdims)
 
@@ -165,7 +171,7 @@ def _norm(x: Tensor, order: int, axis: Axes, keepdims: bool) -> Tensor:
 norm = total.but(forms=_orders, inputs=partial(terms, power=2), gradient_recipes=AT_KINKS)
 
 
-@norm(dtypes=FLOATS)
+@norm(dtypes=FLOATS, probes=("far",))
 def lp_norm(x: Tensor, *, order: int = 2, axis: Axes = None, keepdims: bool = False) -> Tensor:
     """The L1 or L2 norm of the elements along the axes, taken as one vector."""
     return _norm(x, order, axis, keepdims)
@@ -176,7 +182,7 @@ def lp_norm_as(x: Tensor, *, order: int = 2, axis: Axes = None, keepdims: bool =
     return _norm(x, order, axis, keepdims)
 
 
-@total(**AS_DTYPE)
+@total.but(**AS_DTYPE)(probes=probes.OF_SUMS)
 def sum_as(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return np.sum(x, axis, keepdims=keepdims)
 
@@ -191,13 +197,15 @@ def prod_as(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return np.prod(x, axis, keepdims=keepdims)
 
 
-@total(forms=_keeping, inputs=partial(terms, kept=True))
+@total(forms=_keeping, inputs=partial(terms, kept=True), probes=probes.OF_SUMS)
 def sum_except(x: Tensor, *, axis: Axes = (), keepdims: bool = False) -> Tensor:
     """The sum over every axis but those given."""
     return np.sum(x, _others(axis, x.ndim), keepdims=keepdims)
 
 
-@total(dtypes=FLOATS, forms=_keeping, inputs=partial(terms, kept=True))
+@total(
+    dtypes=FLOATS, forms=_keeping, inputs=partial(terms, kept=True), probes=(*probes.OF_SUMS, "far")
+)
 def mean_except(x: Tensor, *, axis: Axes = (), keepdims: bool = False) -> Tensor:
     return np.mean(x, _others(axis, x.ndim), keepdims=keepdims)
 

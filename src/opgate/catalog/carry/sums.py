@@ -1,0 +1,168 @@
+"""The error rules of sums and of matrix products, which hold for any order of adding."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from opgate.catalog.carry.arithmetic import small_integers, stored_in
+from opgate.catalog.carry.bounded import Arithmetic, Bounded, apply, lift, result, step
+from opgate.catalog.carry.noise import SILENT, Noise, with_share
+from opgate.dtypes import FORMATS, Array
+
+Total = Callable[[Array], Any]
+
+
+def _accumulation(additions: Any, arithmetic: Arithmetic) -> Any:
+    """The worst error of a sum, relative to the sum of its terms' sizes (Jeannerod and Rump)."""
+    return additions * (arithmetic.accumulator.epsilon + FORMATS["float64"].epsilon) / 2
+
+
+def _accumulated(
+    value: Array, size: Array, squares: Array, additions: Any, arithmetic: Arithmetic, share: float
+) -> Noise:
+    """The noise of a running sum, which no other order exceeds.
+
+    Each addition rounds a partial sum. Terms of one sign may also all round one way, as small
+    terms do once the sum has outgrown them, so that part grows with their number.
+    """
+    unit, mean = arithmetic.accumulator.epsilon / 2, value / (additions + 1)
+    walk = additions * (value * value + squares) * (unit * unit / 6)
+    drift = np.minimum(additions * unit / 12, 0.5) * np.where(size > 0, value * value / size, 0)
+    # Terms of about one size that still differ by more than the sum's last place have no such bias.
+    spread = squares / (additions + 1) - mean * mean
+    unbiased = (spread < mean * mean / 10) & (spread > np.square(2 * unit * value))
+    noise = with_share(walk, share if arithmetic.accumulator.narrow else 1)
+    return noise + Noise.systematic(np.where(unbiased, 0, drift))
+
+
+def _repeats(x: Array) -> bool:
+    """Whether neighbours are often equal, as in a broadcast tensor. Their errors are equal too."""
+    for axis in (axis for axis, length in enumerate(x.shape) if length > 1):
+        rows = np.moveaxis(x, axis, 0)[:9]
+        if 4 * np.count_nonzero((rows[1:] == rows[:-1]) & (rows[1:] != 0)) > np.count_nonzero(rows):
+            return True
+    return False
+
+
+def _total(x: Bounded, total: Total, *, running: bool = False) -> Bounded:
+    """Any way of adding up elements. The results of a `running` sum have their errors in common."""
+    arithmetic = x.arithmetic
+    value, size = total(x.value), total(np.abs(x.value))
+    if small_integers((size + np.abs(value)) / 2, x):
+        return Bounded(value, 0.0, arithmetic)
+    # Adding a zero rounds nothing, so the bound of a sparse sum is tight however long it is.
+    terms = total(x.value != 0)
+    additions = np.maximum(terms - 1, 0)
+    carried = 0.0 if x.errorless else total(x.errors)
+    own = _accumulation(additions, arithmetic) * (size + carried)
+    floor = terms * arithmetic.floor
+
+    def noise() -> Noise:
+        share = 1.0 if running else 1 / max(int(np.count_nonzero(size)), 1)
+        if equal := _repeats(x.value):
+            found = Noise.systematic(_accumulation(additions, arithmetic) * size / 8)
+        else:
+            found = _accumulated(value, size, total(x.value**2), additions, arithmetic, share)
+        if not x.errorless:
+            variance = np.broadcast_to(x.noise.variance, x.shape)
+            # An error that scales all terms alike does not average out.
+            alike = total(np.sqrt(variance) * (1 if equal else np.sign(x.value))) ** 2
+            found += with_share(np.maximum(total(variance), alike), max(share, x.noise.share))
+        return found + Noise.systematic(floor / 4)
+
+    return _stored(result(value, carried + own + floor, arithmetic, noise))
+
+
+def _stored(total: Bounded) -> Bounded:
+    """A finished sum goes from the accumulator to the format of the steps."""
+    working = total.arithmetic.working
+    narrower = working.digits < total.arithmetic.accumulator.digits
+    return stored_in(total, working) if narrower else total
+
+
+@step("sum")
+def _sum(x: Bounded, axis: Any = None, *, keepdims: bool = False) -> Bounded:
+    return _total(x, lambda array: np.sum(array, axis, keepdims=keepdims))
+
+
+@step("cumsum")
+def _cumsum(x: Bounded, axis: int | None = None) -> Bounded:
+    return _total(x, lambda array: np.cumsum(array, axis), running=True)
+
+
+def scatter_add(x: Any, places: Array, size: int) -> Any:
+    """A vector of `size` sums: each element of x is added at its place."""
+    if isinstance(x, Bounded):
+        return apply("scatter_add", x, places, size)
+    sums = np.zeros(size, np.result_type(x, np.int64))
+    np.add.at(sums, np.ravel(places), np.ravel(x).astype(sums.dtype, copy=False))
+    return sums
+
+
+@step("scatter_add")
+def _scatter_add(x: Bounded, places: Array, size: int) -> Bounded:
+    def total(array: Array) -> Any:
+        return scatter_add(array, places, size)
+
+    apart = np.bincount(np.ravel(places), minlength=1).max() <= 1
+    return Bounded.moved(total, [x]) if apart else _total(x, total)
+
+
+def _terms(a: Array, b: Array) -> Any:
+    """No more products than this are non-zero in each sum."""
+    if min(a.ndim, b.ndim) < 2 or (a.all() and b.all()):
+        return a.shape[-1]
+    return np.minimum(
+        np.count_nonzero(a, -1, keepdims=True), np.count_nonzero(b, -2, keepdims=True)
+    )
+
+
+@step("matmul")
+def _matmul(left: Any, right: Any) -> Bounded:
+    a, b = lift(left, right)
+    arithmetic = a.arithmetic
+    value, size = a.value @ b.value, np.abs(a.value) @ np.abs(b.value)
+    if small_integers((size + np.abs(value)) / 2, a, b):
+        return Bounded(value, 0.0, arithmetic)
+    carried: Any = 0.0
+    if not a.errorless:
+        carried = a.errors @ (np.abs(b.value) + b.errors)
+    if not b.errorless:
+        carried = carried + np.abs(a.value) @ b.errors
+    terms, inner = _terms(a.value, b.value), arithmetic.inner
+    product = inner.epsilon / 2 if inner.narrow else inner.epsilon * (1 + (inner.digits == 53))
+    floor = a.shape[-1] * arithmetic.floor
+
+    def noise() -> Noise:
+        squares, share = a.value**2 @ b.value**2, 1 / max(value.size, 1)
+        found = _accumulated(value, size, squares, np.maximum(terms - 1, 0), arithmetic, share)
+        found += with_share(squares * (product / 2) ** 2, share if inner.narrow else 1)
+        if not arithmetic.accumulator.narrow:
+            # Tensor cores may truncate a partial sum, once for each block of four or more terms.
+            partial = np.abs(value) + np.sqrt(squares)
+            found += Noise.systematic(terms * arithmetic.accumulator.epsilon / 48 * partial)
+        return found + _through_product(a, b, share) + Noise.systematic(floor / 4)
+
+    error = carried + (_accumulation(terms, arithmetic) + product) * (size + carried) + floor
+    return _stored(result(value, error, arithmetic, noise))
+
+
+def _through_product(a: Bounded, b: Bounded, share: float) -> Noise:
+    """The operands' noise in their product: each error by itself, or all scaling it alike."""
+    found = SILENT
+    of_a, of_b = (np.broadcast_to(x.noise.variance, x.shape) for x in (a, b))
+    if not a.errorless:
+        alike = (np.sqrt(of_a) * np.sign(a.value)) @ b.value
+        apart = of_a @ (b.value**2 + of_b)
+        found += with_share(np.maximum(apart, alike**2), _shared(a, share))
+    if not b.errorless:
+        alike = a.value @ (np.sqrt(of_b) * np.sign(b.value))
+        found += with_share(np.maximum(a.value**2 @ of_b, alike**2), _shared(b, share))
+    return found
+
+
+def _shared(operand: Bounded, least: float) -> float:
+    """One element's error reaches a whole row or column of the product."""
+    return max(operand.noise.share, least, 1 / max(math.prod(operand.shape[-2:]), 1))

@@ -1,0 +1,48 @@
+"""Tied extremes may share a gradient in any way, but the shares must add up to all of it.
+
+Raising every input of one value by the same amount keeps ties tied, so the operator has a true
+derivative in that direction. The gradients of those inputs must add up to it.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from opgate.catalog.problem import Expected
+from opgate.dtypes import FORMATS, Array
+
+NAME = "tied_shares"
+
+
+def free(gradients: Sequence[Expected]) -> Array:
+    """Which elements of all the gradients, in a row, may take any share."""
+    return (
+        _joined([(one.value != 0) & (4 * _bound(one) > np.abs(one.value)) for one in gradients]) > 0
+    )
+
+
+def totals(
+    inputs: Sequence[Array], tied: Array, even: Sequence[Expected], got: Sequence[Array]
+) -> tuple[Expected, Array]:
+    """What the gradients should add up to at each tied value, and what they do.
+
+    `even` has the gradients that equal shares would give.
+    """
+    values, found = _joined(inputs), _joined(got)
+    counted = np.isin(values, values[tied])
+    groups = np.unique(values[counted], return_inverse=True)[1]
+
+    def total(x: Array) -> Array:
+        return np.bincount(groups, x[counted])
+
+    epsilon = max(FORMATS[one.dtype].epsilon for one in even)
+    bound = total(_joined(list(map(_bound, even))) + 2 * epsilon * np.abs(found))
+    return Expected("float64", total(_joined([one.value for one in even])), bound), total(found)
+
+
+def _bound(expected: Expected) -> Array:
+    return np.broadcast_to(0 if expected.bound is None else expected.bound, expected.value.shape)
+
+
+def _joined(arrays: Sequence[Array]) -> Array:
+    return np.concatenate([np.ravel(x).astype(np.float64) for x in arrays])

@@ -1,0 +1,91 @@
+"""Saying what would explain wrong values: a pattern in the error, or a lower precision."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from opgate import dtypes
+from opgate.catalog.accuracy import Carried, Ulps
+from opgate.dtypes import FLOATS, FORMATS, Array
+from opgate.verify import resolution
+from opgate.verify.compare import compare
+from opgate.verify.trial import Part, Trial
+
+_FORMATS = {"float32": "float32", "tf32": "TF32", "float16": "float16", "bfloat16": "bfloat16"}
+_FEWEST = 8  # fewer values than this fit any pattern
+_LARGEST = 1 << 21  # past so many elements, computing the reference again is too slow
+
+
+def explain(trial: Trial, outputs: Sequence[Array]) -> str | None:
+    if trial.by_properties or sum(x.size for x in (*trial.subject.inputs, *outputs)) > _LARGEST:
+        return None
+    with np.errstate(all="ignore"):
+        wrong = (one for one in trial.parts(outputs) if compare(one.expected, one.got, False).wrong)
+        part = next(wrong, None)
+        return (part and _pattern(part)) or _lower_precision(trial, outputs)
+
+
+def _pattern(part: Part) -> str | None:
+    expected = part.expected
+    finite = np.isfinite(expected.signal) & np.isfinite(part.got)
+    if expected.dtype not in FLOATS or np.count_nonzero(expected.signal[finite]) < _FEWEST:
+        return None
+    got, want = (x[finite].astype(np.float64) for x in (part.got, expected.value))
+    signal, error = expected.signal[finite].astype(np.float64), got - want
+    if (got == got[0]).all():
+        return f"every value is {got[0]:g}"
+    if not error.any():
+        return None
+    gap = FORMATS[expected.dtype].ulp(want)
+    inward = -error * np.sign(want) / gap
+    if np.mean((inward > -0.05) & (inward < 1.05)) > 0.95 and np.mean(inward > 0.55) > 0.2:
+        return "as if results were truncated, and not rounded to nearest"
+    slope, power = error @ signal / (signal @ signal), error @ error
+    if np.sum((error - slope * signal) ** 2) < power / 4:
+        percent = f"{slope:+.1%}" if abs(slope) >= 1e-3 else f"{100 * slope:+.2g}%"
+        return f"the error is a uniform {percent}"
+    if np.sum((error - error.mean()) ** 2) < power / 10:
+        return f"the error is a uniform offset of {error.mean():+.3g}"
+    return None
+
+
+def _declarations(trial: Trial) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The mildest first."""
+    yield "subnormal numbers were flushed to zero", {"flush_to_zero": True}
+    if trial.subject.exact_data:
+        yield "sums of small integers were not exact", {"exact_data": False}
+    floats = [name for name in map(dtypes.name_of, trial.subject.inputs) if name in FLOATS]
+    digits = max((FORMATS[name].digits for name in floats), default=0)
+    for name, shown in _FORMATS.items():
+        if FORMATS[name].digits < digits:
+            yield f"the inputs were rounded to {shown}", {"inputs": name}
+    own = [name for name in floats if FORMATS[name].narrow][:1]
+    for name in own or [one for one in _FORMATS if one != "tf32" and FORMATS[one].digits < digits]:
+        wide = {"accumulator": "float32"} if FORMATS[name].narrow else {}
+        yield f"each step were rounded to {name}", {"working": name, **wide}
+        yield f"sums were accumulated in {name}", {"accumulator": name}
+        yield f"steps and sums were all in {name}", {"working": name, "accumulator": name}
+
+
+def _lower_precision(trial: Trial, outputs: Sequence[Array]) -> str | None:
+    """A declaration under which this answer passes, in a check that is still worth something."""
+    if not isinstance(trial.subject.op.accuracy, Carried | Ulps) and not trial.backward:
+        return None
+    declared = trial.binding.precision(trial.scope)
+    for text, changes in _declarations(trial):
+        if (precision := replace(declared, **changes)) == declared:
+            continue
+        other = copy.copy(trial)
+        other.subject = replace(trial.subject, _forward={}, _backward={})
+        other.expect(precision)
+        parts = list(other.parts(outputs))
+        if not any(compare(one.expected, one.got, False).wrong for one in parts):
+            found = resolution.of_case(
+                (one.name, resolution.of_output(one.expected)) for one in parts
+            )
+            keys = ", ".join(f"{key}: {str(value).lower()}" for key, value in changes.items())
+            return f"as if {text} ({keys})" if (found or 0) < 1 else None
+    return None
