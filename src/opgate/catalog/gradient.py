@@ -10,6 +10,7 @@ import numpy as np
 from opgate import dtypes
 from opgate.catalog.accuracy import as_stored, carried, declared, entering
 from opgate.catalog.carry import Arithmetic, Bounded, rounded_to
+from opgate.catalog.carry.bounded import OVERFLOWED
 from opgate.catalog.carry.derivatives import backward
 from opgate.catalog.carry.noise import Noise
 from opgate.catalog.problem import Expected, Problem, exactly
@@ -78,6 +79,8 @@ def expect_gradients(
         ]
         seeds = [(y, entering(weight, problem.precision, arithmetic)) for y, weight in weights]
         fan = sum(seed.size for _, seed in seeds)
+        # The forward pass is held to its own range, and only the steps back may overflow float16.
+        arithmetic.overflows = arithmetic.working == FORMATS["float16"]
         gradients = iter(backward(seeds, leaves))
         return [
             declared(_in_buffer(next(gradients), request, buffer, fan, overlap), problem.precision)
@@ -119,8 +122,8 @@ def _in_buffer(gradient: Bounded, request: str, buffer: Array, fan: int, overlap
         bound = bound + additions * gap / 2
         noise = noise and noise + Noise.systematic(additions * gap / 4)
         value = value + before
-    # Where the derivative does not exist or is infinite, no answer is wrong.
-    undefined = ~np.isfinite(value)
+    # Where the derivative does not exist, is infinite or overflows on the way, no answer is wrong.
+    undefined = ~np.isfinite(value) | (gradient.arithmetic.overflows & (bound > OVERFLOWED**0.5))
     return Expected(
         dtype,
         np.asarray(value),

@@ -12,6 +12,7 @@ from opgate.catalog.case import Case
 from opgate.catalog.covering import cover
 from opgate.catalog.model_sizes import model_sizes
 from opgate.catalog.operator import Form, Operator
+from opgate.catalog.recipes import MOST_DISTINCT
 from opgate.dtypes import FLOATS, SCALARS, Shape
 
 # Model-sized cases with more elements than this get only the recipes below.
@@ -139,6 +140,8 @@ def _probing(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
             yield from (choice._replace(recipe=one) for one in op.probes)
         if size <= FEW_GRADIENTS and any(op.differentiated(choice.variables, choice.call)):
             usual = op.gradient_recipes if size > ALL_GRADIENTS else ()
+            if size > MOST_DISTINCT and choice.variables[0] in ("float16", "bfloat16"):
+                usual = [one for one in usual if one != "distinct"]
             for recipe in (*usual, *op.hard_gradient_recipes):
                 yield choice._replace(recipe=recipe, grad="write")
             yield from (choice._replace(recipe=one, grad="add") for one in usual[:1])

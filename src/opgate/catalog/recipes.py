@@ -86,15 +86,20 @@ def floats(rng: Generator, recipe: str, size: int, dtype: str, domain: Domain) -
     return x
 
 
+MOST_DISTINCT = 28_000  # in a 16-bit float
+
+
 def distinct(rng: Generator, size: int, dtype: str) -> Array:
     """No two equal, as far as the dtype has room: for orderings, and gradients that pick."""
     order = rng.permutation(size) - (0 if dtype == "uint8" else size // 2)
     if dtype not in FLOATS:
         return order + 1
-    if dtype == "bfloat16" and size > 256:
+    if (format_ := FORMATS[dtype]).narrow and size > 1 << format_.digits:
         # It holds no more even steps than that, so these are its own numbers, from 2 downwards.
-        octave, step = np.divmod(np.where(order < 0, ~order, order), 128)
-        return np.asarray(np.copysign(np.ldexp(255.0 - step, -7 - octave % 126), order))
+        steps = 1 << (format_.digits - 1)
+        octave, step = np.divmod(np.where(order < 0, ~order, order), steps)
+        exponent = 1 - format_.digits - octave % -format_.min_exponent
+        return np.asarray(np.copysign(np.ldexp(2.0 * steps - 1 - step, exponent), order))
     return np.asarray(np.ldexp(order + 0.5, -max(size.bit_length() - 2, 1)))
 
 

@@ -52,9 +52,14 @@ def _pattern(part: Part) -> str | None:
     return None
 
 
-def _declarations(trial: Trial) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The mildest first."""
-    yield "subnormal numbers were flushed to zero", {"flush_to_zero": True}
+def _has_subnormals(x: Array) -> bool:
+    format_ = FORMATS.get(dtypes.name_of(x))
+    return bool(format_ and ((x != 0) & (np.abs(x) < format_.smallest_normal)).any())
+
+
+def _declarations(trial: Trial, wanted: Sequence[Array]) -> Iterator[tuple[str, dict[str, Any]]]:
+    if any(map(_has_subnormals, (*trial.subject.inputs, *wanted))):
+        yield "subnormal numbers were flushed to zero", {"flush_to_zero": True}
     if trial.subject.exact_data:
         yield "sums of small integers were not exact", {"exact_data": False}
     floats = [name for name in map(dtypes.name_of, trial.subject.inputs) if name in FLOATS]
@@ -71,11 +76,15 @@ def _declarations(trial: Trial) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _lower_precision(trial: Trial, outputs: Sequence[Array]) -> str | None:
-    """A declaration under which this answer passes, in a check that is still worth something."""
+    """The mildest declaration under which this answer passes a check that could still fail."""
     if not isinstance(trial.subject.op.accuracy, Carried | Ulps) and not trial.backward:
         return None
     declared = trial.binding.precision(trial.scope)
-    for text, changes in _declarations(trial):
+    wanted = [
+        dtypes.convert(one.expected.value, one.expected.dtype) for one in trial.parts(outputs)
+    ]
+    fitting: list[tuple[float, str]] = []
+    for text, changes in _declarations(trial, wanted):
         if (precision := replace(declared, **changes)) == declared:
             continue
         other = copy.copy(trial)
@@ -87,5 +96,11 @@ def _lower_precision(trial: Trial, outputs: Sequence[Array]) -> str | None:
                 (one.name, resolution.of_output(one.expected)) for one in parts
             )
             keys = ", ".join(f"{key}: {str(value).lower()}" for key, value in changes.items())
-            return f"as if {text} ({keys})" if (found or 0) < 1 else None
-    return None
+            if (found or 0) < 1:
+                fitting.append((_width(parts), f"as if {text} ({keys})"))
+    return min(fitting, key=lambda one: one[0])[1] if fitting else None
+
+
+def _width(parts: Sequence[Part]) -> float:
+    bounds = (one.expected.bound for one in parts if one.expected.bound is not None)
+    return sum(float(np.sum(bound, where=np.isfinite(bound))) for bound in bounds)

@@ -44,7 +44,11 @@ def _additive(function: np.ufunc) -> None:
 
         def noise() -> Noise:
             squares = np.maximum(np.square(value), a.value**2 + b.value**2)
-            return _together(a, b, a.noise, b.noise) + own_noise(value, squares, 1, a.arithmetic)
+            of_a, of_b = (
+                x.noise.shifting() if x.size < np.size(value) else x.noise for x in (a, b)
+            )
+            of_b = of_b.negated() if function is np.subtract else of_b
+            return _together(a, b, of_a, of_b) + own_noise(value, squares, 1, a.arithmetic)
 
         return result(value, carried + a.arithmetic.ulp * (size + carried), a.arithmetic, noise)
 
@@ -66,7 +70,9 @@ def _multiply(left: Any, right: Any) -> Bounded:
         carried = carried + b.error * np.abs(a.value)
 
     def noise() -> Noise:
-        size = b.value if a.errorless or b.errorless else np.sqrt(b.value**2 + b.noise.variance)
+        size = b.value
+        if not (a.errorless or b.errorless):
+            size = np.copysign(np.sqrt(size**2 + b.noise.variance), size)
         return _together(a, b, a.noise.times(size), b.noise.times(a.value))
 
     return rounded(value, carried, 1, a.arithmetic, noise)
@@ -85,7 +91,7 @@ def _divide(left: Any, right: Any) -> Bounded:
 
     def noise() -> Noise:
         least = np.maximum(np.abs(b.value) - reach(b), 0)
-        found = (a.noise + b.noise.times(value)).times(1 / least)
+        found = (a.noise + b.noise.times(-value)).times(np.copysign(1 / least, b.value))
         return found if lost is None else found + Noise.systematic(lost / 2)
 
     carried = carried if lost is None else carried + lost
@@ -94,7 +100,11 @@ def _divide(left: Any, right: Any) -> Bounded:
 
 @step("negative")
 def _negative(x: Bounded) -> Bounded:
-    return x.with_value(-x.value)
+    negated = Bounded(
+        -x.value, x.error, x.arithmetic, x.noise.negated() if x.arithmetic.with_noise else None
+    )
+    negated.stored = x.stored
+    return negated
 
 
 @step("absolute", "fabs")

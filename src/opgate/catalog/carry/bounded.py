@@ -38,7 +38,11 @@ def _registering(table: dict[str, Any]) -> Callable[..., Callable[[Rule], Rule]]
 step, derivative = _registering(STEPS), _registering(DERIVATIVES)
 
 
-@dataclass(frozen=True)
+# The error of a value that has overflowed on the way. It is finite, so that zero times it is zero.
+OVERFLOWED = 1e30
+
+
+@dataclass
 class Arithmetic:
     """The arithmetic that a library is held to in one case."""
 
@@ -50,6 +54,7 @@ class Arithmetic:
     floor: float  # the error of a step whose result underflows
     with_noise: bool = False  # whether to carry noise too; often the worst case is tight enough
     even_ties: bool = False  # whether tied extremes get equal shares of a gradient, and not any
+    overflows: bool = False  # whether a step's result may leave the working format's range
 
     @property
     def ulp(self) -> float:
@@ -91,6 +96,8 @@ class Bounded(NDArrayOperatorsMixin):
             variance = alike(lambda x: x.noise.variance)
             systematic = all(x.noise.is_systematic for x in operands)
             noise = Noise(variance, variance if systematic else alike(lambda x: x.noise.common))
+            if any(x.noise.shift is not None for x in operands):
+                noise.shift = alike(lambda x: 0.0 if x.noise.shift is None else x.noise.shift)
         found = cls(value, alike(lambda x: x.error), arithmetic, noise)
         found.stored = operands[0].stored if len({x.stored for x in operands}) == 1 else None
         return found
@@ -222,7 +229,9 @@ def result(
         error = np.where(np.isfinite(value) & ~np.isnan(error), error, 0.0)
     if found and not np.isfinite(np.sum(found.variance)):
         worst, usable = np.square(error / 2), np.isfinite(found.variance)
-        found = found.map(lambda variance: np.where(usable, variance, worst))
+        shift = None if found.shift is None else np.where(usable, found.shift, 0)
+        found = Noise(found.variance, found.common).map(lambda one: np.where(usable, one, worst))
+        found.shift = shift
     return Bounded(value, error, arithmetic, found)
 
 
@@ -235,10 +244,14 @@ def rounded(
 ) -> Bounded:
     """The result of a step that adds `ulps` of its own to the error and noise carried into it."""
     own = ulps * (arithmetic.ulp * (np.abs(value) + carried) + arithmetic.floor)
+    lost = None
+    if arithmetic.overflows and (past := np.abs(value) * 1.01 > arithmetic.working.largest).any():
+        own = own + (lost := past * OVERFLOWED)
 
     def whole() -> Noise:
         taken = noise() if noise else Noise.systematic(carried / 2)
-        return taken + own_noise(value, np.square(value) + taken.variance, ulps, arithmetic)
+        taken += own_noise(value, np.square(value) + taken.variance, ulps, arithmetic)
+        return taken if lost is None else taken + Noise.systematic(lost)
 
     return result(value, carried + own, arithmetic, whole)
 

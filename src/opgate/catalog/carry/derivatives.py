@@ -80,6 +80,9 @@ def _restored(reduced: Any, x: Bounded, axis: Any, keepdims: bool) -> Any:
 
 @derivative("sum")
 def _sum(g: Any, y: Any, x: Bounded, axis: Any = None, *, keepdims: bool = False) -> Sequence[Any]:
+    if g.arithmetic.with_noise and g.size < x.size and not g.errorless:
+        noise = g.noise.map(lambda one: np.broadcast_to(one, g.shape)).shifting()
+        g = Bounded(g.value, g.error, g.arithmetic, noise)
     return np.broadcast_to(_restored(g, x, axis, keepdims), x.shape), None
 
 

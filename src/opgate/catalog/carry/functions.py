@@ -44,10 +44,12 @@ def _smooth(name: str, ulps: float, slopes: Slopes) -> None:
             found = SILENT
             for place, x in enumerate(operands):
                 if not x.errorless:
-                    far, change = reach(x), np.zeros(np.shape(value))
-                    for end in (x.value - far, x.value + far):
-                        moved = function(*values[:place], end, *values[place + 1 :])
-                        change = np.fmax(change, np.abs(moved - value))
+                    far = reach(x)
+                    low, high = (
+                        function(*values[:place], end, *values[place + 1 :]) - value
+                        for end in (x.value - far, x.value + far)
+                    )
+                    change = np.copysign(np.fmax(np.abs(low), np.abs(high)), high - low)
                     found += x.noise.times(np.where(far > 0, change / far, 0))
             return found
 

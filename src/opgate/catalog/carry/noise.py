@@ -23,12 +23,15 @@ class Noise:
     The rounding of a statistic that one of R rows shares adds 1/R of its variance to `common`.
     That of a constant adds all of it. So `common / variance` is 1 over the number of independent
     errors that a test of the whole tensor can count on.
+
+    A term that is added to a whole row, such as its mean, shifts the row by one and the same error.
+    `shift` follows one such error with its sign, so that a later sum sees whether it adds up.
     """
 
-    __slots__ = ("common", "variance")
+    __slots__ = ("common", "shift", "variance")
 
-    def __init__(self, variance: Any, common: Any) -> None:
-        self.variance, self.common = variance, common
+    def __init__(self, variance: Any, common: Any, shift: Any = None) -> None:
+        self.variance, self.common, self.shift = variance, common, shift
 
     @classmethod
     def systematic(cls, deviation: Any) -> "Noise":
@@ -55,14 +58,27 @@ class Noise:
 
     def map(self, change: Callable[[Any], Any]) -> "Noise":
         variance = change(self.variance)
-        return Noise(variance, variance if self.is_systematic else change(self.common))
+        common = variance if self.is_systematic else change(self.common)
+        return Noise(variance, common, None if self.shift is None else change(self.shift))
+
+    def shifting(self) -> "Noise":
+        """The noise of a term that is about to be broadcast."""
+        if self is SILENT:
+            return self
+        signs = np.random.default_rng(0).choice([-1, 1], np.shape(self.variance))
+        return Noise(self.variance, self.common, self.deviation * signs)
+
+    def negated(self) -> "Noise":
+        return self if self.shift is None else Noise(self.variance, self.common, -self.shift)
 
     def times(self, factor: Any) -> "Noise":
         """The noise of a value that is multiplied by `factor`."""
         if self is SILENT:
             return self
         square = np.square(factor, dtype=np.float64)
-        return self.map(lambda variance: variance * square)
+        variance = self.variance * square
+        common = variance if self.is_systematic else self.common * square
+        return Noise(variance, common, None if self.shift is None else self.shift * factor)
 
     def where(self, condition: Any) -> "Noise":
         return self if self is SILENT else self.map(lambda v: np.where(condition, v, 0.0))
@@ -72,7 +88,9 @@ class Noise:
             return other if self is SILENT else self
         variance = self.variance + other.variance
         alike = self.is_systematic and other.is_systematic
-        return Noise(variance, variance if alike else self.common + other.common)
+        shifts = [one.shift for one in (self, other) if one.shift is not None]
+        shift = sum(shifts[1:], shifts[0]) if shifts else None
+        return Noise(variance, variance if alike else self.common + other.common, shift)
 
 
 SILENT = Noise.systematic(0.0)

@@ -1,7 +1,8 @@
 """The error rules of sums and of matrix products, which hold for any order of adding."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -67,9 +68,9 @@ def _total(x: Bounded, total: Total, *, running: bool = False) -> Bounded:
             found = _accumulated(value, size, total(x.value**2), additions, arithmetic, share)
         if not x.errorless:
             variance = np.broadcast_to(x.noise.variance, x.shape)
-            # An error that scales all terms alike does not average out.
-            alike = total(np.sqrt(variance) * (1 if equal else np.sign(x.value))) ** 2
-            found += with_share(np.maximum(total(variance), alike), max(share, x.noise.share))
+            alike = [np.sqrt(variance)] if equal else _alike(x)
+            variance = reduce(np.fmax, (total(one) ** 2 for one in alike), total(variance))
+            found += with_share(variance, max(share, x.noise.share))
         return found + Noise.systematic(floor / 4)
 
     return _stored(result(value, carried + own + floor, arithmetic, noise))
@@ -150,17 +151,26 @@ def _matmul(left: Any, right: Any) -> Bounded:
 
 
 def _through_product(a: Bounded, b: Bounded, share: float) -> Noise:
-    """The operands' noise in their product: each error by itself, or all scaling it alike."""
+    """The operands' noise in their product: each error by itself, or all alike."""
     found = SILENT
-    of_a, of_b = (np.broadcast_to(x.noise.variance, x.shape) for x in (a, b))
     if not a.errorless:
-        alike = (np.sqrt(of_a) * np.sign(a.value)) @ b.value
-        apart = of_a @ (b.value**2 + of_b)
-        found += with_share(np.maximum(apart, alike**2), _shared(a, share))
+        apart = np.broadcast_to(a.noise.variance, a.shape) @ (b.value**2 + b.noise.variance)
+        found += with_share(
+            reduce(np.fmax, ((e @ b.value) ** 2 for e in _alike(a)), apart), _shared(a, share)
+        )
     if not b.errorless:
-        alike = a.value @ (np.sqrt(of_b) * np.sign(b.value))
-        found += with_share(np.maximum(a.value**2 @ of_b, alike**2), _shared(b, share))
+        apart = a.value**2 @ np.broadcast_to(b.noise.variance, b.shape)
+        found += with_share(
+            reduce(np.fmax, ((a.value @ e) ** 2 for e in _alike(b)), apart), _shared(b, share)
+        )
     return found
+
+
+def _alike(x: Bounded) -> Iterator[Array]:
+    """Errors that do not average out: one that scales all terms, and one that shifts them."""
+    yield x.noise.deviation * np.sign(x.value)
+    if x.noise.shift is not None:
+        yield np.broadcast_to(x.noise.shift, x.shape)
 
 
 def _shared(operand: Bounded, least: float) -> float:

@@ -57,6 +57,10 @@ def terms(draw: Draw, power: int = 1, kept: bool = False) -> list[Array]:
     if dtype == "bool":
         few = draw.sparse(shape, "uint8", axes, 100) != 0
         return [few if length_of(shape, axes) > 100 else draw.tensor(shape, dtype)]
+    if draw.recipe == "far" and "order" in draw.attrs:
+        # The squares overflow float16, and their root does not.
+        room = FORMATS[dtype].largest / 2048 / length_of(shape, axes) ** (1 / draw.attrs["order"])
+        return [dtypes.convert(probes.terms(draw, axes) * min(room, 1), dtype)]
     if dtype in FLOATS or dtype == result or draw.recipe == "exact":
         return [probes.terms(draw, axes, power)]
     room = int(FORMATS[result].largest / 8 if result in FLOATS else np.iinfo(result).max)
