@@ -1,0 +1,139 @@
+"""Binds kernels as Python libraries, and runs the cases of `quick` through them."""
+
+import argparse
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import yaml
+from kernels import Kernel
+
+from opgate import catalog
+from opgate.catalog import matrix
+from opgate.config.load import load
+from opgate.config.plan import Sources
+from opgate.pipeline import direct
+from opgate.results.record import Record
+from opgate.verify.runner import Runner
+from opgate.verify.session import Session
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_BATCH = 8
+_PRELUDES = {
+    "numpy": [HERE / "library/adapter.py"],
+    "pytorch": [ROOT / "libraries/torch/support/adapter.py", HERE / "library/pytorch.py"],
+}
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A kernel, with what its binding says of it."""
+
+    name: str
+    kernel: Kernel
+    precision: dict = field(default_factory=dict)
+    library: str = "numpy"  # for `pytorch`, the kernel gives only the operator and the dtype
+    unsupported: str = ""  # a condition
+
+
+def add_torch_option(parser: argparse.ArgumentParser) -> None:
+    default, text = ROOT / ".venv/torch/bin/python", "an interpreter with PyTorch and NumPy"
+    parser.add_argument("--torch", type=Path, default=default, metavar="PYTHON", help=text)
+
+
+def _binding(one: Bound) -> dict:
+    op = catalog.operator(one.kernel.op)
+    arguments = [tensor.name for tensor in op.tensors] + [f"{key}={key}" for key in op.attributes]
+    function = repr(one.kernel) if one.library == "numpy" else f"PYTORCH[{op.name!r}]"
+    entry = {"name": one.name, "call": f"{function}({', '.join(arguments)})"}
+    entry["call"] = "{% raw %}" + entry["call"] + "{% endraw %}"
+    entry["dtypes"] = [one.kernel.dtype]
+    if len(op.variables) > 1:
+        entry["other_dtypes"] = ["float32"]
+    if one.precision:
+        entry["precision"] = [{**one.precision, "reason": "The kernel computes that way."}]
+    if one.unsupported:
+        entry["unsupported"] = [{"when": one.unsupported, "reason": "The library refuses it."}]
+    return entry
+
+
+def _write_library(folder: Path, kernels: Sequence[Bound]) -> None:
+    operators: dict[str, list] = {}
+    for one in kernels:
+        operators.setdefault(one.kernel.op, []).append(_binding(one))
+    library = kernels[0].library
+    start = f"import contextlib, sys\nsys.path.insert(0, {str(HERE)!r})\n"
+    start += "DEVICE, on_device = 'cpu', contextlib.nullcontext\n"
+    document = {
+        "format": 1,
+        "language": "python",
+        "prelude": start + "\n".join(path.read_text() for path in _PRELUDES[library]),
+        "defaults": {"adapter": "Explicit" if library == "numpy" else "Eager", "gradients": True},
+        "operators": operators,
+    }
+    folder.mkdir()
+    (folder / "bindings.yaml").write_text(yaml.safe_dump(document))
+
+
+class Bench:
+    """One worker for each library."""
+
+    def __init__(self, kernels: Sequence[Bound], folder: Path, torch: Path | None) -> None:
+        catalog.use([HERE / "library/operators.py"])
+        targets = {}
+        for name in sorted({one.library for one in kernels}):
+            _write_library(folder / name, [one for one in kernels if one.library == name])
+            python = sys.executable if name == "numpy" else str(torch.absolute())
+            targets[name] = {"library": str(folder / name), "python": python, "env": ONE_THREAD}
+        # An operator is defined in one library, and the other may then bind it too.
+        shutil.copy(HERE / "library/operators.py", folder / min(targets))
+        config = {"outdir": str(folder / "results"), "builds": {}, "targets": targets}
+        (folder / "config.yaml").write_text(yaml.safe_dump(config))
+        self.plan = load(Sources([str(folder / "config.yaml")]))
+        self.targets = [direct.ready(self.plan, name) for name in targets]
+        self.kernels = {one.name: one for one in kernels}
+        self.cases = cache(lambda op: matrix.cases(catalog.operator(op), self.plan.matrices[op]))
+
+    def records(self, seed: int, finished: set[str] = frozenset()) -> Iterator[Record]:
+        """Every kernel on its cases. Add a kernel's name to `finished` to stop running it."""
+        with ExitStack() as stack:
+            plan = replace(self.plan, seed=seed)
+            sessions = [stack.enter_context(Session(plan, one)) for one in self.targets]
+            for op in dict.fromkeys(one.kernel.op for one in self.kernels.values()):
+                runners = [Runner(one, op) for one in sessions if op in one.target.library.bindings]
+                yield from self._of_operator(runners, self.cases(op), finished)
+
+    def _of_operator(self, runners: list[Runner], cases: list, finished: set[str]):
+        make, subjects = runners[0].subject, {}
+
+        def shared(case):
+            if case.id not in subjects:
+                subjects[case.id] = make(case)
+            return subjects[case.id]
+
+        for runner in runners:
+            runner.subject = shared
+            # A second try only places the blame, and starts a worker to do so.
+            runner.setbacks.retry = lambda *_: None
+        for start in range(0, len(cases), _BATCH):
+            subjects.clear()
+            for runner in runners:
+                runner.ways = [way for way in runner.ways if way[0].name not in finished]
+                yield from runner.run(cases[start : start + _BATCH])
+
+
+@contextmanager
+def bench(kernels: Sequence[Bound], torch: Path | None = None) -> Iterator[Bench]:
+    with TemporaryDirectory(prefix="opgate-precision-") as folder:
+        yield Bench(kernels, Path(folder), torch)
+
+
+def summary(record: Record) -> str:
+    return f"{record.case}: {' '.join(record.message.split())}"
