@@ -13,11 +13,11 @@ from kernels import Kernel
 from kernels.formats import DTYPES
 
 ROWS = [(8, 64), (32, 1000), (16, 4100)]
-IMAGES = [(4, 8, 7, 7), (8, 16, 28, 28)]
-_REDUCE, _EPS = {"axis": -1, "keepdims": False}, {"eps": 1e-5}
+IMAGES = [(4, 8, 7, 7), (8, 16, 27, 27)]
+_REDUCE, _EPS = {"axis": -1, "keepdims": False}, {"eps": 1e-6}
 _BATCH = {"axis": 1, "scaled": True, "training": True, "frozen": False, **_EPS}
 _SLIDE = {"stride": None, "pad": (1, 1), "dilate": None, "groups": 1}
-_PRODUCTS = [(16, 32, 24), (128, 256, 128), (160, 4100, 144)]
+_PRODUCTS = [(16, 32, 24), (1024, 40, 48), (128, 256, 128), (16, 1100, 8), (160, 4100, 144)]
 
 # The shapes of the inputs, and the attributes. The last of each is past every size threshold.
 CALLS = {
@@ -38,7 +38,7 @@ CALLS = {
     "linear": [([(m, k), (n, k), (n,)], {"flatten": False}) for m, k, n in _PRODUCTS],
     "convolution": [
         ([(2, c, side, side), (filters, c, 3, 3), (filters,)], _SLIDE)
-        for c, side, filters in [(3, 8, 8), (16, 14, 16), (66, 20, 64)]
+        for c, side, filters in [(3, 8, 8), (3, 80, 8), (16, 14, 16), (66, 20, 64)]
     ],
     "attention": [
         ([one] * 3, {"causal": causal})

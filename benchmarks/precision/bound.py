@@ -60,7 +60,7 @@ def _binding(one: Bound) -> dict:
     if one.precision:
         entry["precision"] = [{**one.precision, "reason": "The kernel computes that way."}]
     if one.unsupported:
-        entry["unsupported"] = [{"when": one.unsupported, "reason": "The library refuses it."}]
+        entry["unsupported"] = [{"when": one.unsupported, "reason": "The benchmark leaves it out."}]
     return entry
 
 

@@ -69,7 +69,7 @@ NARROW_SUMS = {
 # Sums kept in 16 bits, undeclared.
 forward(
     "serial_accumulator",
-    {"sum": (H, B), "mean": B, "cumsum": (H, B), "softmax": B},
+    {"sum": (H, B), "mean": B, "cumsum": (H, B), "softmax": B, "logsumexp": B},
     SERIAL,
     accumulator=OWN,
 )
@@ -88,7 +88,7 @@ forward(
 forward(
     "long_block_accumulator", {"linear": B, "mean": H}, BLOCKED, {"length": 1024}, accumulator=OWN
 )
-forward("online_accumulator", {"logsumexp": B, "attention": H}, ONLINE, accumulator=OWN)
+forward("online_accumulator", {"softmax": H, "attention": H}, ONLINE, accumulator=OWN)
 forward(
     "split_partials",
     {"sum": B, "batch_matmul": (H, B), "linear": B},

@@ -12,10 +12,11 @@ EXPONENTIALS = ("logsumexp", "softmax", "log_softmax")
 PRODUCTS = ("batch_matmul", "linear", "convolution")
 SUMMING = ("sum", "mean", "var", "lp_norm", "cumsum", *EXPONENTIALS, *NORMS, *PRODUCTS, "attention")
 
-_PYTORCH_REFUSES = {
+# What it refuses or has no parameter for, and the known issues of libraries/torch.
+_LEFT_OUT_OF_PYTORCH = {
     "batch_norm": "not x.size or training and not frozen and x.size == x.shape[axis]",
     "group_norm": "x.size == gamma.size",
-    "softmax": "temperature is not None",
+    "softmax": "temperature is not None or T == 'float16' and axis not in (-1, x.ndim - 1)",
     "log_softmax": "temperature is not None",
 }
 
@@ -43,11 +44,11 @@ def _in_any_dtype(dtype: str) -> Iterator[Bound]:
         options = {"order": "tensor_core", "block": block, **tf32}
         yield from _bound(f"tensor_core_{block}", ops, dtype, tf32, **options)
     for op in (*SUMMING, "max"):
-        precision = {"working": dtype, "accumulator": "float32"}
-        # Its logsumexp is a chain of operators, and its attention is flash attention.
-        declared = precision if dtype in NARROW and op in ("logsumexp", "attention") else {}
-        refuses = _PYTORCH_REFUSES.get(op, "")
-        yield Bound(f"{op}.{dtype}.pytorch", Kernel(op, dtype), declared, "pytorch", refuses)
+        # Its attention is flash attention, and gives zeros for a row of NaN scores.
+        flash = {"working": dtype, "accumulator": "float32"} if dtype in NARROW else {}
+        declared = {**flash, "finite_only": True} if op == "attention" else {}
+        left_out = _LEFT_OUT_OF_PYTORCH.get(op, "")
+        yield Bound(f"{op}.{dtype}.pytorch", Kernel(op, dtype), declared, "pytorch", left_out)
 
 
 def _in_16_bits(dtype: str) -> Iterator[Bound]:

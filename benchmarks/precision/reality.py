@@ -15,9 +15,16 @@ _RATIO = 1.5
 
 
 def _first_input(scale, mean=0.0):
-    return lambda rng, shape, place: (
-        randn(rng, shape, place) * (1 if place else scale) + (0 if place else mean)
-    )
+    def draw(rng, shape, place):
+        values = randn(rng, shape, place)
+        return values if place else values * scale + mean
+
+    return draw
+
+
+def _trend(rng, shape, place):
+    """The first input rises along its rows, so its partial sums are far larger than its total."""
+    return randn(rng, shape, place) + (1 if place else np.linspace(-30, 30, shape[-1]))
 
 
 def _halves(rng, shape, place):
@@ -25,7 +32,7 @@ def _halves(rng, shape, place):
 
 
 DRAWS = (
-    *(randn, _halves),
+    *(randn, _halves, _trend),
     *(_first_input(scale) for scale in (0.003, 4, 100)),
     *(_first_input(1, mean) for mean in (30, -120, 1000)),
 )

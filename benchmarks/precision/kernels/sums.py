@@ -90,7 +90,7 @@ def product(how, a, b):
             sums = truncated(sums + left @ right, "float32")
         return sums
     if (first := times(a[0], b[0])).size <= _FEW_SUMS:
-        return running(np.moveaxis(how.step(times(a, b)), 0, -1), how.accumulator)[..., -1]
+        return running(np.moveaxis(times(a, b), 0, -1), how.accumulator)[..., -1]
     sums = rounded(first, how.accumulator)
     for left, right in zip(a[1:], b[1:], strict=True):
         sums = rounded(sums + times(left, right), how.accumulator)
