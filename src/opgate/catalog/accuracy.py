@@ -208,6 +208,8 @@ class Carried(Accuracy):
             working=working,
             inner=working,
             accumulator=accumulator,
+            scattered=accumulator,
+            pairwise=precision.pairwise,
             ulps=precision.ulps,
             exact_below=2.0**narrowest.digits if exact else 0.0,
             floor=working.smallest_normal if precision.flush_to_zero else working.smallest,

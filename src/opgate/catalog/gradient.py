@@ -102,7 +102,9 @@ def _arithmetic(problem: Problem) -> Arithmetic:
     accumulator: Any = precision.accumulator or problem.working
     precision = replace(precision, working=working, accumulator=accumulator)
     arithmetic = carried.arithmetic(replace(problem, precision=precision))
-    return replace(arithmetic, inner=FORMATS[problem.working])
+    # The gradient of a gather or of a sliding window is added up in its own buffer.
+    scattered = min(arithmetic.accumulator, FORMATS[narrow], key=lambda one: one.digits)
+    return replace(arithmetic, inner=FORMATS[problem.working], scattered=scattered)
 
 
 def _in_buffer(gradient: Bounded, request: str, buffer: Array, fan: int, overlap: int) -> Expected:

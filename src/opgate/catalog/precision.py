@@ -10,6 +10,7 @@ FormatName = Literal["float16", "bfloat16", "tf32", "float32", "float64"]
 class Precision:
     working: FormatName | None = None  # each step's format; float32 for narrower dtypes
     accumulator: FormatName | None = None  # that of running sums; `working` by default
+    pairwise: bool = False  # sums are pairwise or compensated, so their error grows with log(n)
     inputs: FormatName | None = None  # what inputs are rounded to first
     ulps: float | None = None  # the limit of an elementwise operator, or of each function step
     absolute: float = 0.0  # added to every bound, as for a table approximation

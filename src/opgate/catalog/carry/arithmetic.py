@@ -5,8 +5,17 @@ from typing import Any, cast
 
 import numpy as np
 
-from opgate.catalog.carry.bounded import Bounded, apply, lift, own_noise, result, rounded, step
-from opgate.catalog.carry.noise import REACH, SILENT, Noise, of_rounding, with_share
+from opgate.catalog.carry.bounded import (
+    Bounded,
+    apply,
+    lift,
+    own_noise,
+    result,
+    rounded,
+    rounding_error,
+    step,
+)
+from opgate.catalog.carry.noise import KNOWN, REACH, SILENT, Noise, of_rounding, with_share
 from opgate.dtypes import FORMATS, Array, Format
 
 
@@ -92,6 +101,10 @@ def _divide(left: Any, right: Any) -> Bounded:
     def noise() -> Noise:
         least = np.maximum(np.abs(b.value) - reach(b), 0)
         found = (a.noise + b.noise.times(-value)).times(np.copysign(1 / least, b.value))
+        if b.size < np.size(value) and a.arithmetic.working.narrow:
+            # A library may round the reciprocal once, and multiply every element by it.
+            off = rounding_error(1 / b.value, a.arithmetic.working) * b.value
+            found += with_share(np.square(value * off / KNOWN), 1 / b.size)
         return found if lost is None else found + Noise.systematic(lost / 2)
 
     carried = carried if lost is None else carried + lost

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from opgate.catalog.carry.noise import SILENT, Noise, of_rounding
+from opgate.catalog.carry.noise import KNOWN, SILENT, Noise, of_rounding
 from opgate.dtypes import FORMATS, Array, Format, Shape
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
@@ -47,11 +47,13 @@ class Arithmetic:
     """The arithmetic that a library is held to in one case."""
 
     working: Format  # of each step's result
-    inner: Format  # of constants, and of the products within a matrix product
+    inner: Format  # of the steps of the forward pass, and of the products in any matrix product
     accumulator: Format
+    scattered: Format  # of sums whose terms are added to their places one at a time
     ulps: float | None  # a declared limit for each function, in place of the usual ones
     exact_below: float  # integers up to here are added and multiplied without any error
     floor: float  # the error of a step whose result underflows
+    pairwise: bool = False  # whether the error of a sum grows only with the log of its length
     with_noise: bool = False  # whether to carry noise too; often the worst case is tight enough
     even_ties: bool = False  # whether tied extremes get equal shares of a gradient, and not any
     overflows: bool = False  # whether a step's result may leave the working format's range
@@ -191,18 +193,18 @@ def lift(*operands: Any) -> list[Bounded]:
         value = np.asarray(operand, dtype=np.float64)
         if isinstance(operand, int) and abs(operand) <= 256:
             return Bounded(value, 0.0, arithmetic)
-        if not (error := _rounding_error(value, arithmetic.working)).any():
+        if not (error := rounding_error(value, arithmetic.working)).any():
             return Bounded(value, 0.0, arithmetic)
         built = _running_product(value) * min(arithmetic.ulp, FORMATS["float32"].epsilon)
         noise = None
         if arithmetic.with_noise:
-            noise = Noise.systematic((_rounding_error(value, arithmetic.inner) + built) / 2)
+            noise = Noise.systematic(error / KNOWN + built / 2)
         return Bounded(value, error + built, arithmetic, noise)
 
     return [x if isinstance(x, Bounded) else constant(x) for x in operands]
 
 
-def _rounding_error(value: Array, format_: Format) -> Array:
+def rounding_error(value: Array, format_: Format) -> Array:
     error = np.abs(format_.nearest(value) - value)
     return np.where(np.isfinite(error), error, 0.0)
 
@@ -227,6 +229,8 @@ def result(
     # A NaN error comes from an infinite operand (x / inf, exp(-inf)), where the result is exact.
     if not np.isfinite(np.sum(error)):
         error = np.where(np.isfinite(value) & ~np.isnan(error), error, 0.0)
+        # An infinite one would turn into such a NaN where it meets a zero.
+        error = np.where(np.isinf(error), np.maximum(np.abs(value), OVERFLOWED**3), error)
     if found and not np.isfinite(np.sum(found.variance)):
         worst, usable = np.square(error / 2), np.isfinite(found.variance)
         shift = None if found.shift is None else np.where(usable, found.shift, 0)

@@ -33,6 +33,8 @@ def _mean(x: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
 @step("prod")
 def _prod(x: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     """By halves, so that its gradient divides by nothing and is right at zeros too."""
+    # Factors near 1 all round the same way in a running product, so only the worst case holds.
+    x.arithmetic.with_noise = False
     axes = _axes(x, axis)
     kept = [size for i, size in enumerate(x.shape) if i not in axes]
     length = math.prod(x.shape[i] for i in axes)

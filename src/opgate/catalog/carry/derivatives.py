@@ -10,7 +10,15 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from opgate.catalog.carry.arithmetic import reach
-from opgate.catalog.carry.bounded import Bounded, derivative, is_traced, lift, plain, result
+from opgate.catalog.carry.bounded import (
+    Bounded,
+    derivative,
+    is_traced,
+    lift,
+    plain,
+    result,
+    rounded,
+)
 from opgate.catalog.carry.noise import Noise
 from opgate.dtypes import Array, Shape
 
@@ -102,6 +110,17 @@ def _cumsum(g: Any, y: Any, x: Bounded, axis: int | None = None) -> Sequence[Any
     return np.reshape(np.flip(np.cumsum(np.flip(g, along), along), along), x.shape), None
 
 
+def _towards(operand: Bounded, g: Bounded) -> Bounded:
+    """The cotangent of a product, on its way to an operand.
+
+    The steps behind a computed operand may use the stored product in its place, as the gradient of
+    flash attention uses the output. That errs as if each term of the way back were rounded.
+    """
+    if operand.errorless or not g.arithmetic.working.narrow:
+        return g
+    return rounded(g.value, g.error, 0.5, g.arithmetic, lambda: g.noise)
+
+
 @derivative("matmul")
 def _matmul(g: Any, y: Any, left: Any, right: Any) -> Sequence[Any]:
     a: Any
@@ -112,7 +131,7 @@ def _matmul(g: Any, y: Any, left: Any, right: Any) -> Sequence[Any]:
         b, g = b[:, None], g[..., None]
     if row:
         a, g = a[None], g[..., None, :]
-    da, db = g @ np.swapaxes(b, -1, -2), np.swapaxes(a, -1, -2) @ g
+    da, db = _towards(a, g) @ np.swapaxes(b, -1, -2), np.swapaxes(a, -1, -2) @ _towards(b, g)
     return da[..., 0, :] if row else da, db[..., 0] if column else db
 
 

@@ -14,6 +14,9 @@ from opgate.dtypes import Array, Format
 # An error is taken to stay within this many standard deviations. Roundings are bounded, so their
 # sum strays further less often than a normal variable does: at most 2·exp(-REACH²/2), or 2.5e-14.
 REACH = 8.0
+# A constant's rounding error is known. It counts as this many deviations, which leaves room in
+# REACH for two that fall the same way.
+KNOWN = 5.0
 _SAMPLED = 1024
 
 

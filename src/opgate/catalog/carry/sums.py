@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -20,19 +21,32 @@ def _accumulation(additions: Any, arithmetic: Arithmetic) -> Any:
     return additions * (arithmetic.accumulator.epsilon + FORMATS["float64"].epsilon) / 2
 
 
+def _in_turn(additions: Any, arithmetic: Arithmetic) -> Any:
+    """How many of a sum's additions one term can go through."""
+    if not arithmetic.pairwise:
+        return additions
+    return np.minimum(additions, np.ceil(np.log2(additions + 1)) + 1)
+
+
 def _accumulated(
-    value: Array, size: Array, squares: Array, additions: Any, arithmetic: Arithmetic, share: float
+    value: Array,
+    size: Array,
+    squares: Array,
+    terms: Any,
+    additions: Any,
+    arithmetic: Arithmetic,
+    share: float,
 ) -> Noise:
     """The noise of a running sum, which no other order exceeds.
 
     Each addition rounds a partial sum. Terms of one sign may also all round one way, as small
     terms do once the sum has outgrown them, so that part grows with their number.
     """
-    unit, mean = arithmetic.accumulator.epsilon / 2, value / (additions + 1)
+    unit, mean = arithmetic.accumulator.epsilon / 2, value / terms
     walk = additions * (value * value + squares) * (unit * unit / 6)
     drift = np.minimum(additions * unit / 12, 0.5) * np.where(size > 0, value * value / size, 0)
     # Terms of about one size that still differ by more than the sum's last place have no such bias.
-    spread = squares / (additions + 1) - mean * mean
+    spread = squares / terms - mean * mean
     unbiased = (spread < mean * mean / 10) & (spread > np.square(2 * unit * value))
     noise = with_share(walk, share if arithmetic.accumulator.narrow else 1)
     return noise + Noise.systematic(np.where(unbiased, 0, drift))
@@ -47,15 +61,20 @@ def _repeats(x: Array) -> bool:
     return False
 
 
-def _total(x: Bounded, total: Total, *, running: bool = False) -> Bounded:
+def _total(x: Bounded, total: Total, *, running: bool = False, scattered: bool = False) -> Bounded:
     """Any way of adding up elements. The results of a `running` sum have their errors in common."""
-    arithmetic = x.arithmetic
+    arithmetic = (
+        replace(x.arithmetic, accumulator=x.arithmetic.scattered) if scattered else x.arithmetic
+    )
     value, size = total(x.value), total(np.abs(x.value))
     if small_integers((size + np.abs(value)) / 2, x):
-        return Bounded(value, 0.0, arithmetic)
+        return Bounded(value, 0.0, x.arithmetic)
     # Adding a zero rounds nothing, so the bound of a sparse sum is tight however long it is.
     terms = total(x.value != 0)
-    additions = np.maximum(terms - 1, 0)
+    # An accumulator that is narrower than its terms rounds the first of them too.
+    narrower = arithmetic.accumulator.digits < arithmetic.working.digits and not x.errorless
+    additions = np.maximum(terms - (not narrower), 0)
+    additions = additions if scattered else _in_turn(additions, arithmetic)
     carried = 0.0 if x.errorless else total(x.errors)
     own = _accumulation(additions, arithmetic) * (size + carried)
     floor = terms * arithmetic.floor
@@ -65,7 +84,9 @@ def _total(x: Bounded, total: Total, *, running: bool = False) -> Bounded:
         if equal := _repeats(x.value):
             found = Noise.systematic(_accumulation(additions, arithmetic) * size / 8)
         else:
-            found = _accumulated(value, size, total(x.value**2), additions, arithmetic, share)
+            found = _accumulated(
+                value, size, total(x.value**2), terms, additions, arithmetic, share
+            )
         if not x.errorless:
             variance = np.broadcast_to(x.noise.variance, x.shape)
             alike = [np.sqrt(variance)] if equal else _alike(x)
@@ -73,7 +94,8 @@ def _total(x: Bounded, total: Total, *, running: bool = False) -> Bounded:
             found += with_share(variance, max(share, x.noise.share))
         return found + Noise.systematic(floor / 4)
 
-    return _stored(result(value, carried + own + floor, arithmetic, noise))
+    found = result(value, carried + own + floor, x.arithmetic, noise)
+    return found if scattered and arithmetic.accumulator.narrow else _stored(found)
 
 
 def _stored(total: Bounded) -> Bounded:
@@ -108,7 +130,7 @@ def _scatter_add(x: Bounded, places: Array, size: int) -> Bounded:
         return scatter_add(array, places, size)
 
     apart = np.bincount(np.ravel(places), minlength=1).max() <= 1
-    return Bounded.moved(total, [x]) if apart else _total(x, total)
+    return Bounded.moved(total, [x]) if apart else _total(x, total, scattered=True)
 
 
 def _terms(a: Array, b: Array) -> Any:
@@ -133,12 +155,13 @@ def _matmul(left: Any, right: Any) -> Bounded:
     if not b.errorless:
         carried = carried + np.abs(a.value) @ b.errors
     terms, inner = _terms(a.value, b.value), arithmetic.inner
+    additions = _in_turn(terms, arithmetic)
     product = inner.epsilon / 2 if inner.narrow else inner.epsilon * (1 + (inner.digits == 53))
     floor = a.shape[-1] * arithmetic.floor
 
     def noise() -> Noise:
         squares, share = a.value**2 @ b.value**2, 1 / max(value.size, 1)
-        found = _accumulated(value, size, squares, np.maximum(terms - 1, 0), arithmetic, share)
+        found = _accumulated(value, size, squares, terms, additions, arithmetic, share)
         found += with_share(squares * (product / 2) ** 2, share if inner.narrow else 1)
         if not arithmetic.accumulator.narrow:
             # Tensor cores may truncate a partial sum, once for each block of four or more terms.
@@ -146,7 +169,7 @@ def _matmul(left: Any, right: Any) -> Bounded:
             found += Noise.systematic(terms * arithmetic.accumulator.epsilon / 48 * partial)
         return found + _through_product(a, b, share) + Noise.systematic(floor / 4)
 
-    error = carried + (_accumulation(terms, arithmetic) + product) * (size + carried) + floor
+    error = carried + (_accumulation(additions, arithmetic) + product) * (size + carried) + floor
     return _stored(result(value, error, arithmetic, noise))
 
 
