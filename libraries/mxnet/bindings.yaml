@@ -67,3 +67,16 @@ presets:
         working: float16
         accumulator: float32
         reason: MXNet's half_t rounds the result of every operation to float16 (mshadow/half.h).
+  compensated_float16_sums:
+    precision:
+      - when: (U or T) == "float16"
+        accumulator: float16
+        pairwise: true
+        reason: >-
+          Unless MXNET_SAFE_ACCUMULATION is set, a reduction is a compensated sum in the tensor's own dtype.
+  float16_sums:
+    precision:
+      - when: dtype == "float16"
+        working: float16
+        accumulator: float16
+        reason: These kernels add in half_t, which rounds every result to float16 (mshadow/half.h).

@@ -49,6 +49,21 @@ presets:
           It has no kernel, but calls other operators (in Python, or as CompositeImplicitAutograd),
           each of which gives a tensor of the input's dtype.
       - {when: dtype == "bfloat16", working: bfloat16, accumulator: float32, reason: *composite}
+  narrow_sums:
+    precision:
+      - when: dtype == "float16"
+        accumulator: float16
+        reason: &in_the_result It adds each term to the result, which has the input's dtype.
+      - {when: dtype == "bfloat16", accumulator: bfloat16, reason: *in_the_result}
+  narrow_partial_sums:
+    precision:
+      - when: grad and dtype == "float16"
+        accumulator: float16
+        pairwise: true
+        reason: &by_parts >-
+          A parameter's gradient is summed for each sample or channel, stored in the input's dtype,
+          and summed again.
+      - {when: grad and dtype == "bfloat16", accumulator: bfloat16, pairwise: true, reason: *by_parts}
   # The facts say what PyTorch's switches and the device allow, after the option `tf32`.
   cublas:
     precision:

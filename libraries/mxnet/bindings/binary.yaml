@@ -15,8 +15,14 @@ macros: |
 
 presets:
   broadcast:
+    precision: &summed_gradients
+      when: grad and "float16" in (T, U) and x.shape != y.shape
+      accumulator: float16
+      pairwise: true
+      reason: The gradient of a broadcast operand is a compensated sum in its own dtype.
     call: mx.nd.broadcast_{{ legacy(op) }}({{ x }}, {{ y }})
   np_binary:
+    precision: *summed_gradients
     call: mx.np.{{ plain(op) }}({{ x }}, {{ y }})
   nd_scalar:
     call: mx.nd.{{ legacy_function(op) }}({{ x }}, {{ y }})
@@ -62,7 +68,7 @@ operators:
     use: nd
     call: mx.nd.elemwise_{{ legacy(op) }}({{ x }}, {{ y }})
     unsupported: {when: x.shape != y.shape, reason: The elemwise operators do not broadcast.}
-  add_n: {use: "nd, float16_steps", call: "mx.nd.add_n(*xs)"}
+  add_n: {use: "nd, float16_sums", call: "mx.nd.add_n(*xs)"}
   equal, not_equal, less, less_equal, greater, greater_equal:
     - {use: "nd, broadcast, nd_truth"}
     - {use: "np, np_binary"}
@@ -84,7 +90,7 @@ operators:
   maximum_*, minimum_*, copysign*, ldexp*: {use: "np, np_binary, promotion"}
   hypot*, arctan2*: {use: "np, np_binary, floats_only"}
   divide, divide_mixed, divide_scalar:
-    {use: "np, promotion", call: "mx.np.true_divide({{ x }}, {{ y }})"}
+    {use: "np, promotion", call: "mx.np.true_divide({{ x }}, {{ y }})", precision: *summed_gradients}
   divide_mixed: {use: "np, np_binary, promotion"}
-  mod, mod_scalar: {use: "np, promotion", call: "mx.np.remainder({{ x }}, {{ y }})"}
-  polyval: {use: "np, float16_steps", call: "mx.np.polyval({{ p }}, {{ x }})"}
+  mod, mod_scalar: {use: "np, promotion", call: "mx.np.remainder({{ x }}, {{ y }})", precision: *summed_gradients}
+  polyval: {use: "np, float16_sums", call: "mx.np.polyval({{ p }}, {{ x }})"}

@@ -6,12 +6,6 @@ presets:
     unsupported:
       - when: dtype == "float16" and device == "cpu"
         reason: MXNet multiplies float16 matrices only on a GPU ("FP16 gemm on cpu not implemented").
-  nn_half_sums:
-    precision:
-      - when: dtype == "float16"
-        working: float16
-        accumulator: float16
-        reason: These kernels add in half_t, which rounds every result to float16 (mshadow/half.h).
   nn_float32:
     dtypes: [float32]
     dtypes_reason: It refuses other dtypes ("Unsupported data type", "Other DTypes are not supported").
@@ -27,7 +21,7 @@ presets:
         reason: Pooling_v1 refuses 1-D data and 3-D kernels ("3D kernel not implemented").
   nn_softmax_cast:
     precision:
-      - {when: T == "float16", working: float16, accumulator: float32, reason: &cast "`dtype` is documented as the output's alone, and the steps keep the input's."}
+      - {when: T == "float16", working: float16, accumulator: float16, reason: &cast "`dtype` is documented as the output's alone, and the steps keep the input's."}
       - {when: T == "float32", working: float32, reason: *cast}
   nn_rnn:
     unsupported:
@@ -85,11 +79,11 @@ operators:
     call: mx.nd.im2col(x, kernel=kernel, **nn_sliding(stride=stride, pad=pad, dilate=dilate))
 
   col2im:
-    use: nd
+    use: [nd, float16_sums]
     call: mx.nd.col2im(x, output_size=size, kernel=kernel, **nn_sliding(stride=stride, pad=pad, dilate=dilate))
 
   patch_correlation:
-    use: [nd, nn_half_sums]
+    use: [nd, float16_sums]
     call: >-
       mx.nd.Correlation(a, b, kernel_size=patch, max_displacement=reach, stride1=stride,
       stride2=reach_stride, pad_size=pad, is_multiply=multiply)
@@ -105,6 +99,10 @@ operators:
       call: mx.nd.Pooling(x, pool_type="{{ op[:3] }}", **nn_pooling(x, kernel, stride, pad, rounding, channels_last))
     - use: [nd, nn_pooling_v1]
       call: mx.nd.Pooling_v1(x, pool_type="{{ op[:3] }}", **nn_pooling(x, kernel, stride, pad, rounding, channels_last))
+      precision:
+        when: op == "sum_pool" and dtype == "float16"
+        accumulator: float16
+        reason: It adds in half_t, which rounds every result to float16 (mshadow/half.h).
     - use: np
       call: mx.npx.pooling(x, pool_type="{{ op[:3] }}", **nn_pooling(x, kernel, stride, pad, rounding, channels_last))
 
@@ -113,7 +111,7 @@ operators:
       call: >-
         mx.nd.Pooling(x, pool_type="avg", count_include_pad=count_padding,
         **nn_pooling(x, kernel, stride, pad, rounding, channels_last))
-    - use: [nd, nn_pooling_v1]
+    - use: [nd, nn_pooling_v1, float16_sums]
       call: mx.nd.Pooling_v1(x, pool_type="avg", **nn_pooling(x, kernel, stride, pad, rounding, channels_last))
       unsupported:
         - {when: not count_padding, reason: Pooling_v1 has no `count_include_pad`.}
@@ -190,7 +188,7 @@ operators:
     call: mx.nd.InstanceNorm(x, gamma, beta, eps=eps)
 
   group_norm:
-    use: [nd, float16_steps]
+    use: [nd, float16_steps, compensated_float16_sums]
     name: mx.nd.GroupNorm
     call: |
       groups = dims(gamma)[0]
@@ -199,7 +197,7 @@ operators:
       mx.nd.GroupNorm(x, gamma, beta, num_groups=groups, eps=eps)
 
   l2_normalize:
-    use: [nd, nn_half_sums]
+    use: [nd, float16_sums]
     call: >-
       mx.nd.L2Normalization(x, eps=eps, mode={"sample": "instance", "channels": "channel", "space": "spatial"}[over])
     unsupported:
@@ -214,15 +212,15 @@ operators:
         reason: Without oneDNN, LRN refuses a window wider than the channels ("local size must be smaller").
 
   softmax, log_softmax:
-    - {use: [nd, float16_steps], call: "mx.nd.{{ op }}(x, axis=axis, temperature=temperature)"}
-    - {use: [np, float16_steps], call: "mx.npx.{{ op }}(x, axis=axis, temperature=temperature)"}
+    - {use: [nd, float16_sums], call: "mx.nd.{{ op }}(x, axis=axis, temperature=temperature)"}
+    - {use: [np, float16_sums], call: "mx.npx.{{ op }}(x, axis=axis, temperature=temperature)"}
 
   softmin:
-    use: [nd, float16_steps]
+    use: [nd, float16_sums]
     call: mx.nd.softmin(x, axis=axis, temperature=temperature)
 
   softmax:
-    use: [nd, float16_steps]
+    use: [nd, float16_sums]
     call: mx.nd.SoftmaxActivation(x, mode="instance" if axis in (-1, len(dims(x)) - 1) else "channel")
     unsupported:
       - when: temperature is not None or axis % x.ndim not in (1, x.ndim - 1)
@@ -233,8 +231,8 @@ operators:
     - {use: [np, nn_softmax_cast], call: "mx.npx.softmax(x, axis=axis, dtype='{{ U }}')"}
 
   ragged_softmax:
-    - {use: [nd, float16_steps], call: "mx.nd.softmax(x, lengths, axis=axis, temperature=temperature, use_length=True)"}
-    - {use: [np, float16_steps], call: "mx.npx.softmax(x, length=lengths, axis=axis, temperature=temperature, use_length=True)"}
+    - {use: [nd, float16_sums], call: "mx.nd.softmax(x, lengths, axis=axis, temperature=temperature, use_length=True)"}
+    - {use: [np, float16_sums], call: "mx.npx.softmax(x, length=lengths, axis=axis, temperature=temperature, use_length=True)"}
 
   rnn:
     - use: [nd, nn_gemm, nn_rnn]

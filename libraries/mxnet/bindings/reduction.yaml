@@ -58,8 +58,8 @@ presets:
 
 operators:
   sum, mean:
-    - {use: [nd, reducing], call: "mx.nd.{{ op }}(x, axis=axis, keepdims=keepdims)"}
-    - {use: np, call: "mx.np.{{ op }}(x, axis=axis, keepdims=keepdims)"}
+    - {use: [nd, reducing, compensated_float16_sums], call: "mx.nd.{{ op }}(x, axis=axis, keepdims=keepdims)"}
+    - {use: [np, compensated_float16_sums], call: "mx.np.{{ op }}(x, axis=axis, keepdims=keepdims)"}
   max, min:
     - use: nd, reducing
       call: mx.nd.{{ op }}(x, axis=axis, keepdims=keepdims)
@@ -67,7 +67,7 @@ operators:
     - {use: np, call: "mx.np.{{ op }}(x, axis=axis, keepdims=keepdims)"}
     - {use: np, call: "mx.np.a{{ op }}(x, axis=axis, keepdims=keepdims)"}
   nansum:
-    use: nd, reducing
+    use: nd, reducing, compensated_float16_sums
     call: mx.nd.nansum(x, axis=axis, keepdims=keepdims)
     unsupported: *all_axes
   prod, nanprod:
@@ -78,12 +78,12 @@ operators:
     - {use: np, call: "mx.np.prod(x, axis=axis, keepdims=keepdims)", differences: *wide_total}
     - {use: np, call: "mx.np.product(x, axis=axis, keepdims=keepdims)"}
   sum_except, mean_except:
-    use: nd, reducing
+    use: nd, reducing, compensated_float16_sums
     call: &excluding mx.nd.{{ op[:-7] }}(x, axis=axis, keepdims=keepdims, exclude=True)
   prod_except: {use: [nd, reducing, float16_steps], call: *excluding}
   max_except, min_except: {use: [nd, reducing], call: *excluding, unsupported: *no_elements}
   sum_as, mean_as, prod_as:
-    use: np
+    use: np, compensated_float16_sums
     call: mx.np.{{ op[:-3] }}(x, axis=axis, keepdims=keepdims, dtype="{{ U }}")
     precision: *gradient_in_its_dtype
     unsupported:
@@ -99,7 +99,7 @@ operators:
     differences: *float32_result
 
   lp_norm:
-    use: nd, reducing, float16_steps
+    use: nd, reducing, float16_sums
     call: mx.nd.norm(x, ord=order, axis=axis, keepdims=keepdims)
   lp_norm_as:
     use: nd, reducing
@@ -140,11 +140,11 @@ operators:
     call: without_gradient(mx.nd.argmax_channel(x))
 
   var, std:
-    use: np, no_bool_in_2
+    use: np, no_bool_in_2, float16_steps, compensated_float16_sums
     call: mx.np.{{ op }}(x, axis=axis, keepdims=keepdims, ddof=ddof)
     differences: *float32_result
   moments:
-    use: nd, reducing, float16_steps
+    use: nd, reducing, float16_steps, compensated_float16_sums
     call: |
       both = mx.nd.moments(x, tuple(range(len(dims(x)))) if axis is None else axis, keepdims)
       both[0], both[1]
@@ -152,11 +152,11 @@ operators:
       when: axis == () or x.ndim == 0
       reason: It refuses an empty list of axes ("Empty axes is not supported").
   average:
-    use: np, float16_steps, no_bool_in_2
+    use: np, float16_steps, compensated_float16_sums, no_bool_in_2
     call: mx.np.average(x, axis=axis, weights=weights)
     differences: *float32_result
   average_and_weight:
-    use: np, float16_steps
+    use: np, float16_steps, compensated_float16_sums
     call: |
       both = mx.np.average(x, axis=axis, weights=weights, returned=True)
       both[0], both[1]
@@ -171,6 +171,10 @@ operators:
     use: np
     call: mx.np.bincount(x, weights, minlength=minlength)
     other_dtypes: [int8, uint8, int32, int64, float16, float32, float64]
+    precision:
+      when: U == "float16"
+      accumulator: float16
+      reason: Each weight is added to its bin, which has the weights' dtype.
 
   cumsum:
     - use: nd
@@ -194,7 +198,7 @@ operators:
     call: |
       begin, end = to_begin if first is None else first, to_end if last is None else last
       mx.np.ediff1d(x, to_begin=begin, to_end=end)
-  trace: {use: np, call: "mx.np.trace(x, offset, axis1, axis2)"}
+  trace: {use: [np, float16_sums], call: "mx.np.trace(x, offset, axis1, axis2)"}
 
   # MXNet lacks these, so each is a chain of its operators (support/composed.py).
   mean_square:

@@ -32,6 +32,11 @@ operators:
         working: float16
         reason: &computed Its `dtype` is documented as the one that it computes in.
       - {when: dtype == "bfloat16", working: bfloat16, reason: *computed}
-  logspace: {use: to_the_end, call: "torch.logspace(start, stop, num, base, {{ made_as(T) }})"}
+  logspace:
+    use: to_the_end
+    call: torch.logspace(start, stop, num, base, {{ made_as(T) }})
+    precision:
+      - {when: dtype == "float16", working: float16, reason: *computed}
+      - {when: dtype == "bfloat16", working: bfloat16, reason: *computed}
   hanning: torch.hann_window(length, periodic=False, {{ made_as(T) }})
   hamming, blackman: torch.{{ op }}_window(length, periodic=False, {{ made_as(T) }})

@@ -22,6 +22,7 @@ operators:
     call: F.unfold({{ x }}, kernel, dilate or 1, pad or 0, stride or 1)
     unsupported: &images {when: len(kernel) != 2, reason: It is documented for images only.}
   col2im:
+    use: narrow_sums
     call: F.fold({{ x }}, size, kernel, dilate or 1, pad or 0, stride or 1)
     unsupported: *images
   embedding:
@@ -72,11 +73,13 @@ operators:
       rows = {{ x }}.movedim(axis, -1)
       F.layer_norm(rows, {{ gamma.shape }}, {{ gamma }}, {{ beta }}, eps).movedim(-1, axis)
   instance_norm:
+    use: narrow_partial_sums
     call: F.instance_norm({{ x }}, weight={{ gamma }}, bias={{ beta }}, eps=eps)
     unsupported:
       - when: set(x.shape[2:]) == {1}
         reason: It refuses a lone value ("Expected more than 1 spatial element").
   group_norm:
+    use: narrow_partial_sums
     name: F.group_norm
     call: |
       groups = len({{ gamma }})
@@ -96,7 +99,7 @@ operators:
         inputs: float16
         reason: &cast_first With `dtype`, the input is documented to be cast first.
       - {when: U == "bfloat16", inputs: bfloat16, reason: *cast_first}
-      - {when: U == "float32" and T == "float64", inputs: float32, reason: *cast_first}
+      - {when: U == "float32" and T == "float64", inputs: float32, working: float32, reason: *cast_first}
 
   rnn:
     use: cudnn_rnn, composite

@@ -34,7 +34,7 @@ operators:
       - when: dtype == "uint8"
         dtype: uint8
         reason: It documents a uint8 result for a uint8 input.
-  logsumexp: torch.logsumexp({{ x }}, dims({{ x }}, axis), keepdims)
+  logsumexp: {use: composite, call: "torch.logsumexp({{ x }}, dims({{ x }}, axis), keepdims)"}
   lp_norm: torch.linalg.vector_norm({{ x }}, order, axis, keepdims)
   var, std: {use: floats, call: "torch.{{ op }}({{ x }}, axis, correction=ddof, keepdim=keepdims)"}
   moments:
@@ -50,8 +50,9 @@ operators:
       - when: grad and T == "float16" != U
         working: float16
         accumulator: float32
+        inputs: float16
         reason: &cast_back Its derivative first casts the cotangent to the input's dtype (derivatives.yaml).
-      - {when: grad and T == "bfloat16" != U, working: bfloat16, accumulator: float32, reason: *cast_back}
+      - {when: grad and T == "bfloat16" != U, working: bfloat16, accumulator: float32, inputs: bfloat16, reason: *cast_back}
       - {when: grad and T == "float32" != U, working: float32, reason: *cast_back}
   diff:
     call: torch.diff({{ x }}, n, axis)

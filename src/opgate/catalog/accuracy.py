@@ -9,6 +9,7 @@ import numpy as np
 from opgate import dtypes
 from opgate.catalog.carry import Arithmetic, Bounded, rounded_to
 from opgate.catalog.carry.arithmetic import reach
+from opgate.catalog.carry.bounded import OVERFLOWED
 from opgate.catalog.carry.noise import Noise
 from opgate.catalog.precision import Precision
 from opgate.catalog.problem import Expected, Problem, exactly
@@ -247,7 +248,11 @@ def as_stored(result: Bounded, dtype: str) -> Expected:
         bound = bound + FORMATS[dtype].ulp(np.asarray(np.abs(stored.value) + bound)) / 2
     bound = np.broadcast_to(np.fmin(bound, stored.error), stored.shape)
     noise = None if stored.noise.is_systematic else stored.noise
-    return Expected(dtype, stored.value, bound, noise=noise)
+    found = Expected(dtype, stored.value, bound, noise=noise)
+    if result.arithmetic.overflows or result.arithmetic.accumulator == FORMATS["float16"]:
+        # Where a step on the way overflows float16, no answer is wrong.
+        return replace(found, allowances=(lambda got: bound > OVERFLOWED**0.5,))
+    return found
 
 
 class Property(NamedTuple):

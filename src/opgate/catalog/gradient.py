@@ -10,7 +10,6 @@ import numpy as np
 from opgate import dtypes
 from opgate.catalog.accuracy import as_stored, carried, declared, entering
 from opgate.catalog.carry import Arithmetic, Bounded, rounded_to
-from opgate.catalog.carry.bounded import OVERFLOWED
 from opgate.catalog.carry.derivatives import backward
 from opgate.catalog.carry.noise import Noise
 from opgate.catalog.problem import Expected, Problem, exactly
@@ -124,13 +123,13 @@ def _in_buffer(gradient: Bounded, request: str, buffer: Array, fan: int, overlap
         bound = bound + additions * gap / 2
         noise = noise and noise + Noise.systematic(additions * gap / 4)
         value = value + before
-    # Where the derivative does not exist, is infinite or overflows on the way, no answer is wrong.
-    undefined = ~np.isfinite(value) | (gradient.arithmetic.overflows & (bound > OVERFLOWED**0.5))
+    # Where the derivative does not exist or is infinite, no answer is wrong.
+    undefined = ~np.isfinite(value)
     return Expected(
         dtype,
         np.asarray(value),
         np.asarray(bound),
-        allowances=(lambda got: undefined,),
+        allowances=(*found.allowances, lambda got: undefined),
         noise=noise,
         before=before if request == "add" else None,
     )

@@ -15,6 +15,7 @@ from opgate.dtypes import Array
 
 # A right kernel may round more often than the reference does: this allows 2.25 times as often.
 _MORE_STEPS = 1.5
+_CLEAR = 4
 _LOG_ODDS = REACH**2 / 2
 
 
@@ -40,6 +41,8 @@ def limits(expected: Expected, among: Array | bool = True) -> Limits | None:
     judged = np.asarray(among & np.isfinite(signal + variance) & (signal != 0) & (variance > 0))
     deviations, shares = np.sqrt(variance[judged]), common[judged] / variance[judged]
     signals = signal[judged] / deviations
+    # A value that is about as small as its error may be rounded away, which looks like a bias.
+    signals[np.abs(signals) < _CLEAR] = 0
     if (count := signals.size) < 2 or not (power := float(signals @ signals)) > 0:
         return None
     # The tail of a mean of squares (Laurent and Massart), for 1 / share independent errors.

@@ -15,7 +15,15 @@ from opgate.catalog.carry.bounded import (
     rounding_error,
     step,
 )
-from opgate.catalog.carry.noise import KNOWN, REACH, SILENT, Noise, of_rounding, with_share
+from opgate.catalog.carry.noise import (
+    KNOWN,
+    REACH,
+    SILENT,
+    Noise,
+    correlation,
+    of_rounding,
+    with_share,
+)
 from opgate.dtypes import FORMATS, Array, Format
 
 
@@ -101,10 +109,12 @@ def _divide(left: Any, right: Any) -> Bounded:
     def noise() -> Noise:
         least = np.maximum(np.abs(b.value) - reach(b), 0)
         found = (a.noise + b.noise.times(-value)).times(np.copysign(1 / least, b.value))
-        if b.size < np.size(value) and a.arithmetic.working.narrow:
+        if (b.errorless or b.size < np.size(value)) and a.arithmetic.working.narrow:
             # A library may round the reciprocal once, and multiply every element by it.
             off = rounding_error(1 / b.value, a.arithmetic.working) * b.value
-            found += with_share(np.square(value * off / KNOWN), 1 / b.size)
+            found += with_share(
+                np.square(value * off / KNOWN), correlation(b.value, a.arithmetic.working)
+            )
         return found if lost is None else found + Noise.systematic(lost / 2)
 
     carried = carried if lost is None else carried + lost

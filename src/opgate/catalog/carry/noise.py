@@ -28,7 +28,7 @@ class Noise:
     errors that a test of the whole tensor can count on.
 
     A term that is added to a whole row, such as its mean, shifts the row by one and the same error.
-    `shift` follows one such error with its sign, so that a later sum sees whether it adds up.
+    `shift` follows that error with its sign, so that a later sum sees whether it adds up.
     """
 
     __slots__ = ("common", "shift", "variance")
@@ -68,8 +68,7 @@ class Noise:
         """The noise of a term that is about to be broadcast."""
         if self is SILENT:
             return self
-        signs = np.random.default_rng(0).choice([-1, 1], np.shape(self.variance))
-        return Noise(self.variance, self.common, self.deviation * signs)
+        return Noise(self.variance, self.common, self.deviation)
 
     def negated(self) -> "Noise":
         return self if self.shift is None else Noise(self.variance, self.common, -self.shift)
@@ -111,10 +110,10 @@ def of_rounding(value: Array, squares: Any, format_: Format, floor: float) -> No
     """
     variance = squares * (format_.epsilon / 4) ** 2
     lost = (floor / 2) ** 2
-    return Noise(variance + lost, variance * _correlation(value, format_) + lost)
+    return Noise(variance + lost, variance * correlation(value, format_) + lost)
 
 
-def _correlation(value: Array, format_: Format) -> float:
+def correlation(value: Array, format_: Format) -> float:
     """How alike the errors are that two of these values get from rounding, judged by a sample.
 
     Values with equal digits round alike. Values just beside the format's own numbers, such as

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from opgate.catalog.carry.arithmetic import small_integers, stored_in
-from opgate.catalog.carry.bounded import Arithmetic, Bounded, apply, lift, result, step
+from opgate.catalog.carry.bounded import OVERFLOWED, Arithmetic, Bounded, apply, lift, result, step
 from opgate.catalog.carry.noise import SILENT, Noise, with_share
 from opgate.dtypes import FORMATS, Array
 
@@ -48,6 +48,9 @@ def _accumulated(
     # Terms of about one size that still differ by more than the sum's last place have no such bias.
     spread = squares / terms - mean * mean
     unbiased = (spread < mean * mean / 10) & (spread > np.square(2 * unit * value))
+    # So do the small terms of any sign that follow a few large ones.
+    uneven = squares * terms > 5 * size * size
+    drift = drift + uneven * np.minimum(additions * unit * np.sqrt(squares) / 12, np.abs(value) / 6)
     noise = with_share(walk, share if arithmetic.accumulator.narrow else 1)
     return noise + Noise.systematic(np.where(unbiased, 0, drift))
 
@@ -78,6 +81,8 @@ def _total(x: Bounded, total: Total, *, running: bool = False, scattered: bool =
     carried = 0.0 if x.errorless else total(x.errors)
     own = _accumulation(additions, arithmetic) * (size + carried)
     floor = terms * arithmetic.floor
+    if arithmetic.accumulator == FORMATS["float16"]:
+        floor = floor + (np.abs(value) * 1.01 > arithmetic.accumulator.largest) * OVERFLOWED
 
     def noise() -> Noise:
         share = 1.0 if running else 1 / max(int(np.count_nonzero(size)), 1)
