@@ -193,7 +193,7 @@ issues:
     versions: ">=1.8"
     kind: value
     when: not x.size
-    where: (output == "grad_slope") & (want == 0)
+    where: (output == "grad_slope") & (want == 0) & (got == buffer)
     reason: With no elements in the data, the slope's gradient keeps what its buffer held.
     witness: {dtype: float32, inputs: {slope: [1]}, shapes: {x: "0"}, grad: write}
 

@@ -13,6 +13,7 @@ issues:
       add, subtract, multiply, divide, mod, power, maximum, minimum, hypot, arctan2, copysign, ldexp
     kind: value
     when: &empty_write not np.broadcast(x, y).size and "write" in grad
+    where: got == buffer
     reason: &unwritten >-
       When the result has no elements, the gradient of an operand that has some is not zeroed, and
       keeps what its buffer held.
@@ -26,6 +27,7 @@ issues:
     versions: ">=1.7"
     kind: value
     when: *empty_write
+    where: got == buffer
     reason: *unwritten
     witness: {dtype: float32+int32, inputs: {x: [1, 1, 1]}, shapes: {y: 0x3}, grad: write}
 
@@ -93,7 +95,9 @@ issues:
     ops: mod
     kind: value
     when: dtype == "int64"
-    where: (abs(x) > 2**53) | (abs(y) > 2**53)
+    where: >-
+      ((abs(x) > 2**53) | (abs(y) > 2**53)) & (got == np.mod(x.astype(float),
+      y.astype(float)).astype("int64"))
     reason: int64 operands are converted to float64, which loses digits above 2^53.
     witness: {dtype: int64, inputs: {x: [9007199254740993], y: [2]}}
 
@@ -111,7 +115,7 @@ issues:
     ops: copysign
     kind: value
     when: ((y == 0) & signbit(y)).any()
-    where: output == "grad_x"
+    where: output == "grad_x" and as_if(y=where(y == 0, 0.0, y))
     reason: The backward pass takes -0 for positive too.
     witness: {dtype: float32, inputs: {x: [1], y: [-0.0]}, grad: write}
 
@@ -129,7 +133,7 @@ issues:
     ops: ldexp
     kind: value, nonfinite
     when: dtype in ("float16", "float32")
-    where: (y > 127) | (y < -149)
+    where: ((y > 127) | (y < -149)) & close(got, x * where(y > 127, inf, 0.0))
     reason: It forms 2^y first, which overflows or vanishes where x·2^y does not.
     witness: {dtype: float32, inputs: {x: [0.001], y: [130]}}
 
@@ -156,7 +160,7 @@ issues:
     calls: mx.np.polyval
     kind: value
     when: grad == ["null", "write"]
-    where: output == "grad_x"
+    where: output == "grad_x" and got == buffer
     reason: When the coefficients need no gradient, that of x is not written either.
     witness: {dtype: float32, inputs: {p: [2, 1], x: [3]}, grad: null+write}
 

@@ -13,6 +13,10 @@ issues:
     versions: "<2"
     kind: dtype, value, nonfinite
     when: '"pyfloat" in (T, U) and T not in floats and U not in floats'
+    where: >-
+      close(got, np.nan_to_num(getattr(np, op.removesuffix("_scalar"))( x.astype(int).astype(own :=
+      (U if T == "pyfloat" else T).replace("bool", "int64")), y.astype(int).astype(own), dtype=float
+      if op in ("mod_scalar", "power_scalar") else own, )).astype(own))
     reason: >-
       The Python float is converted to the array's integer dtype, so that [1, 2] + 1.5 is [2, 3].
     witness: {dtype: int32+pyfloat, inputs: {x: [1, 2], y: 1.5}}
@@ -24,6 +28,7 @@ issues:
     versions: ">=1.7,<2"
     kind: dtype, value
     when: T == "pyint" and U not in floats
+    where: got == want.astype(float).astype(want.dtype)
     reason: In a graph, a Python int to the left of an integer array gives a float result.
     witness: {dtype: pyint+int32, inputs: {x: 2, y: [1, 2]}}
 
@@ -51,7 +56,9 @@ issues:
     kind: value
     when: '"pyfloat" in (T, U) and (T in integers or U in integers)'
     # The conversion changes the answer only beside the number, unless the dtype cannot hold it.
-    where: (abs(x.astype(float) - y) < 1) | ("uint8" in (T, U)) & ((x < 0) | (y < 0))
+    where: >-
+      ((abs(x.astype(float) - y) < 1) | ("uint8" in (T, U)) & ((x < 0) | (y < 0))) &
+      (as_if(x=x.astype(int).astype(U)) if T == "pyfloat" else as_if(y=y.astype(int).astype(T)))
     reason: The number is first converted to the array's integer dtype, so 1 equals 1.5.
     witness: {dtype: uint8+pyfloat, inputs: {x: [0, 1, 254, 255], y: -1.5}}
 
@@ -60,6 +67,7 @@ issues:
     ops: *comparison_ops
     kind: value
     when: '"bool" in (T, U) and (y if T == "bool" else x) not in (0, 1)'
+    where: as_if(y=y != 0) if T == "bool" else as_if(x=x != 0)
     reason: Beside a bool array the number is converted to bool, so True equals 2.
     witness: {dtype: bool+pyint, inputs: {x: [false, true], y: -1}}
 
@@ -74,6 +82,10 @@ issues:
       greater_equal_scalar
     kind: value
     when: &large_int '{T, U} == {"int64", "pyint"} and abs(x if T == "pyint" else y) > 2**53'
+    where: >-
+      got == np.mod(*[(one.astype(float).astype("int64") if kind == "pyint" else one).astype(float)
+      for one, kind in zip(inputs, (T, U))]).astype("int64") if op == "mod_scalar" else
+      as_if(x=x.astype(float)) if T == "pyint" else as_if(y=y.astype(float))
     reason: &int_digits A Python int is passed as a float64, which loses digits above 2^53.
     witness:
       dtype: int64+pyint
@@ -85,6 +97,7 @@ issues:
     versions: "<2"
     kind: value
     when: *large_int
+    where: as_if(x=x.astype(float)) if T == "pyint" else as_if(y=y.astype(float))
     reason: *int_digits
     witness: {dtype: int64+pyint, inputs: {x: [9007199254740993], y: 9007199254740993}}
 
@@ -146,7 +159,7 @@ issues:
     versions: ">=1.7,<2"
     kind: value
     when: *float64_and_float
-    where: abs(x - y) <= 2e-15 * abs(x)
+    where: (abs(x - y) <= 2e-15 * abs(x)) & (got == (want == 0))
     reason: *as_text
     witness:
       dtype: pyfloat+float64
@@ -203,6 +216,9 @@ issues:
     ops: arctan2_scalar
     kind: value
     when: T in scalars and grad != ["null"]
+    where: >-
+      close(got, added_to - cotangents[0] * y / (x**2 + y.astype(float)**2),
+      ulps=4)
     reason: With a number s on the left, the slope is -y/(s² + y²), where it should be -s/(s² + y²).
     witness: {dtype: pyfloat+float32, inputs: {x: 2.5, y: [1]}, grad: write}
 
@@ -243,6 +259,9 @@ issues:
     versions: "<2"
     kind: dtype, value, nonfinite
     when: T not in floats and U not in floats
+    where: >-
+      got == want_if(x=x.astype(own := U if T in scalars else T),
+      y=y.astype(own)).astype("int64").astype(own)
     reason: The number is converted to the array's integer dtype, which the result has too.
     witness: {dtype: pyfloat+int32, inputs: {x: 1.5, y: [1]}}
 
@@ -261,7 +280,7 @@ issues:
     ops: ldexp_scalar
     kind: value, nonfinite
     when: '{T, U} & {"float16", "float32"}'
-    where: (y > 127) | (y < -149)
+    where: ((y > 127) | (y < -149)) & close(got, x * where(y > 127, inf, 0.0))
     reason: It forms 2^y first, which overflows or vanishes where x·2^y does not.
     witness: {dtype: pyfloat+float32, inputs: {x: 0.125, y: [130]}}
 

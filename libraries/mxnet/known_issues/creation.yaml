@@ -60,6 +60,7 @@ issues:
     ops: full_of_tensor
     kind: value
     when: 0 in shape and grad == ["write"]
+    where: got == buffer
     reason: If the result is empty, the fill value's gradient keeps its old contents, not zeros.
     witness: {dtype: float32, inputs: {value: 1}, attrs: "shape=(0, 3)", grad: write}
 
@@ -67,7 +68,7 @@ issues:
     calls: mx.nd.arange, mx.np.arange
     kind: value
     when: dtype == "float16" and (start % 1 or step % 1)
-    where: &whole got == np.trunc(got)
+    where: (got == np.trunc(got)) & (abs(got - want) < 1 + bound)
     reason: &truncated >-
       In float16 every value is cut to an integer. Ask for float32 and cast the result.
     witness: {dtype: float16, attrs: "start=0.5, stop=1.25, step=0.5"}
@@ -75,13 +76,14 @@ issues:
     calls: mx.npx.arange_like
     kind: value
     when: dtype == "float16" and (start % 1 or step % 1)
-    where: *whole
+    where: (got == np.trunc(got)) & (abs(got - want) < 1 + bound)
     reason: *truncated
     witness: {dtype: float16, inputs: {x: [1, 1]}, attrs: "start=0.5, step=0.5"}
   - id: arange-rounds-large-integers
     calls: mx.nd.arange, mx.np.arange
     kind: shape, value
     when: dtype == "int64" and max(abs(start), abs(stop)) > 2**53
+    where: abs(got - want) <= np.spacing(float(max(abs(start), abs(stop))))
     reason: The ends pass through doubles, so beyond 2^53 the values and even the length are wrong.
     witness: {dtype: int64, attrs: "start=9007199254740993, stop=9007199254740994, step=1"}
   - id: window-float64-has-float32-accuracy

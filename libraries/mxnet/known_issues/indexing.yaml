@@ -4,14 +4,35 @@ issues:
     calls: mx.np.where
     ops: where_scalar
     versions: ">=1.7,<2"
-    kind: [value, nonfinite]
+    kind: value
     when: grad != ["null"]
-    # Only scratch memory, as in the next issue, makes it non-finite.
-    where: isfinite(got) | (grad == ["add"] and x.size < condition.size)
+    where: as_if(value_if=not value_if)
     reason: >-
       When one branch is a Python scalar, the other gets its gradient at the places where the
       scalar was chosen, and not at its own. Pass the scalar as an array.
     witness: {dtype: float32+bool, inputs: {condition: [true, false], x: [1, 2]}, attrs: "value=-1.0", grad: write}
+
+  - id: where-scalar-empty-leaves-gradient-unwritten
+    calls: mx.np.where
+    ops: where_scalar
+    versions: '>=1.7,<2'
+    kind: value
+    when: not condition.size and grad == ["write"]
+    where: got == buffer
+    reason: When the result has no elements, the array's gradient keeps what its buffer held.
+    witness: {dtype: float32+bool, inputs: {x: [1]}, shapes: {condition: 0}, attrs: "value=-1.0", grad: write}
+
+  - id: where-scalar-adds-scratch-memory-to-gradient
+    calls: mx.np.where
+    ops: where_scalar
+    versions: '>=1.7,<2'
+    kind: value, nonfinite
+    when: grad == ["add"] and x.size < condition.size
+    arbitrary: It depends on what earlier calls left in scratch memory.
+    reason: >-
+      With grad_req="add", an array that was broadcast against the condition also gets whatever
+      MXNet's scratch memory held.
+    witness: {dtype: float32+bool, inputs: {condition: [true, false], x: [1]}, attrs: "value=-1.0", grad: add, intermittent: true}
 
   - id: where-adds-scratch-memory-to-gradient
     calls: mx.np.where
@@ -20,6 +41,7 @@ issues:
     kind: [value, nonfinite]
     when: grad == ["add"]
     where: want.shape != np.broadcast_shapes(condition.shape, x.shape, y.shape)
+    arbitrary: It depends on what earlier calls left in scratch memory.
     reason: >-
       With grad_req="add", a branch that was broadcast also gets whatever MXNet's scratch memory
       held, such as the other branch's gradient.
@@ -78,6 +100,7 @@ issues:
     versions: "<2"
     kind: value
     when: indices.size == 0 and grad == ["write"]
+    where: got == buffer
     reason: With no indices, the gradient's buffer keeps its old values and is not set to zero.
     witness: {dtype: float32+int32, inputs: {x: [1, 2]}, shapes: {indices: "0"}, attrs: "axis=0", grad: write}
 
@@ -109,7 +132,7 @@ issues:
     versions: "<2"
     kind: value
     when: U == "int64"
-    where: (abs(indices) >= 2**31).reshape(want.shape)
+    where: (abs(indices) >= 2**31).reshape(want.shape) & as_if(indices=indices.astype("int32"))
     reason: An int64 index is cut to 32 bits before it is clipped or wrapped.
     witness: {dtype: float32+int64, inputs: {x: [[1, 2]], indices: [4294967296]}}
 
@@ -141,6 +164,12 @@ issues:
     versions: ">=1.7"
     kind: value
     when: (indices < 0).any() and grad != ["null"]
+    where: >-
+      abs(got - added_to - np.bincount( np.maximum(1 + np.arange(row := np.prod(x.shape[(axes :=
+      indices.shape[index_axis]):], dtype=int)) + (np.moveaxis(indices.astype(int), index_axis, -1)
+      @ np.array(x.strides[:axes]) // x.itemsize)[..., None], 0).ravel(), cotangents[0].ravel(),
+      x.size + 1 )[1:].reshape(x.shape)) <= 2 * bound.max() + np.finfo(dtype).eps *
+      abs(cotangents[0]).sum()
     reason: >-
       The forward pass counts a negative index from the end, and the backward pass does not. It adds
       to the wrong element, or to memory before the gradient's buffer.
@@ -151,6 +180,7 @@ issues:
     ops: subscript_arrays
     kind: value
     when: (-1 in key or any((one < 0).any() for one in inputs[1:])) and grad != ["null"]
+    where: abs(got - added_to).sum() <= 1.01 * abs(cotangents[0]).sum() + bound.sum()
     reason: >-
       Indexing with arrays uses gather_nd, whose backward pass adds a negative index's gradient to
       the wrong element, or to memory before the buffer.
@@ -221,7 +251,9 @@ issues:
     ops: unravel_index
     versions: "<2"
     kind: value
-    where: indices >= 2**31
+    where: >-
+      (indices >= 2**31) & (np.tensordot(np.cumprod((1, *shape[:0:-1]))[::-1], got, 1) ==
+      indices.astype("int32"))
     reason: A flat index is cut to 32 bits before it is divided.
     witness: {dtype: int64, inputs: {indices: [4900070001]}, attrs: "shape=(70001,70001)"}
 
@@ -373,6 +405,7 @@ issues:
     ops: broadcast_to
     kind: value
     when: 0 in shape and grad == ["write"]
+    where: got == buffer
     reason: When the result is empty, the gradient's buffer keeps its old values and is not set to zero.
     witness: {dtype: float32, inputs: {x: [1]}, attrs: "shape=(0,)", grad: write}
 
@@ -392,7 +425,7 @@ issues:
     versions: ">=1.7,<2"
     kind: value
     when: dtype in ("int8", "uint8", "float16")
-    where: (got != want) & (want.astype(dtype) != want)
+    where: (want.astype(dtype) != want) & (got == want.astype(dtype).astype(got.dtype))
     reason: argmax keeps the position in the input's dtype, which cannot hold a long axis's.
     witness: {dtype: int8, inputs: {x: [
       0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
@@ -415,8 +448,8 @@ issues:
     kind: [value, nonfinite]
     when: isnan(x).any()
     where: >-
-      (output == "out" or output.endswith("values"))
-      and (axis is None or isnan(x).any(axis, keepdims=True))
+      (output == "out" or output.endswith("values")) and (axis is None or isnan(x).any(axis,
+      keepdims=True)) & (isnan(got) | np.isin(got, x))
     reason: >-
       A NaN is not ranked first or last, but breaks the ordering, so that the other elements of its
       line may be wrong too.

@@ -10,6 +10,7 @@ anchors:
   - &overwrites
     kind: value
     when: grad == ["add"]
+    where: close(got, want - added_to)
     reason: With grad_req="add" the gradient replaces what its buffer held.
   - &no_gradient
     kind: raises
@@ -37,6 +38,7 @@ anchors:
     reason: A Python float is passed as text, and MXNet cannot parse a NaN or an infinity there.
   - &scalar_at_several
     kind: raises, crash, value, nonfinite
+    arbitrary: The inserted values are read from a tensor that does not exist.
     message: data type do not match|Check failed|the worker (died|exited)
     reason: >-
       A Python number can be inserted at only one place. For more, MXNet reads a tensor that is

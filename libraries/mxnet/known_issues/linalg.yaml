@@ -21,7 +21,7 @@ issues:
     versions: ">=1.7"
     calls: mx.np.linalg.pinv, mx.np.linalg.eig, mx.np.linalg.eigvals, mx.np.linalg.eigh, mx.np.linalg.eigvalsh
     kind: value
-    where: (got == 0) | ("add" in grad)
+    where: got == added_to
     reason: >
       These functions have no backward pass. They give a gradient of zeros and no error, so
       nothing before them trains. mx.nd.linalg.syevd and mx.np.linalg.svd do have one.
@@ -32,36 +32,50 @@ issues:
     calls: mx.nd.linalg_det, mx.nd.linalg_slogdet, mx.np.linalg.det, mx.np.linalg.slogdet
     kind: value, nonfinite
     when: a.shape[-1] == 0
+    arbitrary: The result is memory that nothing has written.
     reason: The determinant of a 0 by 0 matrix is 1, but the output is left uninitialised.
     witness: {dtype: float32, shapes: {a: 0x0}}
 
   - <<: *add
     id: factorisation-add
-    calls: mx.nd.linalg_inverse, mx.nd.linalg_gelqf, mx.nd.linalg.syevd
+    calls: mx.nd.linalg_inverse, mx.nd.linalg.syevd
+    where: got == buffer
+    witness: {dtype: float32, inputs: *matrix, grad: add}
+  - <<: *add
+    id: gelqf-add
+    calls: mx.nd.linalg_gelqf
+    arbitrary: The gradient and the backward pass's own workspace share the same scratch memory.
     witness: {dtype: float32, inputs: *matrix, grad: add}
   - <<: *add
     id: inv-add
     versions: ">=1.7"
     calls: mx.np.linalg.inv
+    where: got == buffer
     witness: {dtype: float32, inputs: *matrix, grad: add}
   - <<: *add
     id: tensorinv-add
     versions: ">=1.7"
     calls: mx.np.linalg.tensorinv
+    where: close(got, want - added_to)
     witness: {dtype: float32, inputs: *matrix, attrs: ind=1, grad: add}
   - <<: *add
     id: solve-add
     versions: ">=1.7"
     calls: mx.np.linalg.solve
+    where: close(got, want - added_to)
     witness: {dtype: float32, inputs: *triangle, grad: add}
   - <<: *add
     id: trsm-add
     calls: mx.nd.linalg_trsm
+    arbitrary: >-
+      The gradients are computed in the same scratch memory, where they overwrite each other.
     witness: {dtype: float32, inputs: *triangle, grad: add}
   - <<: *add
     id: trmm-add
     calls: mx.nd.linalg_trmm
     where: output == "grad_a"
+    arbitrary: >-
+      The gradients are computed in the same scratch memory, where they overwrite each other.
     witness: {dtype: float32, inputs: *triangle, grad: add}
 
   - <<: *empty_batch
@@ -125,7 +139,7 @@ issues:
     calls: mx.np.linalg.solve
     kind: value
     when: b.size == 0 and grad[0] == "write"
-    where: output == "grad_a"
+    where: output == "grad_a" and got == buffer
     reason: When b has no columns, a's gradient should be zeros, but keeps what its buffer held.
     witness: {dtype: float32, inputs: *matrix, shapes: {b: 2x0}, grad: write}
 
@@ -152,7 +166,8 @@ issues:
     calls: mx.np.linalg.norm
     kind: dtype, value
     when: dtype in integers
-    where: got == np.trunc(got)
+    where: >-
+      (got == np.trunc(got)) & (got >= 0) & (got <= (abs(x).max() if ord == -1 else want + bound))
     reason: The norm of integers is computed and returned in their dtype. Cast to a float first.
     witness: {dtype: int32, inputs: {x: [1, 1]}}
 
@@ -169,7 +184,7 @@ issues:
     calls: mx.np.linalg.norm
     kind: value
     when: ord == 0 and not isfinite(x).all()
-    where: got < want
+    where: (got < want) & (got >= 0) & (got == np.trunc(got))
     reason: The count of non-zero elements is too low where there is a NaN or an infinity.
     witness: {dtype: float32, inputs: {x: [nan, 1]}, attrs: ord=0}
 
@@ -188,6 +203,7 @@ issues:
     checks: gradient
     kind: value, nonfinite
     when: ord in ("inf", "-inf") and axis is None and x.ndim == 2
+    where: as_if(x=x.reshape(-1))
     reason: With no axis, a matrix's infinity norm is its extreme element, and not its extreme row sum.
     witness: {dtype: float32, inputs: {x: [[1, 2], [3, 4]]}, attrs: ord="inf"}
 
@@ -197,6 +213,10 @@ issues:
     checks: gradient
     kind: shape, value, nonfinite, raises
     when: ord in (1, -1, "inf", "-inf") and axis == (-2, -1) and not keepdims
+    where: >-
+      abs(got - added_to) <= abs(cotangents[0]).max() + bound if grad else close(got, (np.min if ord
+      in (-1, "-inf") else np.max)( abs(x.astype(float)).sum(-2 if ord in (1, -1) else -1),
+      -2).reshape(got.shape), ulps=4)
     message: ^shape is|cannot reshape array|Shape size mismatch
     reason: The 1 and infinity norms of matrices reduce the wrong axis when the axes are negative.
     witness: {dtype: float32, shapes: {x: 2x3x4}, attrs: "ord=1,axis=(-2,-1)"}
@@ -218,6 +238,10 @@ issues:
     when: >
       x.ndim > 1 and type(axis) is not int
       and (ord in (2, -2, inf, -inf) or (ord in (1, -1) and axis is None))
+    where: >-
+      close(got, want * (factor := np.expand_dims( cotangents[0].reshape(np.delete(x.shape, axis or
+      (0, 1))), axis or (0, 1))), ulps=2) | (abs(ord) == 2) & (abs(got) <= abs(cotangents[0]).max()
+      ** 2 + bound)
     reason: >
       The gradients of the matrix norms that pick a row, a column or a singular value are wrong.
       Build these from sum, max and svd.
@@ -229,6 +253,7 @@ issues:
     calls: mx.np.linalg.norm
     when: >
       "add" in grad and ord not in ("inf", "-inf") and not (ord in (1, -1) and type(axis) is tuple)
+    arbitrary: It depends on what earlier calls left in scratch memory.
     witness: {dtype: float32, inputs: {x: [3, 4]}, grad: add}
 
   - id: linalg-norm-backward-refuses-float16

@@ -4,21 +4,41 @@ issues:
     calls: mx.nd.softmax_cross_entropy
     kind: [value, nonfinite]
     when: (x.max(1) - x[range(len(x)), label.astype(int)] > (9 if dtype == "float16" else 12)).any()
-    where: got < want if dtype != "float16" else isinf(got)
+    where: >-
+      (got < want) & (got >= np.minimum(want, 18.4) - bound) if dtype != "float16" else isinf(got)
     reason: >-
       The loss is taken from the rounded probability, clamped at 1e-8: no row adds more than 18.4,
       and in float16 a confidently wrong row gives infinity. Use log_softmax and pick.
     witness: {dtype: float32, inputs: {x: [[0, 50]], label: [0]}}
   - id: output-layers-overwrite-added-gradient
-    calls: mx.nd.SoftmaxOutput, mx.nd.SVMOutput
+    calls: mx.nd.SoftmaxOutput
     kind: value
     when: grad == ["add"]
+    # SoftmaxOutput's gradient with all four of its defects, since one case may meet several.
+    where: &softmax_slope >-
+      abs(got - (slope := (want_if(smoothing=0.0 if over == "channels" else smoothing) - added_to) /
+      np.prod( x.shape[2:] if over == "channels" and label.shape != x.shape and normalization !=
+      "valid" else x.shape[1:-1] if over == "last" and normalization == "batch" else ()))) <= 2 *
+      bound + 2e-7 * (abs(slope) + smoothing)
     reason: With grad_req='add', the gradient replaces the buffer's contents.
+    witness: {dtype: float32, inputs: {x: [[0.5, 0.25]], label: [1]}, grad: add}
+
+  - id: svm-output-overwrites-added-gradient
+    calls: mx.nd.SVMOutput
+    kind: value
+    when: grad == ["add"]
+    where: close(got, want - added_to)
+    reason: With grad_req=add, the gradient replaces the buffer's contents.
     witness: {dtype: float32, inputs: {x: [[0.5, 0.25]], label: [1]}, grad: add}
   - id: regression-outputs-garble-added-gradient
     calls: mx.nd.LinearRegressionOutput, mx.nd.LogisticRegressionOutput, mx.nd.MAERegressionOutput
     kind: value
     when: grad == ["add"]
+    where: >-
+      abs(got - (1 + (scale := grad_scale / x[0].size)) * (buffer + (slope := where(x >
+      label.reshape(x.shape), 1, -1) if op == "mae_regression_output" else (want - buffer) /
+      scale))) <= 4 * max(np.finfo(dtype).eps, 2**-23) * (1 + scale) * (1 + abs(buffer) +
+      abs(slope))
     reason: >-
       With grad_req='add', the scaling is added too: the buffer ends as (buffer + gradient) times
       (1 + grad_scale/m).
@@ -70,6 +90,7 @@ issues:
     checks: gradient
     kind: [value, nonfinite]
     when: dtype == "float32" and x.ndim == 4 and over == "rest"
+    where: abs(got) <= grad_scale + bound if grad else as_if(over="last")
     reason: At rank 4, the oneDNN kernel normalises over the last axis and not over each whole example.
     witness: {dtype: float32, shapes: {x: 1x2x1x2, label: 1x2x1x2}}
   - id: softmax-output-refuses-flattened-label
@@ -86,7 +107,7 @@ issues:
     calls: mx.nd.SoftmaxOutput
     kind: value
     when: over == "channels" and label.shape != x.shape and normalization != "valid"
-    where: smoothing or np.isclose(got * np.prod(x.shape[2:]), want, rtol=0.01, atol=0.01)
+    where: *softmax_slope
     reason: >-
       With multi_output, the normalizations 'null' and 'batch' also divide the gradient by the
       number of positions, where the docstring says that 'null' does nothing.
@@ -95,6 +116,7 @@ issues:
     calls: mx.nd.SoftmaxOutput
     kind: value
     when: over == "channels" and smoothing > 0
+    where: *softmax_slope
     reason: With multi_output, smooth_alpha has no effect.
     witness:
       dtype: float32
@@ -105,13 +127,14 @@ issues:
     calls: mx.nd.SoftmaxOutput
     kind: value
     when: over == "last" and normalization == "batch"
-    where: np.isclose(got * np.prod(x.shape[1:-1]), want, rtol=0.01, atol=0.01)
+    where: *softmax_slope
     reason: With preserve_shape, 'batch' divides by the number of all labels, not by the batch size.
     witness: {dtype: float32, shapes: {x: 1x2x2, label: 1x2}, attrs: "over=last,normalization=batch", grad: write}
   - id: make-loss-miscounts-batch
     calls: mx.nd.MakeLoss
     kind: value
     when: normalization == "batch" and x.ndim != 2
+    where: close(got, grad_scale / np.prod(x.shape[:-1]) + added_to)
     reason: >-
       'batch' divides by the product of all axes but the last. A vector of losses, one for each
       example, is thus not normalised at all.

@@ -5,12 +5,13 @@ anchors:
   - &unwritten
     kind: value, nonfinite
     when: '"write" in grad and not (a.size and b.size)'
-    where: want == 0
+    where: (want == 0) & (got == buffer)
     reason: >
       When the product is empty, the backward pass returns without writing the other operand's
       gradient, which should be zeros. Its buffer keeps what it held.
   - &scratch
     kind: value, nonfinite
+    arbitrary: It depends on what earlier calls left in scratch memory.
     reason: >
       With grad_req="add", the backward pass adds to uninitialised scratch memory and not to the
       gradient's buffer, so the result is arbitrary. Use "write" and sum the gradients yourself.
@@ -30,7 +31,7 @@ issues:
     when: >
       grad[0] == "write" and any(
         term.count(letter) > 1 for term in equation.split("->")[0].split(",") for letter in "ij")
-    where: want == 0
+    where: (want == 0) & (got == buffer)
     reason: >
       For an operand with a repeated letter, only the diagonal of the gradient is written. The
       rest, which should be zeros, keeps what the buffer held.
@@ -41,7 +42,11 @@ issues:
     kind: value
     when: >
       equation in ("ij,ij->ij", "...j,...j->...") and operands[0].shape != operands[1].shape
-    where: 1 in got.shape
+    where: >-
+      1 in got.shape and abs(got - added_to - np.sum( terms := (cotangents[0][..., None] if "..." in
+      equation else cotangents[0])[..., *map(slice, got.shape)] * operands[got.shape ==
+      operands[0].shape], tuple(i for i in range(-terms.ndim, 0) if i < -got.ndim or got.shape[i] ==
+      1), ).reshape(got.shape)) <= 4 * bound.max()
     reason: >
       Where an operand's axis of size 1 is broadcast along an axis of the output, its gradient is
       not summed over that axis. Broadcast the operand first.
@@ -59,6 +64,7 @@ issues:
       optimize and "add" in grad and dtype != "float16" and "ii" not in equation
       and sum("j" in term for term in equation.split("->")[0].split(",")) + ("ij,ik" in equation) > 1
       and not equation.endswith("->ij")
+    arbitrary: It depends on what earlier calls left in scratch memory.
     reason: >
       With optimize=True, contractions that go through tensordot do not add to the gradient's
       buffer under grad_req="add".
@@ -70,7 +76,18 @@ issues:
 
   - <<: *unwritten
     id: product-gradient-beside-an-empty-operand-unwritten
-    calls: mx.np.dot, mx.np.inner, mx.np.outer
+    calls: mx.np.dot, mx.np.inner
+    witness: {dtype: float32, shapes: {a: 0x2, b: 2x2}, grad: write}
+
+  - id: outer-gradient-beside-an-empty-operand-unwritten
+    calls: mx.np.outer
+    kind: value, nonfinite
+    when: '"write" in grad and not (a.size and b.size)'
+    where: want == 0
+    arbitrary: It is copied from a temporary array that nothing has written.
+    reason: >-
+      When the product is empty, the backward pass does not write the other operand's gradient,
+      which should be zeros.
     witness: {dtype: float32, shapes: {a: 0x2, b: 2x2}, grad: write}
   - <<: *unwritten
     id: einsum-gradient-beside-an-empty-operand-unwritten
@@ -128,7 +145,9 @@ issues:
     calls: mx.np.matmul
     kind: value
     when: a.ndim > b.ndim > 2 and a.shape[-3] == 1 < b.shape[-3]
-    where: output == "grad_a"
+    where: >-
+      output == "grad_a" and abs(got - added_to - (cotangents[0] @ b.astype(float).swapaxes(-1,
+      -2)).reshape(-1, *a.shape).sum(0)) <= 4 * bound.max()
     reason: >
       When a is broadcast along a batch axis that is not its first, its gradient is summed over
       the wrong matrices. Broadcast a first.
@@ -190,5 +209,6 @@ issues:
     kind: value, nonfinite
     when: a.shape[-2 if transpose else -1] == 0
     where: want == 0
+    arbitrary: The result is memory that nothing has written.
     reason: A sum of no products should be 0, but the output is left uninitialised.
     witness: {dtype: float64, shapes: {a: 2x0}}

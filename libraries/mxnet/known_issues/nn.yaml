@@ -39,7 +39,7 @@ issues:
     calls: mx.nd.Convolution, mx.npx.convolution, mx.nd.Deconvolution, mx.npx.deconvolution
     kind: value
     when: not len(x) and "write" in grad
-    where: output == "grad_w"
+    where: output == "grad_w" and got == buffer
     reason: An empty batch leaves the weight's gradient buffer as it was, instead of writing zeros.
     witness: {dtype: float64, shapes: {x: 0x1x2x2, w: 1x1x1x1}, grad: write}
 
@@ -48,7 +48,7 @@ issues:
     versions: "<2"
     kind: value
     when: not len(x) and "write" in grad
-    where: output == "grad_w"
+    where: output == "grad_w" and got == buffer
     reason: An empty batch leaves the weight's gradient buffer as it was, instead of writing zeros.
     witness: {dtype: float64, shapes: {x: 0x1x2x2, w: 1x1x1x1}, grad: write}
 
@@ -57,7 +57,7 @@ issues:
     ops: upsample_filtered
     kind: value
     when: not len(x) and "write" in grad
-    where: output == "grad_w"
+    where: output == "grad_w" and got == buffer
     reason: An empty batch leaves the bilinear weight's gradient buffer as it was, instead of writing zeros.
     witness: {dtype: float64, shapes: {x: 0x1x2x2, w: 1x1x1x1}, attrs: scale=1, grad: write}
 
@@ -68,7 +68,7 @@ issues:
     when: >-
       "add" in grad and (dtype != "float32" or options.get("onednn") == "off")
       and set(w.shape[2:]) == {1} and set(stride or [1]) == {1} and not any(pad or [])
-    where: output == "grad_x"
+    where: output == "grad_x" and close(got, want - added_to)
     reason: Without oneDNN, as in float64, a 1x1 convolution overwrites the data's gradient despite grad_req='add'.
     witness: {dtype: float64, shapes: {x: 1x1x2x2, w: 1x1x1x1}, grad: add}
 
@@ -77,7 +77,9 @@ issues:
     versions: "<2"
     kind: value
     when: stride and dilate and any(s > 1 and d > 1 for s, d in zip(stride, dilate))
-    where: output == "grad_x"
+    where: >-
+      output == "grad_x" and abs(got - added_to) <= abs(cotangents[0]).max() * abs(w).sum((0, 2,
+      3)).max() + bound
     reason: Along an axis with both a stride and a dilation, the data's gradient goes to the wrong elements.
     witness: {dtype: float32, shapes: {x: 1x1x1x7, w: 1x1x1x2}, attrs: "stride=(1,2),dilate=(1,3)", grad: write}
 
@@ -89,6 +91,10 @@ issues:
     when: >-
       (dtype != "float32" or options.get("onednn") == "off")
       and stride and dilate and any(s > 1 and d > 1 for s, d in zip(stride, dilate))
+    where: >-
+      ~(abs(got) > abs(x).max() * np.moveaxis(abs(w), 1, 0).reshape(w.shape[1], -1).sum(1).max() +
+      (0 if bias is None else abs(bias).max()) + bound) & (isfinite(got) | (not
+      all(isfinite(one).all() for one in inputs)))
     reason: Without oneDNN, as in float64, an axis with both a stride and a dilation gets wrong values.
     witness: {dtype: float64, inputs: {x: [[[1, 2]]], w: [[[3, 4]]]}, attrs: "stride=(2,),dilate=(3,)"}
 
@@ -118,6 +124,7 @@ issues:
     versions: ">=1.7"
     kind: value
     when: len(kernel) == 3 and size[-1] == 1
+    where: (got == buffer) | (abs(got - added_to) <= abs(cotangents[0]).max() + bound)
     reason: >-
       A 3-D col2im passes its checks if the last size is 1, but its gradient is then computed as
       for 2-D, and is wrong.
@@ -137,7 +144,8 @@ issues:
     calls: mx.nd.Pooling, mx.npx.pooling
     ops: max_pool
     kind: nonfinite
-    where: isnan(want) & ~isnan(got)
+    where: >-
+      isnan(want) & (got == np.maximum(want_if(x=where(isnan(x), -inf, x)), np.finfo(dtype).min))
     reason: Max pooling passes over a NaN, and gives the largest of the other values.
     witness: {dtype: float32, inputs: {x: [[[[nan, 1]]]]}}
 
@@ -187,7 +195,9 @@ issues:
     ops: max_pool
     kind: value
     when: pad
-    where: x < 0
+    where: >-
+      (x < 0) & (close(got, added_to) | (abs(got - want) <= abs(cotangents[0]).max() *
+      (np.prod(np.ceil(np.divide(kernel, stride or 1))) - 1) + bound))
     reason: A negative window at the border sends its gradient to the zero padding.
     witness: {dtype: float32, inputs: {x: [[[[-1]]]]}, attrs: "kernel=(3,3),pad=(1,1)", grad: write}
 
@@ -199,7 +209,10 @@ issues:
     kind: value
     when: rounding == "ceil" and any((n + 2 * p - k) % s for n, p, k, s in zip(x.shape[2:], pad or (0, 0), kernel, stride))
     # The last windows, or the elements under them.
-    where: (np.indices(got.shape)[2:] >= np.reshape(np.subtract(got.shape[2:], kernel if grad else 1), (2, 1, 1, 1, 1))).any(0)
+    where: >-
+      (np.indices(got.shape)[2:] >= np.reshape(np.subtract(got.shape[2:], kernel if grad else 1),
+      (2, 1, 1, 1, 1))).any(0) & (abs(got - want) <= abs(cotangents[0]).max() * np.prod(kernel) if
+      grad else (got / want <= 1) & (got / want >= 0.99 / np.prod(kernel)))
     reason: With the `full` convention, a last window that overhangs is divided by the whole kernel's size, unlike Caffe's and Pooling's.
     witness: {dtype: float32, shapes: {x: 1x1x2x3}, attrs: "kernel=(2,2),stride=(2,2),rounding=ceil"}
 
@@ -227,7 +240,7 @@ issues:
   - id: roi-pooling-drops-nan
     calls: mx.nd.ROIPooling, mx.npx.roi_pooling
     kind: nonfinite
-    where: isnan(want) & ~isnan(got)
+    where: isnan(want) & (np.isin(got, x) | (got == np.finfo("float32").min) | (got == -inf))
     reason: A bin's maximum passes over a NaN.
     witness: {dtype: float32, inputs: {x: [[[[nan, 1]]]], regions: [[0, 0, 0, 1, 0]]}, attrs: "bins=(1,1)"}
 
@@ -242,6 +255,7 @@ issues:
     calls: mx.nd.SpatialTransformer
     kind: value
     when: '"add" in grad'
+    where: close(got, want - added_to)
     reason: With grad_req='add', both gradients overwrite their buffers.
     witness: {dtype: float32, shapes: {x: 1x1x2x2}, inputs: {theta: [[0.5, 0, 0, 0, 0.5, 0]]}, attrs: "size=(2,2)", grad: add}
 

@@ -91,6 +91,7 @@ issues:
     modes: hybridized
     kind: [value, nonfinite, unwritten]
     when: mode == "hybridized"
+    arbitrary: The result is memory that nothing has written.
     reason: A graph that uses the mean and std, but not the normalised output, gets uninitialised memory for both.
     witness: {dtype: float32, inputs: {x: [[1, 4]]}, shapes: {gamma: 2, beta: 2}, attrs: axis=-1}
 
@@ -128,6 +129,7 @@ issues:
     checks: forward, gradient
     kind: [value, nonfinite]
     when: x.ndim == 1 and x.size > 1
+    where: as_if(x=x[:, None])
     reason: A vector is documented to be divided by its norm, but each element is divided by its own size.
     witness: {dtype: float32, inputs: {x: [3, 4]}, attrs: over=sample}
 
@@ -145,6 +147,7 @@ issues:
     target: device == "cpu" and options.get("onednn") == "off"
     kind: value
     when: '"add" in grad'
+    where: close(got, want - added_to)
     reason: Without oneDNN, the gradient overwrites its buffer despite grad_req='add'.
     witness: {dtype: float32, shapes: {x: 1x1x1x1}, attrs: width=1, grad: add}
 
@@ -154,6 +157,7 @@ issues:
     target: device == "cpu" and options.get("onednn") != "off" and facts["avx512"] == "yes"
     kind: [value, crash]
     when: dtype == "float32" and x.shape[1:] == (1, 1, 1) and beta == 0.75 and width <= 15
+    arbitrary: It is computed from memory outside the tensors.
     reason: With oneDNN's AVX-512 kernels, the backward pass of a single channel and pixel goes out of bounds, giving garbage or a crash.
     witness: {dtype: float32, shapes: {x: 1x1x1x1}, attrs: width=3, grad: write}
 
@@ -178,6 +182,10 @@ issues:
     calls: mx.nd.SoftmaxActivation
     kind: value
     when: x.ndim > 2 and axis % x.ndim == x.ndim - 1
+    where: >-
+      abs(got - added_to - (p := (e := np.exp(x - x.max(-1, keepdims=True), dtype=float)) /
+      e.sum(-1, keepdims=True)) * (cotangents[0] - (p * cotangents[0]).sum(1, keepdims=True))) <=
+      bound + 1e-5 * p * (1 + abs(p * cotangents[0]).sum(1, keepdims=True)) + 1e-37
     reason: In `instance` mode above rank 2, the forward pass works along the last axis and the backward pass along the channels.
     witness: {dtype: float32, inputs: {x: [[[0.5, 1], [2, 1]]]}, grad: write}
 
@@ -205,7 +213,7 @@ issues:
     target: *onednn
     kind: nonfinite
     when: dtype == "float32" and temperature is None
-    where: isnan(want) & ~isnan(got)
+    where: isnan(want) & (got >= 0) & (got <= 1)
     reason: With oneDNN, a row that holds a NaN or +inf comes out as ordinary numbers.
     witness: {dtype: float32, inputs: {x: [[1, nan, 2]]}}
 

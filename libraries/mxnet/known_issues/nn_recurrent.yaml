@@ -13,6 +13,7 @@ issues:
     checks: forward, gradient
     kind: [raises, value, nonfinite, crash]
     when: dtype == "float32"
+    arbitrary: The result is memory that nothing has written.
     message: data.size\(\) == num_
     reason: With MXNET_MKLDNN_ENABLED=0, a float32 RNN fails an internal check or returns uninitialised memory.
     witness: {dtype: float32, shapes: {x: 1x1x1, weights: 4, h: 1x1x1}, attrs: cell=tanh}
@@ -81,7 +82,7 @@ issues:
     ops: rnn
     kind: nonfinite
     when: cell == "relu"
-    where: isnan(want) & ~isnan(got)
+    where: isnan(want) & isfinite(got) & (got >= 0)
     reason: The ReLU cell turns a NaN into 0 and carries on.
     witness: {dtype: float64, inputs: {x: [[[nan]]]}, shapes: {weights: 4, h: 1x1x1}, attrs: cell=relu}
 
@@ -102,7 +103,9 @@ issues:
     device: cpu
     kind: value
     when: dtype == "float64" and cell in ("relu", "tanh") and len(h) > 2 * (1 + bidirectional)
-    where: output == "grad_weights"
+    where: >-
+      output == "grad_weights" and abs(got - want) <= 2 * (abs(want).max() +
+      abs(cotangents[0]).max())
     reason: With three layers or more, the input weights of the inner ones get wrong gradients.
     witness: {dtype: float64, inputs: {x: [[[1]]], weights: [0.5, -0.25, 0.75]}, shapes: {weights: 12, h: 3x1x1}, attrs: cell=tanh, grad: write}
 
@@ -112,7 +115,8 @@ issues:
     device: cpu
     kind: [value, nonfinite]
     when: dtype == "float64" and cell != "lstm" and grad == ["write", "null"]
-    where: output == "grad_x"
+    where: >-
+      output == "grad_x" and abs(got - want) <= 2 * (abs(want).max() + abs(cotangents[0]).max())
     reason: When the parameters and the state have grad_req='null', the data's gradient is wrong.
     witness: {dtype: float64, inputs: {weights: [0.5]}, shapes: {x: 2x1x1, weights: 4, h: 1x1x1}, attrs: cell=tanh, grad: write+null}
 
@@ -123,6 +127,7 @@ issues:
     kind: [value, nonfinite]
     when: dtype == "float64" and grad[0] == "null" and len(h) > 1 + bidirectional
     where: output != "grad_x"
+    arbitrary: The lower layers read their cotangent from memory that nothing has written.
     reason: When the data has grad_req='null', as is usual, nothing flows back between layers, and all but the last get wrong gradients.
     witness: {dtype: float64, inputs: {weights: [0.5]}, shapes: {x: 2x1x1, weights: 8, h: 2x1x1}, attrs: cell=tanh, grad: null+write}
 
@@ -133,6 +138,7 @@ issues:
     kind: [value, nonfinite]
     when: dtype == "float64" and grad[0] == "null" and len(h) > 1 + bidirectional
     where: output != "grad_x"
+    arbitrary: The lower layers read their cotangent from memory that nothing has written.
     reason: When the data has grad_req='null', as is usual, nothing flows back between layers, and all but the last get wrong gradients.
     witness: {dtype: float64, inputs: {weights: [0.5]}, shapes: {x: 2x1x1, weights: 32, h: 2x1x1, c: 2x1x1}, grad: null+write}
 

@@ -5,6 +5,7 @@ anchors:
   - &clip_of_zero
     kind: value, nonfinite
     when: clip == 0
+    where: as_if(clip=5e-324)
     reason: >
       A clipping limit of 0 is documented to turn clipping off, but clips every value to 0.
       Pass -1.
@@ -23,14 +24,18 @@ anchors:
   - &decay_of_the_new_weight
     kind: value
     when: wd != 0
-    where: output == "new_velocity"
+    where: >-
+      output == "new_velocity" and close(got, want - lr * wd * (answers[-1] - inputs[3] if
+      len(inputs) == 4 else answers[0] - weight.astype(float)), ulps=2)
     reason: >
       The weight is overwritten before the momentum is computed, so the momentum's weight decay
       is that of the new weight, and differs from the one in the step just taken.
   - &nan_has_no_sign
     kind: nonfinite
     when: isnan(gradient).any()
-    where: isnan(want) & isfinite(got) & (output != "new_mean")
+    where: >-
+      isnan(want) & (output != "new_mean") & (abs(got - weight) <= lr * abs(weight) +
+      np.spacing(abs(weight)))
     reason: The sign of NaN is taken as 0, so a NaN gradient leaves the weight as if all were well.
 
 issues:
@@ -65,6 +70,9 @@ issues:
   - <<: *clip_of_zero
     id: signum-clips-at-zero
     calls: mx.nd.signum_update
+    where: >-
+      close(got, where(output == "new_mean", state := momentum * mean.astype(float) - (1 - momentum)
+      * wd * weight, (1 - lr * decoupled_wd) * weight.astype(float) + lr * np.sign(state)), ulps=2)
     witness:
       dtype: float16
       shapes: {weight: 1, gradient: 1, mean: 1}
@@ -94,6 +102,7 @@ issues:
     id: rmsprop-clips-at-zero
     calls: mx.nd.rmsprop_update
     when: clip == 0 or clip_weight == 0
+    where: as_if(clip=clip or 5e-324, clip_weight=clip_weight or 5e-324)
     witness:
       dtype: float16
       shapes: {weight: 1, gradient: 1, square: 1}
@@ -102,6 +111,7 @@ issues:
     id: rmspropalex-clips-at-zero
     calls: mx.nd.rmspropalex_update
     when: clip == 0 or clip_weight == 0
+    where: as_if(clip=clip or 5e-324, clip_weight=clip_weight or 5e-324)
     witness:
       dtype: float16
       shapes: {weight: 1, gradient: 1, square: 1, mean: 1, velocity: 1}

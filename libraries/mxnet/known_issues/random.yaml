@@ -10,14 +10,18 @@ issues:
     versions: "<2"
     calls: mx.np.random.chisquare
     kind: value
-    where: output in ("fit", "mean", "variance", "independence")
+    where: >-
+      output in ("fit", "mean", "variance", "independence") and as_if(answers=[4 * one for one in
+      answers])
     reason: The gamma sampler behind it gets the scale 1/2 in place of 2. Multiply the samples by 4.
     witness: {dtype: float32+pyfloat, inputs: {seed: 0, df: 4}, attrs: "size=(1000,),numbers=all"}
   - id: multivariate-normal-transposes-its-factor
     calls: mx.np.random.multivariate_normal
     kind: value
     when: np.tril(cov, -1).any()
-    where: output in ("whitened_covariance", "fit", "mean", "variance", "independence")
+    where: >-
+      output in ("whitened_covariance", "fit", "mean", "variance", "independence") and
+      as_if(cov=(factor := np.linalg.cholesky(cov.astype(float))).swapaxes(-1, -2) @ factor)
     reason: >-
       The noise is multiplied by the transpose of the Cholesky factor, so the samples' covariance
       is LᵀL and not LLᵀ. Only a diagonal covariance comes out right.
@@ -26,7 +30,10 @@ issues:
     calls: mx.np.random.beta
     kind: value
     when: size == () and a.shape != b.shape
-    where: output in ("fit", "mean", "variance", "independence")
+    where: >-
+      output in ("fit", "mean", "variance", "independence") and not
+      np.nanmedian(abs(np.diff(np.diff( np.log((first := answers[0].astype(float).reshape(-1,
+      answers[0].shape[-1])) / (1 - first)), axis=0), axis=1))) > 0.1
     reason: >-
       Without `size`, each of the two gamma draws has the shape of its own parameter and is then
       broadcast, so the samples are not independent. Pass `size`.
@@ -95,6 +102,7 @@ issues:
     ops: random_weibull, random_power
     kind: value
     when: U in integers and (a > 1).any()
+    where: all(((one == 1) | (a <= 1)).all() for one in answers)
     reason: With an integer tensor for `a`, the exponent 1/a is truncated to 0 and every sample is 1.
     witness: {dtype: float32+int32, inputs: {seed: 0, a: [2]}, attrs: "size=(100,)"}
   - id: pareto-overflows-in-float16
@@ -102,14 +110,19 @@ issues:
     ops: random_pareto
     kind: value
     when: U == "float16" and (a < 4).any()
-    where: output == "not_finite" or (output in ("fit", "mean", "variance") and (a < 1).any())
+    where: >-
+      (output == "not_finite" or (output in ("fit", "mean", "variance") and (a < 1).any())) and not
+      isnan(answers[0]).any() and isinf(answers[0]).sum() <= 3 + (due := np.prod(size) *
+      np.sum(65504.0 ** -a.astype(float))) + 6 * due**0.5
     reason: With a float16 tensor for `a`, float32 samples above 65,504 become infinite.
     witness: {dtype: float32+float16, inputs: {seed: 0, a: [0.125]}, attrs: "size=(100,)"}
   - id: sample-generalized-negative-binomial-integer-alpha
     calls: mx.nd.sample_generalized_negative_binomial
     kind: value
     when: U in integers and (dispersion > 1).any()
-    where: output in ("fit", "mean", "variance", "independence", "same_in_next_call", "same_with_other_seed")
+    where: >-
+      output in ("fit", "mean", "variance", "independence", "same_in_next_call",
+      "same_with_other_seed") and all(((one == 0) | (dispersion <= 1)).all() for one in answers)
     reason: With an integer tensor for alpha, 1/alpha is truncated to 0 and the samples are too small.
     witness: {dtype: float32+int32, inputs: {seed: 0, mean: [4], dispersion: [2]}, attrs: "size=(1000,)"}
   - id: randint-wide-range-is-biased
@@ -117,7 +130,10 @@ issues:
     calls: mx.nd.random_randint, mx.np.random.randint
     kind: value
     when: high - low > 2**58
-    where: output in ("fit", "mean", "variance", "independence")
+    where: >-
+      output in ("fit", "mean", "variance", "independence") and ( (got - want if output == "fit"
+      else want - got if output == "mean" else got - want) > 0) & (abs(got - want) <= bound +
+      {"fit": 0.5, "mean": 0.8, "variance": 0.5}.get(output, (answers[0].size / 56) ** 0.5))
     reason: >-
       63 random bits are reduced by a modulus, so a range near 2^63 favours its low part, and a
       wider one never reaches its top.
@@ -126,7 +142,10 @@ issues:
     calls: mx.np.random.choice
     kind: value
     when: not replace and p is None
-    where: output != "outside_support" and output != "differs_with_same_seed"
+    where: >-
+      output != "outside_support" and output != "differs_with_same_seed" and all( ((picks :=
+      one.reshape(calls, -1)) == population[:picks.shape[1]]) [~np.isin(picks,
+      population[picks.shape[1]:])].all() for one in answers)
     reason: >-
       Without replacement or weights, the picks are not shuffled: an early element that is picked
       stays at its own place, and picking all gives the population in order. Shuffle the result.
@@ -232,7 +251,10 @@ issues:
   - id: multivariate-normal-ignores-the-seed
     calls: mx.np.random.multivariate_normal
     kind: value
-    where: output in ("differs_with_same_seed", "same_in_next_call", "same_with_other_seed", "independence")
+    where: >-
+      output in ("differs_with_same_seed", "same_in_next_call", "same_with_other_seed",
+      "independence")
+    arbitrary: It depends on which thread of the pool draws the samples.
     reason: >-
       It draws on a pool of threads whose generators seeding does not reach. The same seed does not
       repeat the samples, and two calls may share a stream.
@@ -266,7 +288,9 @@ issues:
     calls: mx.np.random.shuffle
     modes: hybridized
     kind: value
-    where: output != "outside_support" and output != "differs_with_same_seed"
+    where: >-
+      output != "outside_support" and output != "differs_with_same_seed" and all((one == x).all()
+      for one in answers)
     reason: A symbol cannot be changed in place, so in a hybridized block the call silently does nothing.
     witness: {dtype: float32, inputs: {seed: 0, x: [1, 2, 3]}, attrs: "calls=16"}
   - id: samplers-fail-at-rank-5
@@ -312,7 +336,8 @@ issues:
     kind: value
     # The copy is shifted by 8,128 elements or more, so a smaller sample shows little of it.
     when: &many_streams np.prod(size) * max(one.size for one in inputs) >= 9000
-    where: output == "independence"
+    # One call's n samples agree with another's, and no more: n against a bound above sqrt(56 n).
+    where: &one_copy output == "independence" and got <= (answers[0].size / 56) ** 0.5
     reason: &shared_streams >-
       The parallel streams of the seed s + 1 are mostly those of s, so a large sample from one is a
       shifted copy of the other's. Use seeds that lie far apart.
@@ -321,7 +346,7 @@ issues:
     calls: *by_tensors
     kind: value
     when: *many_streams
-    where: output == "independence"
+    where: *one_copy
     reason: *shared_streams
     witness:
       dtype: float32+float32
@@ -331,7 +356,7 @@ issues:
     calls: mx.nd.random_randint, mx.np.random.randint
     kind: value
     when: *many_streams
-    where: output == "independence"
+    where: *one_copy
     reason: *shared_streams
     witness: {dtype: int32, inputs: {seed: 0}, attrs: "high=8,size=(30000,)"}
   - id: neighbouring-seeds-share-dropout-masks
@@ -339,7 +364,7 @@ issues:
     ops: dropout
     kind: value
     when: x.size >= 9000
-    where: output == "independence"
+    where: *one_copy
     reason: *shared_streams
     witness: {dtype: float32, inputs: {seed: 0}, shapes: {x: 30000}}
   - id: logistic-is-rarely-infinite

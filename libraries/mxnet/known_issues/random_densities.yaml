@@ -8,13 +8,18 @@ issues:
   - id: pdf-uniform-ignores-the-sample
     calls: mx.nd.random_pdf_uniform
     kind: [value, nonfinite]
-    where: (isnan(want) | (want == (-inf if log else 0))) & isfinite(got)
+    where: >-
+      (isnan(want) | (want == (-inf if log else 0))) & isfinite(got) &
+      as_if(x=np.broadcast_to(low.reshape(low.shape + (1,) * (x.ndim - low.ndim)), x.shape))
     reason: The density is 1/(high - low) for every sample, outside the interval and at NaN too.
     witness: {dtype: float32, inputs: {x: [[5, 0.5]], low: [0], high: [1]}}
   - id: pdf-exponential-negative-sample
     calls: mx.nd.random_pdf_exponential
     kind: [value, nonfinite]
-    where: x < 0
+    where: >-
+      (x < 0) & close(got, (np.log if log else np.positive)((r :=
+      rate.astype(float).reshape(rate.shape + (1,) * (x.ndim - rate.ndim))) * np.exp(-r * x)),
+      ulps=8)
     reason: A negative sample gets the formula's value, which grows without limit, and not 0.
     witness: {dtype: float32, inputs: {x: [[-1]], rate: [1]}}
   - id: pdf-negative-sample-gives-nan

@@ -40,7 +40,9 @@ issues:
     versions: "<2"
     kind: value
     when: dtype == "float16" and order == 2 and x.size > 1000
-    where: x.size // want.size > 1000
+    where: >-
+      ((count := x.size // want.size) > 1000) & (got <= 1.5 * want) & (got >= want / (1 + count /
+      1024) ** 0.5)
     reason: >-
       The squares are added up one by one in float16, so the total stops growing and a long
       vector's L2 norm is far off. Cast to float32 first.
@@ -141,7 +143,9 @@ issues:
     ops: sum_as, mean_as
     kind: value
     when: T == "int64" and U in floats
-    where: abs(x.astype(float).sum(axis, keepdims=keepdims)) >= 2.0**63
+    where: >-
+      (abs(x.astype(float).sum(axis, keepdims=keepdims)) >= 2.0**63) & close(got, x.sum(axis,
+      keepdims=keepdims) / (x.size // want.size if op == "mean_as" else 1), ulps=2)
     reason: The accumulator is int64 even if `dtype` is a float, so a large sum wraps around.
     witness: {dtype: int64+float64, inputs: {x: [4611686018427387904]}, shapes: {x: 3}}
 
@@ -159,6 +163,7 @@ issues:
     ops: mean, mean_as, mean_except
     kind: value
     when: grad == ["add"] and x.size > 1
+    where: close(got, want - buffer + buffer * cotangents[0].size / x.size)
     reason: With grad_req="add", what the buffer held is divided by the count as well.
     witness: {dtype: float32+float32, inputs: {x: [1, 2]}, grad: add}
 
@@ -297,6 +302,7 @@ issues:
     ops: cumsum, cumsum_as, diff, trace
     kind: value
     when: grad == ["add"]
+    where: close(got, want - added_to)
     reason: With grad_req="add", the gradient replaces what the buffer held.
     witness: {dtype: float32+float32, inputs: {x: [[1, 2]]}, grad: add}
 
@@ -305,6 +311,7 @@ issues:
     ops: diff
     kind: value
     when: grad == ["write"] and n >= x.shape[axis]
+    where: got == buffer
     reason: When no difference is left, the gradient buffer keeps its old values instead of zeros.
     witness: {dtype: float32, inputs: {x: [1]}, grad: write}
 
@@ -334,7 +341,7 @@ issues:
     versions: ">=1.7"
     kind: value
     when: grad == ["add"]
-    where: output != "grad_x" or x.size == 1
+    where: (output != "grad_x" or x.size == 1) and close(got, want - added_to)
     reason: >-
       With grad_req="add", the gradients of `to_begin` and `to_end`, and that of an input of one
       element, replace what their buffers held.
@@ -346,6 +353,6 @@ issues:
     versions: ">=1.7"
     kind: value
     when: grad == ["null", "write"]
-    where: output != "grad_x"
+    where: output != "grad_x" and got == buffer
     reason: If the array itself needs no gradient, `to_begin` and `to_end` get none either.
     witness: {dtype: float32, inputs: {x: [1, 2], to_begin: [2]}, grad: null+write}

@@ -4,6 +4,7 @@ issues:
     calls: mx.nd.SequenceLast
     kind: [crash, value, nonfinite]
     when: lengths is None
+    arbitrary: The gradient goes to places that are read from scratch memory.
     reason: >-
       Without sequence_length, the backward pass takes its indices from scratch memory that nothing
       has written. It crashes, or loses the gradient. Pass the lengths even if all are full.

@@ -10,6 +10,7 @@ anchors:
   - &overwrites
     kind: value
     when: grad == ["add"]
+    where: close(got, want - added_to)
     reason: With grad_req="add" the gradient replaces what its buffer held.
   - &negative_axis
     kind: raises
@@ -18,7 +19,7 @@ anchors:
     reason: A negative axis fails an internal check. Count axes from the front.
   - &unwritten
     kind: value
-    where: want == 0
+    where: (want == 0) & (got == buffer)
     reason: If the result is empty, the gradient keeps its old contents where zeros belong.
   - &empty_gradient
     kind: raises
@@ -73,7 +74,7 @@ issues:
     calls: mx.np.atleast_1d, mx.np.atleast_2d, mx.np.atleast_3d
     kind: value
     when: grad != ["null"]
-    where: got == 0 if grad == ["write"] else True
+    where: got == added_to
     reason: No gradient passes, and nothing says so. Use reshape or expand_dims in training.
     witness: {dtype: float32, inputs: {x: [1, 2]}, grad: write}
 
@@ -112,6 +113,7 @@ issues:
     calls: mx.np.rot90
     kind: value
     when: k % 2 and grad != ["null"]
+    where: close(got, want_if(k=-k) - added_to)
     reason: The backward pass turns by k again and not back, so for odd k it is upside down.
     witness: {dtype: float32, inputs: {x: [[1, 2], [3, 4]]}, grad: write}
   - id: rot90-overwrites-gradient
@@ -184,6 +186,7 @@ issues:
     calls: mx.np.meshgrid
     kind: value, nonfinite
     when: not (a.size and b.size and c.size)
+    arbitrary: The result is memory that nothing has written.
     reason: If one vector is empty, the gradients of the others come from unwritten memory.
     witness: {dtype: float32, inputs: {b: [1, 2], c: [1, 2]}, shapes: {a: "0"}, grad: write}
 
@@ -240,7 +243,7 @@ issues:
     calls: mx.np.pad
     ops: pad_extreme
     kind: nonfinite
-    where: isnan(want) & ~np.pad(np.ones(x.shape, bool), width)
+    where: isnan(want) & ~np.pad(np.ones(x.shape, bool), width) & np.isin(got, x)
     reason: The maximum and minimum skip a NaN, unless it comes first.
     witness: {dtype: float32, inputs: {x: [[1, nan]]}, attrs: "width=((0, 0), (1, 0)), fill=maximum"}
 

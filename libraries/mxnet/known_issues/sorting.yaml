@@ -7,7 +7,9 @@ issues:
     versions: ">=1.7"
     kind: value, nonfinite
     when: isnan(x).any()
-    where: output != "sorted indices" and np.broadcast_to(isnan(x).any(axis, keepdims=axis is not None), want.shape)
+    where: >-
+      output != "sorted indices" and np.broadcast_to(isnan(x).any(axis, keepdims=axis is not None),
+      want.shape) & (isnan(got) | np.isin(got, x))
     reason: A NaN is not moved to the end, and the numbers around it are left out of order too.
     witness: {dtype: float32, inputs: {x: [2, nan, 1, nan, 3]}}
 
@@ -59,6 +61,7 @@ issues:
     when: >-
       dtype == "float16" and (
       np.ones(x.shape).sum(axis) * float(q.max()) * (100 if op == "quantile" else 1) > 65504).any()
+    arbitrary: It is read from memory outside the array.
     reason: >-
       The percentage times the count is computed in float16. From 656 values on it can overflow,
       and memory far outside the array is then read. Cast to float32 first.
@@ -70,7 +73,7 @@ issues:
     versions: ">=1.7"
     kind: value
     when: grad != ["null"]
-    where: (got == 0) | (grad == ["add"])
+    where: got == added_to
     reason: No gradient flows through quantile and percentile, without any error.
     witness: {dtype: float32+float32, inputs: {x: [1, 2], q: [0]}, grad: write}
 
@@ -80,7 +83,7 @@ issues:
     versions: ">=1.7"
     kind: nonfinite
     when: isnan(x).any()
-    where: isnan(want)
+    where: isnan(want) & (got >= np.nanmin(x)) & (got <= np.nanmax(x))
     reason: Where the data holds a NaN, the result is some number from a wrong order, not NaN.
     witness: {dtype: float32+float32, inputs: {x: [1, 2, nan], q: [0]}}
 

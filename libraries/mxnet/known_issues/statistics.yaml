@@ -6,7 +6,7 @@ issues:
     ops: var, std
     kind: value
     when: grad != ["null"]
-    where: (got == 0) | (grad == ["add"])
+    where: got == added_to
     reason: No gradient flows through var and std, without any error. mx.nd.moments has one.
     witness: {dtype: float32, inputs: {x: [1, 2, 4]}, grad: write}
 
@@ -16,18 +16,50 @@ issues:
     versions: ">=1.7"
     kind: dtype, value, nonfinite
     when: dtype in integers
+    where: (abs(got - want) < 2 + 1e-6 * abs(want)) | (~isfinite(want) & (got == 0))
     reason: >-
       Integer input is computed on and returned in its own dtype, truncated and overflowing,
       though the docstring promises float32. Cast it first.
     witness: {dtype: int32, inputs: {x: [1, 2]}}
+
+  - id: statistics-of-integers-overflow
+    calls: mx.np.var, mx.np.std, mx.np.average
+    ops: var, std, average
+    versions: '>=1.7'
+    kind: value, nonfinite
+    when: >-
+      dtype in integers and x.size * (2 * max(abs(one.astype(float)).max(initial=1) for one in
+      inputs)) ** 2 > np.iinfo(dtype).max
+    arbitrary: >-
+      Sums, squares and the count each overflow in the integer dtype, partly by undefined behaviour.
+    reason: >-
+      Integer input is computed on in its own dtype, where sums and squares overflow. Cast it first.
+    witness: {dtype: int8, inputs: {x: [100, 120, 20]}}
 
   - id: var-dtype-does-not-widen-the-deviations
     calls: mx.np.var
     ops: var_as
     kind: value
     when: T != U
+    where: >-
+      abs(got - want) <= bound + (1 + 1e-6 * want if T in integers else 4 * (step :=
+      float(np.finfo(T).eps)) * want + np.finfo(T).tiny + (step * abs(x.astype(float)).max()) ** 2)
     reason: The deviations and their squares are stored in the input's dtype, whatever `dtype` is.
     witness: {dtype: int32+float32, inputs: {x: [1, 2]}}
+
+  - id: var-dtype-squares-overflow
+    calls: mx.np.var
+    ops: var_as
+    kind: value
+    when: >-
+      T != U and T in integers and (T == "uint8" or max( (2 * abs(x.astype(float)).max(initial=1))
+      ** 2, x.size) > np.iinfo(T).max)
+    arbitrary: >-
+      Squares and the count each overflow in the integer dtype, partly by undefined behaviour.
+    reason: >-
+      The squared deviations and their count are stored in the input's integer dtype, and overflow
+      there.
+    witness: {dtype: int8+float32, inputs: {x: [100, 0]}}
 
   - id: statistics-of-bool-raise
     calls: mx.np.var, mx.np.std, mx.np.average
@@ -63,12 +95,13 @@ issues:
     reason: When the result is empty, an internal shape check fails or the process dies.
     witness: {dtype: float32, shapes: {x: 0x3}, attrs: "axis=1"}
 
-  - id: moments-gradient-add-overwrites
+  - id: moments-gradient-add-scales-the-buffer
     calls: mx.nd.moments
     ops: moments
     kind: value
     when: grad == ["add"]
-    reason: With grad_req="add", the gradient replaces what the buffer held.
+    where: close(got, want - buffer + buffer * cotangents[0].size / x.size)
+    reason: With grad_req="add", what the buffer held is divided by the count as well.
     witness: {dtype: float32, inputs: {x: [1, 2]}, grad: add}
 
   - id: average-of-nothing-crashes
@@ -110,6 +143,7 @@ issues:
     versions: ">=1.7"
     kind: value
     when: x.ndim == 0 and weights is not None
+    where: got == buffer
     reason: For inputs of rank 0, the backward pass writes no gradient.
     witness: {dtype: float32, inputs: {x: 2, weights: 3}, grad: write}
 
@@ -130,7 +164,9 @@ issues:
     versions: "<2"
     kind: dtype, value
     when: dtype in integers
-    where: (low % 1 or (high - low) % bins or (low < 0 and dtype == "uint8")) != 0
+    where: >-
+      (low % 1 or (high - low) % bins or (low < 0 and dtype == "uint8")) != 0 and (got ==
+      want.astype(int).astype(dtype) if output == "edges" else (got >= 0) & (got.sum() <= x.size))
     reason: >-
       For integer input the edges are truncated to that dtype, and values are then counted in the
       wrong bins. Cast the input to a float first.
@@ -174,6 +210,6 @@ issues:
     versions: ">=1.7"
     kind: value
     when: grad != ["null"]
-    where: (got == 0) | (grad == ["add"])
+    where: got == added_to
     reason: No gradient flows to the weights, without any error.
     witness: {dtype: int32+float32, inputs: {x: [0, 1], weights: [1, 2]}, grad: write}

@@ -11,7 +11,7 @@ issues:
     versions: "<2"
     kind: value
     when: dtype == "int64"
-    where: abs(x) > 2**53
+    where: (abs(x) > 2**53) & (got == want.astype(float).astype("int64"))
     reason: An int64 is converted to float64 and back, which loses digits above 2^53.
     witness: {dtype: int64, inputs: {x: [9007199254740993]}}
 
@@ -106,7 +106,7 @@ issues:
     ops: around
     kind: value
     when: dtype == "int64" and decimals < 0
-    where: abs(x) > 2**53
+    where: (abs(x) > 2**53) & (abs(got - want) <= np.spacing(abs(x.astype(float))) + 10**-decimals)
     reason: With negative decimals an int64 passes through float64, which loses digits above 2^53.
     witness: {dtype: int64, inputs: {x: [9223372036854775790]}, attrs: decimals=-1}
 
@@ -152,6 +152,7 @@ issues:
     ops: clip
     kind: value
     when: grad == ["add"]
+    where: close(got, want - added_to)
     reason: The backward pass overwrites the gradient's buffer under grad_req='add'.
     witness: {dtype: float32, inputs: {x: [0.5, 2]}, attrs: "low=0,high=1", grad: add}
 
@@ -185,7 +186,8 @@ issues:
     versions: ">=1.7"
     kind: value
     when: T == U == "float32" and grad == ["add"]
-    reason: The oneDNN path overwrites the gradient's buffer under grad_req='add'.
+    where: got == buffer
+    reason: Under grad_req=add, the oneDNN path adds nothing to the gradient's buffer.
     witness: {dtype: float32+float32, inputs: {x: [1]}, grad: add}
 
   - id: amp-multicast-onednn-rank-0

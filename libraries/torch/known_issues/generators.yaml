@@ -14,7 +14,11 @@ issues:
     calls: torch.randint
     kind: value
     when: high - low > 2**60 and 2**64 % (high - low)
-    where: output in ("fit", "mean", "variance", "independence")
+    where: >-
+      output in ("fit", "mean", "variance", "independence") and as_if(answers=[ low + (one - low) %
+      16 + np.uint64( (2**64 // (high - low) * (offset := np.float64((one - low).view("uint64"))) +
+      np.minimum(offset, float(2**64 % (high - low)))) / 2**64 * (high - low - 2.0**13) / 16
+      ).view("int64") * 16 for one in answers])
     reason: >-
       It takes 64 random bits modulo the range, so in a range near 2^63 some values are half again
       as likely as others.

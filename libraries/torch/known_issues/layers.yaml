@@ -27,7 +27,10 @@ issues:
     calls: torch.linalg.pinv
     kind: value
     when: a.size and (np.linalg.cond(a) * rcond > 1).any()
-    where: (np.linalg.cond(a) * rcond > 1)[..., None, None]
+    where: >-
+      (np.linalg.cond(a) * rcond > 1)[..., None, None] & (abs(got - added_to) <= 3 *
+      np.linalg.norm(cotangents[0], 2, (-2, -1), True) / (rcond * np.linalg.norm(a.astype(float), 2,
+      (-2, -1), True)) ** 2)
     reason: >-
       The gradient is that of a matrix whose dropped singular values are 0. Where `rtol` drops larger
       ones, it disagrees with finite differences.

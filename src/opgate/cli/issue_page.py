@@ -3,9 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 
-from opgate import catalog
-from opgate.catalog.families import ORDER
-from opgate.catalog.own import FAMILY
 from opgate.config.plan import Plan
 from opgate.library.model import KnownIssue, Library
 from opgate.report.grouping import group
@@ -24,28 +21,51 @@ def issue_page(plan: Plan) -> Iterator[str]:
 
 def _section(library: Library, issues: list[KnownIssue]) -> Iterator[str]:
     firsts = [found[0] for found in group(issues, lambda issue: issue.entry.id).values()]
+    causes = group(firsts, lambda issue: issue.cause).values()
+    serious = [cause for cause in causes if not all(issue.entry.minor for issue in cause)]
+    minor = [cause for cause in causes if all(issue.entry.minor for issue in cause)]
+    counts = f"{plural(len(firsts), 'known issue')} with {plural(len(causes), 'root cause')}"
     yield f"# Known issues of {markdown_text(library.name)}"
     yield ""
-    yield f"{plural(len(firsts), 'known issue')}, as listed by `opgate list --issues`. Each has its"
-    yield "own witness, so a cause that unlike calls share may be listed more than once."
+    yield f"{counts}, as listed by `opgate list --issues`."
+    if arbitrary := sum(bool(issue.entry.arbitrary) for issue in firsts):
+        yield f"The wrong answer is arbitrary, so any is accepted, in {arbitrary} of them."
+    if loose := sum(issue.accepts_any_answer for issue in firsts):
+        yield f"Any answer is accepted, with no reason given, by {loose} of them."
     yield "To see one fail, or to get a standalone program that shows it:"
     yield ""
     yield "    opgate replay TARGET 'OP[witness=ID]' [--reproducer FILE]"
-    by_family = group(firsts, lambda issue: catalog.operator(issue.op).family)
-    for family in sorted(by_family, key=(*ORDER, FAMILY).index):
-        yield from ("", f"## {family}", "")
-        yield "| Id and operator | Calls | Failure | What is wrong | Witness |"
-        yield "|---|---|---|---|---|"
-        for issue in by_family[family]:
-            entry = issue.entry
-            failure = [*entry.kind, *(["gradient"] if "gradient" in issue.checks else [])]
-            cells = [
-                f"{_code(entry.id)} ({_code(issue.op)})",
-                ", ".join(map(_code, entry.calls)),
-                markdown_text(
-                    ", ".join(failure) + (f"; versions {entry.versions}" if entry.versions else "")
-                ),
-                markdown_text(entry.reason),
-                _code(issue.witness_text),
-            ]
-            yield f"| {' | '.join(cells)} |"
+    for title, listed in (("Serious", serious), ("Minor", minor)):
+        if listed:
+            yield from ("", f"## {title}: {plural(len(listed), 'cause')}", "")
+            yield "| Cause | Id and operator | Calls | Failure | What is wrong | Witness |"
+            yield "|---|---|---|---|---|---|"
+            yield from (row for cause in listed for row in _rows(cause))
+
+
+def _rows(cause: list[KnownIssue]) -> Iterator[str]:
+    """Only the first row names the cause."""
+    for issue in cause:
+        entry = issue.entry
+        cells = [
+            _code(issue.cause) if issue is cause[0] else "",
+            f"{_code(entry.id)} ({_code(issue.op)})",
+            ", ".join(map(_code, entry.calls)),
+            markdown_text(_failure(issue)),
+            markdown_text(entry.reason) + _remark(issue),
+            _code(issue.witness_text),
+        ]
+        yield f"| {' | '.join(cells)} |"
+
+
+def _failure(issue: KnownIssue) -> str:
+    entry = issue.entry
+    kinds = ", ".join([*entry.kind, *["gradient"] * ("gradient" in issue.checks)])
+    versions = [f"versions {entry.versions}"] * bool(entry.versions)
+    return "; ".join([kinds, *versions, *["minor"] * entry.minor])
+
+
+def _remark(issue: KnownIssue) -> str:
+    if issue.entry.arbitrary:
+        return f" **The answer is arbitrary.** {markdown_text(issue.entry.arbitrary)}"
+    return " **Any answer is accepted.**" if issue.accepts_any_answer else ""

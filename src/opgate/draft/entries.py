@@ -15,14 +15,15 @@ from opgate.draft import narrowing
 from opgate.draft.witnesses import witnesses, worst_alone
 from opgate.dtypes import Array
 from opgate.errors import UserError
-from opgate.library.conditions import Scope
+from opgate.library.conditions import Scope, looks_at_answer
 from opgate.library.issues import ELEMENT_KINDS, read_issue
-from opgate.library.model import KnownIssue
+from opgate.library.model import VALUE_KINDS, KnownIssue
 from opgate.library.schema import IssueEntry
 from opgate.report.grouping import group
 from opgate.report.text import headline, plural
 from opgate.results.record import NoAnswer, Record, WrongAnswer
 from opgate.verify.compare import compare
+from opgate.verify.elements import element_scope
 from opgate.verify.judge import comparable
 from opgate.verify.known import Explainer
 from opgate.verify.messages import Death, Reply
@@ -30,6 +31,11 @@ from opgate.verify.runner import Runner, Way
 from opgate.verify.trial import Trial
 
 KINDS = (*get_args(WrongAnswer), *get_args(NoAnswer))
+_NO_PATTERN = "The wrong answers follow no pattern that `opgate draft` knows."
+_SAY_WHY = (
+    "This entry accepts any answer, and so could hide another defect. Say in `where` what `got`",
+    "is and remove `arbitrary`, or say there why the answer cannot be described.",
+)
 
 
 @dataclass
@@ -103,14 +109,22 @@ class Drafter:
         self, failures: Sequence[_Failure], passing: Sequence[Scope]
     ) -> tuple[dict[str, str], list[str]]:
         """`when` and `where`, and remarks on what else they cover."""
-        op, where, elements = self.runner.op, None, 0
-        if failures[0].record.kind in ELEMENT_KINDS:
-            where, elements = narrowing.where(op, [p for one in failures for p in self._parts(one)])
+        op, kind = self.runner.op, failures[0].record.kind
+        where = narrowing.ElementCondition(None, 0, False)
+        if kind in ELEMENT_KINDS:
+            where = narrowing.where(op, [part for one in failures for part in self._parts(one)])
         scopes, by_value = [one.trial.scope for one in failures], self._goes_by_value(failures[0])
-        when, cases = narrowing.when(op, scopes, passing, by_value, exact=not (where or by_value))
-        also = [f"It also covers {plural(elements, 'right element')} of those."] * bool(elements)
-        also += [f"It also covers {plural(cases, 'passing case')}."] * bool(cases and not where)
-        return {"when": when} | ({"where": where} if where else {}), also
+        exact = not (where.telling or by_value)
+        when, cases = narrowing.when(op, scopes, passing, by_value, exact)
+        keys, remarks = {"when": when} | ({"where": where.text} if where.text else {}), []
+        if where.telling and where.right:
+            remarks.append(f"It also covers {plural(where.right, 'right element')} of those.")
+        if cases and not where.telling:
+            remarks.append(f"It also covers {plural(cases, 'passing case')}.")
+        if kind in VALUE_KINDS and not looks_at_answer(where.text):
+            keys["arbitrary"] = _NO_PATTERN
+            remarks += _SAY_WHY
+        return keys, remarks
 
     def _goes_by_value(self, failure: _Failure) -> bool:
         """Whether the worst element is wrong wherever it stands, in a tensor of any length."""
@@ -128,10 +142,11 @@ class Drafter:
     def _parts(self, failure: _Failure) -> Iterator[tuple[Scope, Array]]:
         trial, kind = failure.trial, failure.record.kind
         assert isinstance(failure.answer, Reply) and kind
-        for part in trial.parts(comparable(trial, failure.answer)):
+        outputs = comparable(trial, failure.answer)
+        for part in trial.parts(outputs):
             found = compare(part.expected, part.got, trial.poisoned).wrong
             wrong = next((v for k, v in found.items() if k == kind), np.zeros(part.got.shape, bool))
-            scope = part.scope | {"output": part.name, "want": part.expected.value, "got": part.got}
+            scope = element_scope(trial, part, outputs)
             yield scope, Explainer(trial, self.runner.issues).unexplained(kind, wrong, scope)
 
     def _issue(self, entry: dict[str, Any], witness: dict[str, Any]) -> KnownIssue | None:

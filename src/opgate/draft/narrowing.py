@@ -1,14 +1,14 @@
 """Finding conditions that hold for every failure, and for as little else as can be."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgate import dtypes
 from opgate.catalog import pieces
 from opgate.catalog.operator import Operator
-from opgate.dtypes import FLOATS, Array
+from opgate.draft import answers
+from opgate.dtypes import Array
 from opgate.errors import UserError
 from opgate.library import conditions
 from opgate.library.conditions import Scope
@@ -108,66 +108,56 @@ def _listings(op: Operator, failing: Sequence[Scope]) -> Iterator[str]:
         yield from _among(f"{x}.shape", failing)
 
 
-def where(op: Operator, parts: Sequence[tuple[Scope, Array]]) -> tuple[str | None, int]:
-    """A condition on elements, from each part's scope and its mask of wrong ones.
+class ElementCondition(NamedTuple):
+    text: str | None
+    right: int  # how many right elements it holds for
+    telling: bool  # it says more than how far off the answer is at most
 
-    Also returns how many right elements it holds for.
-    """
 
-    def mask(expression: str, scope: Scope, wrong: Array) -> Array | None:
-        found = _value(expression, scope)
-        try:
-            return None if found is None else np.broadcast_to(np.asarray(found, bool), wrong.shape)
-        except ValueError:
-            return None
+def where(op: Operator, parts: answers.Parts) -> ElementCondition:
+    """A condition on elements. It looks at the answer, unless that follows no known pattern."""
+    masks = _holding(_element_tests(op, parts), parts)
+    right = sum(int((~wrong).sum()) for _, wrong in parts)
+    chosen, left = _fewest(list(masks), masks.__getitem__, right)
+    # What the library gives instead is part of the defect: another wrong answer must still fail.
+    described = [one for one in masks if conditions.looks_at_answer(one)][:1]
+    chosen += [one for one in described if one not in chosen]
+    telling = bool(chosen)
+    chosen += [] if described else _holding(answers.limits(parts), parts)
+    chosen = [f"({one})" if " " in one and chosen[1:] else one for one in chosen]
+    return ElementCondition(" & ".join(chosen) or None, left, telling)
 
-    masks: dict[str, Array] = {}
-    for test in _element_tests(op, parts):
-        found = [(mask(test, *part), part[1]) for part in parts]
+
+def _holding(tests: Iterable[str], parts: answers.Parts) -> dict[str, Array]:
+    """The tests that hold for every wrong element, each with the right ones that it holds for."""
+    masks = {}
+    for test in tests:
+        found = [(_mask(test, *part), part[1]) for part in parts]
         if all(own is not None and own[wrong].all() for own, wrong in found):
             masks[test] = np.concatenate([own[~wrong] for own, wrong in found if own is not None])
-    chosen, left = _fewest(
-        list(masks), masks.__getitem__, sum(int((~wrong).sum()) for _, wrong in parts)
-    )
-    # What the library gives instead is part of the defect: another wrong answer must still fail.
-    chosen += [one for one in masks if "got" in one and "arange" not in one and one not in chosen][
-        :1
-    ]
-    chosen = [f"({one})" if " " in one and chosen[1:] else one for one in chosen]
-    return " & ".join(chosen) or None, left
+    return masks
 
 
-def _element_tests(op: Operator, parts: Sequence[tuple[Scope, Array]]) -> Iterator[str]:
-    def wrong_values(expression: str) -> Array:
-        found = (
-            np.broadcast_to(_value(expression, scope), wrong.shape)[wrong] for scope, wrong in parts
-        )
-        return np.concatenate([np.asarray(one, np.float64) for one in found])
+def _mask(expression: str, scope: Scope, wrong: Array) -> Array | None:
+    found = _value(expression, scope)
+    try:
+        return None if found is None else np.broadcast_to(np.asarray(found, bool), wrong.shape)
+    except ValueError:
+        return None
 
+
+def _element_tests(op: Operator, parts: answers.Parts) -> Iterator[str]:
     yield from _among("output", [scope for scope, wrong in parts if wrong.any()])
     # Only of an elementwise operator does an input's element belong to the output's.
     inputs = _tensors(op) if op.split is pieces.by_element else []
+    inputs = [x for x in inputs if all(_mask(f"{x} == 0", *part) is not None for part in parts)]
     for x in (*inputs, "want"):
         yield from (f"isnan({x})", f"isinf({x})", f"{x} == 0", f"{x} < 0", f"{x} > 0")
     for width in (one for one in _WIDTHS if any(wrong.size > one for _, wrong in parts)):
         yield f"np.arange(got.size).reshape(got.shape) >= got.size // {width} * {width}"
     yield "np.arange(got.size).reshape(got.shape) == got.size - 1"
-    yield from (
-        "isnan(got)",
-        "isinf(got)",
-        "got == 0",
-        *(f"got == {x}" for x in inputs),
-        "got == -want",
-    )
-    floats = all(dtypes.name_of(scope["got"]) in FLOATS for scope, _ in parts)
-    with np.errstate(all="ignore"):
-        for x in (*inputs, "want"):
-            if np.isfinite(sizes := wrong_values(f"abs({x})")).all():
-                yield from (
-                    f"abs({x}) >= {sizes.min() * 0.9:.2g}",
-                    f"abs({x}) <= {sizes.max() * 1.1:.2g}",
-                )
-        if floats and (relative := wrong_values("abs(got - want) / abs(want)").max()) < 0.1:
-            yield f"abs(got - want) <= {relative * 1.5:.2g} * abs(want)"
-        elif floats and (absolute := wrong_values("abs(got - want)").max()) < 0.1:
-            yield f"abs(got - want) <= {absolute * 1.5:.2g}"
+    yield from answers.descriptions(parts, inputs)
+    for x in (*inputs, "want"):
+        if np.isfinite(sizes := answers.wrong_values(f"abs({x})", parts)).all():
+            yield f"abs({x}) >= {sizes.min() * 0.9:.2g}"
+            yield f"abs({x}) <= {sizes.max() * 1.1:.2g}"

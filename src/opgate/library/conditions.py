@@ -29,6 +29,10 @@ _COMMON: Scope = {
 TYPE_NAMES = ("op", "dtype", *TYPE_VARIABLES)
 TARGET_NAMES = ("device", "variant", "toolchain", "options", "env", "facts", "version")
 ELEMENT_NAMES = ("want", "output")
+ANSWER_NAMES = ("got", "answers", "as_if")  # through which a condition sees what the library gave
+_BACKWARD_NAMES = ("buffer", "added_to", "cotangents")
+WHERE_NAMES = (*ELEMENT_NAMES, *ANSWER_NAMES, *_BACKWARD_NAMES, "bound", "close", "want_if")
+_LAYOUT = ("shape", "size", "ndim", "dtype")
 
 
 def case_names(op: Operator) -> list[str]:
@@ -80,6 +84,15 @@ def _needed(expression: str) -> list[str]:
 def asks_only_version(expression: str) -> bool:
     names = set(_needed(expression))
     return names <= {"version", "facts", "device"} and "version" in expression
+
+
+def looks_at_answer(expression: str | None) -> bool:
+    """To ask only for the answer's shape or dtype is not to look at it."""
+    nodes = list(ast.walk(_parsed(expression or "True")))
+    layouts = [one.value for one in nodes if isinstance(one, ast.Attribute) and one.attr in _LAYOUT]
+    return any(
+        isinstance(one, ast.Name) and one.id in ANSWER_NAMES and one not in layouts for one in nodes
+    )
 
 
 def evaluate(expression: str, scope: Mapping[str, Any]) -> Any:

@@ -17,10 +17,10 @@ from opgate.dtypes import FLOATS, Array
 from opgate.errors import unknown
 from opgate.library import conditions
 from opgate.library.bindings import blamed_on
-from opgate.library.model import Binding, KnownIssue, Witness
+from opgate.library.model import VALUE_KINDS, Binding, KnownIssue, Witness
 from opgate.library.schema import IssueEntry, WitnessEntry
 
-ELEMENT_KINDS = ("value", "nonfinite", "unwritten")
+ELEMENT_KINDS = (*VALUE_KINDS, "unwritten")
 
 
 def read_issue(
@@ -50,7 +50,7 @@ def read_issue(
         for key, expression, valid in (
             ("target", entry.target, conditions.TARGET_NAMES),
             ("when", entry.when, names),
-            ("where", entry.where, [*names, *conditions.ELEMENT_NAMES, "got"]),
+            ("where", entry.where, [*names, *conditions.WHERE_NAMES]),
         ):
             with blamed_on(document, (*where, key)):
                 conditions.check(expression or "True", valid)
@@ -72,6 +72,10 @@ def read_issue(
 def _check_narrow(entry: IssueEntry) -> None:
     if not re.fullmatch(r"[\w.-]+", entry.id):
         raise ValueError("an id is made of letters, digits, '.', '_' and '-'")
+    if entry.cause and not re.fullmatch(r"[\w.-]+", entry.cause):
+        raise ValueError("a cause is a name made of letters, digits, '.', '_' and '-'")
+    if entry.arbitrary and not set(entry.kind) & set(VALUE_KINDS):
+        raise ValueError("`arbitrary` is about wrong values: it needs the kind value or nonfinite")
     if not entry.calls:
         raise ValueError("name the calls that have this defect")
     if not (entry.when or entry.where):

@@ -15,6 +15,7 @@ from opgate.library.conditions import Scope
 from opgate.library.schema import BindingEntry, DeclaredPrecision, IssueEntry, Runtime
 from opgate.results.run import Declaration
 
+VALUE_KINDS = ("value", "nonfinite")
 _USUAL = Precision()
 
 
@@ -135,6 +136,17 @@ class KnownIssue:
     @property
     def case_id(self) -> str:
         return f"{self.op}[witness={self.entry.id}]"
+
+    @property
+    def cause(self) -> str:
+        return self.entry.cause or self.entry.id
+
+    @property
+    def accepts_any_answer(self) -> bool:
+        """It is about wrong values, and says neither what they are nor why it cannot."""
+        entry = self.entry
+        described = entry.arbitrary or conditions.looks_at_answer(entry.where)
+        return bool(set(entry.kind) & set(VALUE_KINDS)) and not described
 
     @property
     def condition(self) -> str:

@@ -209,6 +209,8 @@ class WitnessEntry(Section):
 @dataclass(frozen=True, kw_only=True)
 class IssueEntry(Section):
     id: Text
+    cause: Text | None = None  # the root cause, which entries may share; by default the id
+    minor: bool = False  # few users would meet it, or mind
     calls: Names
     ops: Names = field(default_factory=list)
     modes: Names = field(default_factory=list)
@@ -221,6 +223,7 @@ class IssueEntry(Section):
     kind: Annotated[list[Literal[WrongAnswer, NoAnswer]], Parsed(split_names)]
     when: Text | None = None
     where: Text | None = None
+    arbitrary: Text | None = None  # why `where` cannot say what the wrong answer is
     message: Text | None = None
     signal: Text | None = None
     reason: Annotated[str, Parsed(_reason)]

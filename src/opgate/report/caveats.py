@@ -29,6 +29,22 @@ class KnownIssue:
 
 
 @dataclass
+class Cause:
+    """The known issues that have one root cause."""
+
+    name: str
+    issues: list[KnownIssue]
+
+    @property
+    def stale(self) -> bool:
+        return any(known.stale for known in self.issues)
+
+    @property
+    def minor(self) -> bool:
+        return all(known.issue.minor for known in self.issues)
+
+
+@dataclass
 class Declared:
     kind: str
     text: str
@@ -58,6 +74,13 @@ def known_issues(run: Run) -> list[KnownIssue]:
             use = IssueUse(target.name, explained[issue.id], issue.stale)
             found.setdefault(key, KnownIssue(issue, [])).uses.append(use)
     return sorted(found.values(), key=lambda known: not known.stale)
+
+
+def causes(run: Run) -> list[Cause]:
+    """Those with a stale issue first, and the minor ones last."""
+    found = group(known_issues(run), lambda known: known.issue.cause or known.issue.id)
+    listed = (Cause(name, issues) for name, issues in found.items())
+    return sorted(listed, key=lambda cause: (not cause.stale, cause.minor))
 
 
 def declarations(run: Run) -> dict[str, list[Declared]]:

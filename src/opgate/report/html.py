@@ -26,7 +26,7 @@ def report_html(run: Run) -> str:
         run=run,
         summary=summarize(run),
         grid=grid(run),
-        known_issues=caveats.known_issues(run),
+        causes=caveats.causes(run),
         declarations=caveats.declarations(run),
         skipped=caveats.skipped(run),
         records=pack(run),

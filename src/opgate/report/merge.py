@@ -149,6 +149,10 @@ def _issues(target: Target, records: Sequence[Record]) -> list[IssueResult]:
             issue.entry.reason,
             issue.witness_text,
             name in stale,
+            issue.cause,
+            issue.entry.minor,
+            issue.entry.arbitrary or "",
+            issue.accepts_any_answer,
         )
         for name, issue in found.items()
     ]

@@ -55,7 +55,19 @@ def _target(run: Run, target: TargetResult) -> dict[str, Any]:
         "verified": target.verified,
         "unbound": target.unbound,
         "not_checked": not_checked(run, target),
+        "known_issues": _known_issues(target),
         "untraced": target.untraced,
         "coverage": counts(target.coverage),
         "build": build and {**vars(build), "attempts": [vars(each) for each in build.attempts]},
+    }
+
+
+def _known_issues(target: TargetResult) -> dict[str, Any]:
+    issues = target.issues
+    return {
+        "entries": len(issues),
+        "causes": len({issue.cause or issue.id for issue in issues}),
+        "minor": sum(issue.minor for issue in issues),
+        "arbitrary": [issue.id for issue in issues if issue.arbitrary],
+        "any_answer": [issue.id for issue in issues if issue.any_answer],
     }

@@ -138,6 +138,8 @@ def _left_out(run: Run, target: TargetResult) -> Iterator[str]:
         "unbound operator": len(target.unbound),
     }
     yield f"left out: {', '.join(plural(count, noun) for noun, count in counts.items())}"
+    if loose := [issue.id for issue in target.issues if issue.any_answer]:
+        yield f"any answer is accepted by {plural(len(loose), 'known issue')}: {some(loose)}"
     by_reason = group(not_checked(run, target).items(), lambda pair: pair[1])
     for reason, pairs in islice(by_reason.items(), FAILURES_SHOWN):
         yield f"not checked: {some([op for op, _ in pairs])} ({headline(reason)})"

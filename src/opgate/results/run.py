@@ -49,6 +49,10 @@ class IssueResult:
     reason: str
     witness: str
     stale: bool
+    cause: str = ""  # empty in results that are older than causes, where the id stands for it
+    minor: bool = False
+    arbitrary: str = ""  # why its wrong answer cannot be described
+    any_answer: bool = False  # it neither describes its wrong answer nor says that it cannot
 
 
 @dataclass

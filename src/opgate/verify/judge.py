@@ -11,6 +11,7 @@ from opgate.dtypes import FLOATS, FORMATS, Array
 from opgate.library.model import KnownIssue
 from opgate.results.record import Kind, Status, Worst, WrongAnswer
 from opgate.verify.compare import compare
+from opgate.verify.elements import element_scope
 from opgate.verify.known import Explainer
 from opgate.verify.messages import Death, Reply
 from opgate.verify.trial import Part, Trial
@@ -113,7 +114,7 @@ def _by_element(
         new.total = every.total = every.total + part.got.size
         for kind, wrong in comparison.wrong.items():
             assert comparison.excess is not None
-            scope = part.scope | {"output": part.name, "want": part.expected.value, "got": part.got}
+            scope = element_scope(trial, part, outputs)
             every.add(kind, wrong, comparison.excess, part)
             new.add(kind, explainer.unexplained(kind, wrong, scope), comparison.excess, part)
     return new.finding(), every.finding(), ratio

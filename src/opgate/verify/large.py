@@ -9,14 +9,16 @@ import numpy as np
 from opgate import catalog, dtypes
 from opgate.catalog.expectation import Expectation
 from opgate.catalog.large import Stretch
+from opgate.catalog.problem import exactly
 from opgate.dtypes import Array
 from opgate.library.model import KnownIssue
+from opgate.verify.elements import element_scope
 from opgate.verify.judge import Finding, judge
 from opgate.verify.known import Explainer
 from opgate.verify.messages import Death, Fetch, Filling, Reply, Request
 from opgate.verify.session import Session
 from opgate.verify.subject import Subject
-from opgate.verify.trial import Trial
+from opgate.verify.trial import Part, Trial
 from opgate.verify.wire import Tensor
 
 BASE_MB = 1000  # for the judge, and for a worker before it holds any tensor
@@ -140,8 +142,9 @@ def _misplaced(
     stretch: Stretch, trial: Trial, issues: Sequence[KnownIssue], found: float
 ) -> Finding:
     finding = Finding("failed", f"got the index {found}, want {stretch.places[-1]}", "value")
-    explainer, want = Explainer(trial, issues), np.array(stretch.places[-1])
-    scope = trial.scope | {"output": trial.names[0], "want": want, "got": np.array(found)}
+    explainer, got = Explainer(trial, issues), np.array(found)
+    part = Part(trial.names[0], exactly(stretch.places[-1], "int64"), got, [], trial.scope)
+    scope = element_scope(trial, part, [got])
     if not explainer.unexplained("value", np.array(True), scope).any():
         finding.status, finding.issues = "known", list(explainer.used)
     return finding
