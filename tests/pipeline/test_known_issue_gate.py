@@ -58,3 +58,8 @@ def test_elements_outside_the_condition_still_fail(run):
 @pytest.mark.parametrize(("target", "kind"), [("nan", "nonfinite"), ("raising", "raises")])
 def test_another_kind_of_failure_is_not_absorbed(run, target, kind):
     assert {record["kind"] for record in run.bad(target=target)} == {kind}
+
+
+def test_an_entry_that_never_looks_at_the_answer_is_pointed_out(project, run):
+    assert "any answer is accepted by 1 known issue: abs-of-large" in run.output
+    assert "**Any answer is accepted.**" in project.opgate("list", "--issues").expect(0).output

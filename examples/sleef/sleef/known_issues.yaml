@@ -2,6 +2,7 @@
 format: 1
 issues:
   - id: log1p-overflows
+    minor: true
     calls: Sleef_log1p_u10
     versions: &debian_12 "==3.5.1"
     kind: nonfinite
@@ -10,6 +11,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [3e38]}}
 
   - id: pow-overflows-at-the-largest-number
+    minor: true
     calls: Sleef_pow_u10
     versions: *debian_12
     kind: nonfinite
@@ -19,6 +21,7 @@ issues:
     witness: {dtype: float64, inputs: {x: [1.7976931348623157e+308], y: [0.9999999999999999]}}
 
   - id: erf-of-subnormal-numbers
+    minor: true
     calls: Sleef_erf_u10
     versions: *debian_12
     kind: value
@@ -28,6 +31,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [2.1904e-41]}}
 
   - id: hypot-of-subnormal-numbers
+    minor: true
     calls: Sleef_hypot_u05
     versions: *debian_12
     kind: value
@@ -37,6 +41,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [-1.4004361e-38], y: [1.1754944e-38]}}
 
   - id: atan2-to-subnormal-numbers
+    minor: true
     calls: Sleef_atan2_u10
     versions: *debian_12
     kind: value

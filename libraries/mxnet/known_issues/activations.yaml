@@ -15,6 +15,8 @@ issues:
     witness: {dtype: float32, inputs: {x: [nan]}}
 
   - id: activation-onednn-empty
+    cause: onednn-refuses-empty-arrays
+    minor: true
     calls: *activation
     ops: relu, sigmoid, tanh, softplus
     target: *onednn
@@ -28,6 +30,7 @@ issues:
     witness: {dtype: float32, shapes: {x: "0"}}
 
   - id: sigmoid-onednn-loses-smallest-normals
+    minor: true
     calls: *activation
     ops: sigmoid
     target: *onednn
@@ -53,6 +56,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [-11.27]}}
 
   - id: softrelu-float64-cut-at-20
+    minor: true
     calls: *activation
     ops: softplus
     kind: value
@@ -62,6 +66,7 @@ issues:
     witness: {dtype: float64, inputs: {x: [20.5]}}
 
   - id: softsign-infinity-gives-nan
+    minor: true
     calls: mx.nd.softsign, mx.nd.Activation, mx.npx.activation
     ops: softsign
     kind: nonfinite
@@ -70,6 +75,8 @@ issues:
     witness: {dtype: float32, inputs: {x: [inf]}}
 
   - id: hard-sigmoid-parameters-in-float32
+    cause: float32-constant-in-float64
+    minor: true
     calls: mx.nd.hard_sigmoid
     checks: gradient
     kind: value
@@ -79,6 +86,7 @@ issues:
     witness: {dtype: float64, inputs: {x: [1]}}
 
   - id: leaky-relu-rank-0
+    minor: true
     calls: >-
       mx.nd.LeakyReLU, mx.npx.leaky_relu, mx.gluon.nn.LeakyReLU, mx.gluon.nn.ELU,
       mx.gluon.nn.SELU, mx.gluon.nn.GELU
@@ -91,6 +99,8 @@ issues:
     witness: {dtype: float32, inputs: {x: 1}}
 
   - id: rrelu-rank-0
+    cause: leaky-relu-rank-0
+    minor: true
     calls: &operators mx.nd.LeakyReLU, mx.npx.leaky_relu
     ops: rrelu, rrelu_training
     kind: raises
@@ -100,6 +110,7 @@ issues:
     witness: {dtype: float32, inputs: {x: 1}, attrs: &range "lower=0.125,upper=0.375"}
 
   - id: rrelu-training-fails-without-onednn
+    cause: rrelu-training-crashes
     calls: *operators
     ops: rrelu_training
     target: options.get("onednn") == "off"
@@ -120,18 +131,22 @@ issues:
     witness: {dtype: float32, inputs: {x: [-1]}, attrs: *range}
 
   - id: leaky-relu-float64-in-float32
+    cause: activations-compute-in-float32
+    minor: true
     calls: mx.nd.LeakyReLU, mx.npx.leaky_relu, mx.gluon.nn.LeakyReLU
     ops: leaky_relu
     checks: gradient
     kind: value, nonfinite
     when: dtype == "float64"
     where: >-
-      (abs(got - want) <= 2.5e-7 * (abs(want) + 2 * (check == "gradient")))
-      | (abs(x) > 3.4e38)
+      (abs(got - want) <= 2.5e-7 * (abs(want) + 2 * (check == "gradient"))) | (abs(x) > 3.4e38) &
+      ~isfinite(got)
     reason: &seven_digits It computes with float32 numbers, so a float64 result has 7 correct digits.
     witness: {dtype: float64, inputs: {x: [-1.1]}, attrs: slope=0.01}
 
   - id: rrelu-float64-in-float32
+    cause: activations-compute-in-float32
+    minor: true
     calls: *operators
     ops: rrelu
     kind: value
@@ -141,6 +156,8 @@ issues:
     witness: {dtype: float64, inputs: {x: [-1.1]}, attrs: *range}
 
   - id: elu-float64-in-float32
+    cause: activations-compute-in-float32
+    minor: true
     calls: mx.nd.LeakyReLU, mx.npx.leaky_relu, mx.gluon.nn.ELU
     ops: elu
     checks: gradient
@@ -151,16 +168,20 @@ issues:
     witness: {dtype: float64, inputs: {x: [-1]}, attrs: alpha=0.3}
 
   - id: selu-gelu-float64-in-float32
+    cause: activations-compute-in-float32
+    minor: true
     calls: mx.nd.LeakyReLU, mx.npx.leaky_relu, mx.gluon.nn.SELU, mx.gluon.nn.GELU
     ops: selu, gelu
     checks: gradient
     kind: value, nonfinite
     when: dtype == "float64"
-    where: (abs(got - want) <= 2.5e-7 * (abs(want) + abs(x) + 2)) | (abs(x) > 3.4e38)
+    where: >-
+      (abs(got - want) <= 2.5e-7 * (abs(want) + abs(x) + 2)) | (abs(x) > 3.4e38) & ~isfinite(got)
     reason: *seven_digits
     witness: {dtype: float64, inputs: {x: [1.1]}}
 
   - id: gelu-onednn-approximates-erf
+    minor: true
     calls: mx.nd.LeakyReLU, mx.npx.leaky_relu, mx.gluon.nn.GELU
     ops: gelu
     versions: ">=1.9"
@@ -175,19 +196,22 @@ issues:
     witness: {dtype: float32, inputs: {x: [-0.037548, -0.069792]}}
 
   - id: prelu-float64-in-float32
+    cause: activations-compute-in-float32
+    minor: true
     calls: &prelu mx.nd.LeakyReLU, mx.npx.leaky_relu, mx.gluon.nn.PReLU
     ops: prelu
     kind: value, nonfinite
     when: dtype == "float64"
     # Beyond float32's range, an operand is zero or infinite.
     where: >-
-      (abs(got - want) <= 2.5e-7 * abs(want) + 1e-44) | (x <= 0) & (
-      (x < -3.4e38) | (x > -1e-45) | ((abs(slope) > 3.4e38) | (abs(slope) < 1e-45))
-      .reshape((-1,) + (1,) * (x.ndim - 2)))
+      (abs(got - want) <= 2.5e-7 * abs(want) + 1e-44) | (x <= 0) & ( (x < -3.4e38) | (x > -1e-45) |
+      ((abs(slope) > 3.4e38) | (abs(slope) < 1e-45)) .reshape((-1,) + (1,) * (x.ndim - 2))) & ((got
+      == 0) | ~isfinite(got))
     reason: *seven_digits
     witness: {dtype: float64, inputs: {x: [-1.1], slope: [0.3]}}
 
   - id: prelu-empty-leaves-gradient-unwritten
+    cause: empty-result-leaves-gradient-unwritten
     calls: *prelu
     ops: prelu
     versions: ">=1.8"

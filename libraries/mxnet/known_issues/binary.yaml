@@ -3,6 +3,7 @@ format: 1
 
 issues:
   - id: empty-broadcast-leaves-gradient-unwritten
+    cause: empty-result-leaves-gradient-unwritten
     calls: >-
       mx.nd.broadcast_add, mx.nd.broadcast_sub, mx.nd.broadcast_mul, mx.nd.broadcast_div,
       mx.nd.broadcast_mod, mx.nd.broadcast_power, mx.nd.broadcast_maximum, mx.nd.broadcast_minimum,
@@ -20,6 +21,7 @@ issues:
     witness: {dtype: float32, inputs: {y: 1}, shapes: {x: 0x3}, grad: write}
 
   - id: empty-mixed-broadcast-leaves-gradient-unwritten
+    cause: empty-result-leaves-gradient-unwritten
     calls: &promoting >-
       mx.np.add, mx.np.subtract, mx.np.multiply, mx.np.true_divide, mx.np.divide, mx.np.mod,
       mx.np.power
@@ -41,6 +43,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [[1]]}, shapes: {y: 0x3}, grad: write}
 
   - id: empty-mixed-broadcast-gradient-crashes
+    cause: empty-broadcast-gradient-crashes
     calls: *promoting
     ops: *mixed
     versions: ">=1.7"
@@ -51,6 +54,8 @@ issues:
     witness: {dtype: float32+int32, inputs: {y: 1}, shapes: {x: 0x3}, grad: write}
 
   - id: elemwise-add-onednn-empty
+    cause: onednn-refuses-empty-arrays
+    minor: true
     calls: mx.nd.elemwise_add
     ops: add
     target: options.get("onednn") != "off"
@@ -64,6 +69,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 0x3, y: 0x3}}
 
   - id: integer-power-through-float
+    cause: integers-through-float32
     calls: mx.nd.broadcast_power, mx.np.power
     ops: power, power_mixed
     kind: value
@@ -91,6 +97,7 @@ issues:
     witness: {dtype: float32+float64, inputs: {x: [1], y: [0]}}
 
   - id: mod-int64-through-float64
+    cause: int64-through-float64
     calls: mx.nd.broadcast_mod, mx.np.mod, mx.np.remainder
     ops: mod
     kind: value
@@ -102,6 +109,7 @@ issues:
     witness: {dtype: int64, inputs: {x: [9007199254740993], y: [2]}}
 
   - id: copysign-ignores-sign-bits
+    minor: true
     calls: mx.np.copysign
     ops: copysign
     kind: value, nonfinite
@@ -111,6 +119,8 @@ issues:
     witness: {dtype: float32, inputs: {x: [1], y: [-0.0]}}
 
   - id: copysign-gradient-ignores-sign-bits
+    cause: copysign-ignores-sign-bits
+    minor: true
     calls: mx.np.copysign
     ops: copysign
     kind: value
@@ -120,6 +130,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [1], y: [-0.0]}, grad: write}
 
   - id: copysign-ldexp-keep-integer-dtype
+    cause: integer-input-gives-integer-result
     calls: mx.np.copysign, mx.np.ldexp
     ops: copysign, ldexp
     kind: dtype, value
@@ -129,6 +140,7 @@ issues:
     witness: {dtype: int32, inputs: {x: [1], y: [-1]}}
 
   - id: ldexp-power-leaves-float32
+    minor: true
     calls: mx.np.ldexp
     ops: ldexp
     kind: value, nonfinite
@@ -138,6 +150,8 @@ issues:
     witness: {dtype: float32, inputs: {x: [0.001], y: [130]}}
 
   - id: ldexp-gradient-float32-logarithm
+    cause: float32-constant-in-float64
+    minor: true
     calls: mx.np.ldexp
     ops: ldexp
     kind: value
@@ -147,6 +161,7 @@ issues:
     witness: {dtype: float64, inputs: {x: [1], y: [1]}, grad: write}
 
   - id: bitwise-bool-does-not-broadcast
+    minor: true
     calls: mx.np.bitwise_and, mx.np.bitwise_or, mx.np.bitwise_xor
     ops: bitwise_and, bitwise_or, bitwise_xor
     versions: "<2"
@@ -165,6 +180,8 @@ issues:
     witness: {dtype: float32, inputs: {p: [2, 1], x: [3]}, grad: null+write}
 
   - id: true-divide-mixed-dtypes-not-implemented
+    cause: mixed-dtypes-are-refused
+    minor: true
     calls: mx.np.true_divide, mx.np.divide
     ops: divide_mixed
     checks: gradient
@@ -176,6 +193,8 @@ issues:
     witness: {dtype: int32+int64, inputs: {x: [1, 2], y: [4, 4]}}
 
   - id: comparisons-refuse-mixed-dtypes
+    cause: mixed-dtypes-are-refused
+    minor: true
     calls: >-
       mx.np.equal, mx.np.not_equal, mx.np.less, mx.np.less_equal, mx.np.greater, mx.np.greater_equal
     ops: >-
@@ -188,6 +207,8 @@ issues:
     witness: {dtype: int32+float32, inputs: {x: [3, 2], y: [3, 1]}}
 
   - id: functions-refuse-mixed-dtypes
+    cause: mixed-dtypes-are-refused
+    minor: true
     calls: mx.np.maximum, mx.np.minimum, mx.np.hypot, mx.np.arctan2, mx.np.copysign, mx.np.ldexp
     ops: maximum_mixed, minimum_mixed, hypot_mixed, arctan2_mixed, copysign_mixed, ldexp_mixed
     checks: gradient
@@ -199,6 +220,8 @@ issues:
     witness: {dtype: float32+float64, inputs: {x: [3], y: [2]}}
 
   - id: integer-functions-refuse-mixed-dtypes
+    cause: mixed-dtypes-are-refused
+    minor: true
     calls: mx.np.lcm, mx.np.bitwise_and, mx.np.bitwise_or, mx.np.bitwise_xor
     ops: lcm_mixed, bitwise_and_mixed, bitwise_or_mixed, bitwise_xor_mixed
     versions: "<2"

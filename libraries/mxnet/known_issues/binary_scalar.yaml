@@ -3,6 +3,7 @@ format: 1
 
 issues:
   - id: integer-array-truncates-python-float
+    cause: python-number-takes-the-array-dtype
     calls: &arithmetic >-
       mx.np.add, mx.np.subtract, mx.np.multiply, mx.np.mod, mx.np.remainder, mx.np.power,
       mx.np.maximum, mx.np.minimum
@@ -46,6 +47,7 @@ issues:
     witness: {dtype: pyint+int32, inputs: {x: 2, y: [1, 2]}}
 
   - id: comparisons-truncate-python-float
+    cause: python-number-takes-the-array-dtype
     calls: &comparisons >-
       mx.np.equal, mx.np.not_equal, mx.np.less, mx.np.less_equal, mx.np.greater, mx.np.greater_equal
     ops: &comparison_ops >-
@@ -63,6 +65,7 @@ issues:
     witness: {dtype: uint8+pyfloat, inputs: {x: [0, 1, 254, 255], y: -1.5}}
 
   - id: comparisons-convert-number-to-bool
+    cause: python-number-takes-the-array-dtype
     calls: *comparisons
     ops: *comparison_ops
     kind: value
@@ -72,6 +75,7 @@ issues:
     witness: {dtype: bool+pyint, inputs: {x: [false, true], y: -1}}
 
   - id: large-python-int-through-float64
+    cause: python-number-through-float64
     calls: >-
       mx.np.add, mx.np.subtract, mx.np.mod, mx.np.remainder, mx.np.maximum, mx.np.minimum,
       mx.np.bitwise_and, mx.np.bitwise_or, mx.np.bitwise_xor, mx.np.equal, mx.np.not_equal,
@@ -92,6 +96,7 @@ issues:
       inputs: {x: [1, 9007199254740992, 9007199254740995], y: 9007199254740993}
 
   - id: large-python-int-through-float64-greater
+    cause: python-number-through-float64
     calls: mx.np.greater, mx.np.less_equal
     ops: greater_scalar, less_equal_scalar
     versions: "<2"
@@ -102,6 +107,7 @@ issues:
     witness: {dtype: int64+pyint, inputs: {x: [9007199254740993], y: 9007199254740993}}
 
   - id: python-float-parsed-inexactly
+    minor: true
     calls: >-
       mx.nd.add, mx.nd.subtract, mx.nd.multiply, mx.nd.divide, mx.nd.maximum, mx.nd.minimum,
       mx.np.add, mx.np.subtract, mx.np.multiply, mx.np.divide, mx.np.true_divide, mx.np.maximum,
@@ -120,6 +126,8 @@ issues:
     witness: {dtype: pyfloat+float64, inputs: {x: 8.954739071476481e+207, y: [1, 1e300]}}
 
   - id: python-float-parsed-inexactly-copysign
+    cause: python-float-parsed-inexactly
+    minor: true
     calls: mx.np.copysign
     ops: copysign_scalar
     modes: imperative
@@ -131,6 +139,8 @@ issues:
     witness: {dtype: pyfloat+float64, inputs: {x: 8.954739071476481e+207, y: [1]}}
 
   - id: python-float-parsed-inexactly-power
+    cause: python-float-parsed-inexactly
+    minor: true
     calls: mx.nd.power, mx.np.power
     ops: power_scalar
     versions: ">=1.7,<2"
@@ -141,16 +151,20 @@ issues:
     witness: {dtype: float64+pyfloat, inputs: {x: [1e300], y: 0.16324400572267767}}
 
   - id: python-float-parsed-inexactly-mod
+    cause: python-float-parsed-inexactly
+    minor: true
     calls: mx.nd.modulo, mx.np.mod, mx.np.remainder
     ops: mod_scalar
     versions: ">=1.7,<2"
     kind: value
     when: *float64_and_float
-    where: abs(got - want) <= 2e-15 * (abs(x) + abs(y))
+    where: (abs(got - want) <= 2e-15 * (abs(x) + abs(y))) & (abs(got) <= abs(y) * (1 + 2e-15))
     reason: *as_text
     witness: {dtype: pyfloat+float64, inputs: {x: 8.954739071476481e+207, y: [1e300]}}
 
   - id: python-float-parsed-inexactly-comparisons
+    cause: python-float-parsed-inexactly
+    minor: true
     calls: >-
       mx.nd.equal, mx.nd.not_equal, mx.nd.lesser, mx.nd.lesser_equal, mx.nd.greater,
       mx.nd.greater_equal, mx.np.equal, mx.np.not_equal, mx.np.less, mx.np.less_equal,
@@ -166,6 +180,8 @@ issues:
       inputs: {x: 8.954739071476481e+207, y: [8.954739071476481e+207, 8.954739071476479e+207]}
 
   - id: subnormal-python-float-raises
+    cause: parser-refuses-subnormals
+    minor: true
     calls: >-
       mx.nd.add, mx.nd.subtract, mx.nd.multiply, mx.nd.divide, mx.nd.modulo, mx.nd.power,
       mx.nd.maximum, mx.nd.minimum, mx.nd.equal, mx.nd.not_equal, mx.nd.lesser, mx.nd.lesser_equal,
@@ -186,6 +202,7 @@ issues:
     witness: {dtype: pyfloat+float64, inputs: {x: 1e-310, y: [1]}}
 
   - id: scalar-mod-zero-divisor-gives-zero
+    cause: mod-zero-divisor-gives-zero
     calls: mx.nd.modulo, mx.np.mod, mx.np.remainder
     ops: mod_scalar
     kind: nonfinite
@@ -194,6 +211,7 @@ issues:
     witness: {dtype: float32+pyint, inputs: {x: [1], y: 0}}
 
   - id: scalar-integer-power-through-float
+    cause: integers-through-float32
     calls: mx.np.power
     ops: power_scalar
     kind: value
@@ -203,6 +221,7 @@ issues:
     witness: {dtype: int32+pyint, inputs: {x: [3], y: 17}}
 
   - id: scalar-power-gradient-nan-at-zero
+    cause: power-gradient-nan-at-zero
     calls: mx.nd.power, mx.np.power
     ops: power_scalar
     kind: nonfinite
@@ -244,6 +263,8 @@ issues:
     witness: {dtype: float32+pyfloat, inputs: {x: [1], y: -1}}
 
   - id: copysign-scalar-ignores-sign-bits
+    cause: copysign-ignores-sign-bits
+    minor: true
     calls: mx.np.copysign
     ops: copysign_scalar
     modes: imperative
@@ -253,6 +274,7 @@ issues:
     witness: {dtype: float32+pyfloat, inputs: {x: [1], y: -0.0}}
 
   - id: copysign-ldexp-scalar-keep-integer-dtype
+    cause: python-number-takes-the-array-dtype
     calls: mx.np.copysign, mx.np.ldexp
     ops: copysign_scalar, ldexp_scalar
     modes: imperative
@@ -266,6 +288,7 @@ issues:
     witness: {dtype: pyfloat+int32, inputs: {x: 1.5, y: [1]}}
 
   - id: ldexp-python-int-keeps-integer-dtype
+    cause: integer-input-gives-integer-result
     calls: mx.np.ldexp
     ops: ldexp_scalar
     modes: hybridized
@@ -276,6 +299,8 @@ issues:
     witness: {dtype: int32+pyint, inputs: {x: [1], y: -1}}
 
   - id: ldexp-scalar-power-leaves-float32
+    cause: ldexp-power-leaves-float32
+    minor: true
     calls: mx.np.ldexp
     ops: ldexp_scalar
     kind: value, nonfinite
@@ -285,6 +310,8 @@ issues:
     witness: {dtype: pyfloat+float32, inputs: {x: 0.125, y: [130]}}
 
   - id: ldexp-scalar-gradient-float32-logarithm
+    cause: float32-constant-in-float64
+    minor: true
     calls: mx.np.ldexp
     ops: ldexp_scalar
     kind: value

@@ -2,6 +2,8 @@ format: 1
 
 issues:
   - id: full-loses-negative-zero
+    cause: python-negative-zero-is-lost
+    minor: true
     calls: mx.np.full
     ops: full
     kind: value
@@ -9,12 +11,15 @@ issues:
     reason: &positive_zero A fill value of -0.0 is taken for 0, and the array is filled with +0.0.
     witness: {dtype: float32, attrs: "shape=(2,), value=-0.0"}
   - id: full-like-loses-negative-zero
+    cause: python-negative-zero-is-lost
+    minor: true
     calls: mx.np.full_like
     kind: value
     where: (want == 0) & signbit(want) & (got == 0)
     reason: *positive_zero
     witness: {dtype: float32, inputs: {x: [1, 2]}, attrs: value=-0.0}
   - id: full-like-rounds-large-integers
+    cause: python-number-through-float64
     calls: mx.np.full_like
     <<: &through_double
       kind: value
@@ -23,11 +28,14 @@ issues:
       reason: The fill value passes through a double, so an int64 beyond 2^53 loses its low bits.
     witness: {dtype: int64, inputs: {x: [1]}, attrs: value=9007199254740993}
   - id: full-rounds-large-integers
+    cause: python-number-through-float64
     calls: mx.np.full
     ops: full
     <<: *through_double
     witness: {dtype: int64, attrs: "shape=(2,), value=9007199254740993"}
   - id: full-misreads-last-digit
+    cause: python-float-parsed-inexactly
+    minor: true
     calls: mx.np.full
     ops: full
     <<: &last_digit
@@ -37,10 +45,14 @@ issues:
       reason: The fill value is passed as text, and MXNet's parser can be an ULP or two off.
     witness: {dtype: float64, attrs: "shape=(2,), value=0.9598065057057685"}
   - id: full-like-misreads-last-digit
+    cause: python-float-parsed-inexactly
+    minor: true
     calls: mx.np.full_like
     <<: *last_digit
     witness: {dtype: float64, inputs: {x: [1]}, attrs: value=0.9598065057057685}
   - id: full-like-refuses-subnormals
+    cause: parser-refuses-subnormals
+    minor: true
     calls: mx.np.full_like
     <<: &subnormal
       kind: raises
@@ -50,11 +62,14 @@ issues:
     checks: gradient
     witness: {dtype: float64, inputs: {x: [1]}, attrs: value=5e-324}
   - id: full-refuses-subnormals
+    cause: parser-refuses-subnormals
+    minor: true
     calls: mx.np.full
     ops: full
     <<: *subnormal
     witness: {dtype: float64, attrs: "shape=(2,), value=5e-324"}
   - id: full-empty-leaves-gradient-unwritten
+    cause: empty-result-leaves-gradient-unwritten
     versions: ">=1.7"
     calls: mx.np.full
     ops: full_of_tensor
@@ -73,6 +88,7 @@ issues:
       In float16 every value is cut to an integer. Ask for float32 and cast the result.
     witness: {dtype: float16, attrs: "start=0.5, stop=1.25, step=0.5"}
   - id: arange-like-float16-truncates
+    cause: arange-float16-truncates
     calls: mx.npx.arange_like
     kind: value
     when: dtype == "float16" and (start % 1 or step % 1)
@@ -80,6 +96,7 @@ issues:
     reason: *truncated
     witness: {dtype: float16, inputs: {x: [1, 1]}, attrs: "start=0.5, step=0.5"}
   - id: arange-rounds-large-integers
+    cause: python-number-through-float64
     calls: mx.nd.arange, mx.np.arange
     kind: shape, value
     when: dtype == "int64" and max(abs(start), abs(stop)) > 2**53
@@ -87,6 +104,8 @@ issues:
     reason: The ends pass through doubles, so beyond 2^53 the values and even the length are wrong.
     witness: {dtype: int64, attrs: "start=9007199254740993, stop=9007199254740994, step=1"}
   - id: window-float64-has-float32-accuracy
+    cause: float32-constant-in-float64
+    minor: true
     calls: mx.np.hanning, mx.np.hamming, mx.np.blackman
     kind: value
     when: dtype == "float64"

@@ -13,6 +13,7 @@ issues:
     witness: {dtype: float32+bool, inputs: {condition: [true, false], x: [1, 2]}, attrs: "value=-1.0", grad: write}
 
   - id: where-scalar-empty-leaves-gradient-unwritten
+    cause: empty-result-leaves-gradient-unwritten
     calls: mx.np.where
     ops: where_scalar
     versions: '>=1.7,<2'
@@ -23,6 +24,7 @@ issues:
     witness: {dtype: float32+bool, inputs: {x: [1]}, shapes: {condition: 0}, attrs: "value=-1.0", grad: write}
 
   - id: where-scalar-adds-scratch-memory-to-gradient
+    cause: where-grad-req-add-reads-scratch
     calls: mx.np.where
     ops: where_scalar
     versions: '>=1.7,<2'
@@ -35,6 +37,7 @@ issues:
     witness: {dtype: float32+bool, inputs: {condition: [true, false], x: [1]}, attrs: "value=-1.0", grad: add, intermittent: true}
 
   - id: where-adds-scratch-memory-to-gradient
+    cause: where-grad-req-add-reads-scratch
     calls: mx.np.where
     ops: where
     versions: ">=1.7"
@@ -61,6 +64,7 @@ issues:
     witness: {dtype: float32+bool, inputs: {condition: [true], x: [1]}, shapes: {y: "0"}}
 
   - id: one-hot-narrows-int64-indices
+    cause: index-is-cut-to-32-bits
     calls: mx.nd.one_hot, mx.npx.one_hot
     ops: one_hot
     versions: "<2"
@@ -95,6 +99,7 @@ issues:
     witness: {dtype: float32+int8, inputs: {indices: [5]}, shapes: {x: "130"}, attrs: "axis=0"}
 
   - id: take-nothing-leaves-gradient-unwritten
+    cause: empty-result-leaves-gradient-unwritten
     calls: mx.nd.take, mx.np.take
     ops: take
     versions: "<2"
@@ -117,6 +122,8 @@ issues:
     witness: {dtype: float32+int32, inputs: {x: [1, 2], indices: 1}}
 
   - id: pick-refuses-bool
+    cause: no-kernel-for-bool
+    minor: true
     calls: mx.npx.pick
     ops: pick
     versions: "<2"
@@ -127,6 +134,7 @@ issues:
     witness: {dtype: bool+int32, inputs: {x: [[true, false]], indices: [0]}}
 
   - id: pick-narrows-int64-indices
+    cause: index-is-cut-to-32-bits
     calls: mx.nd.pick, mx.npx.pick
     ops: pick
     versions: "<2"
@@ -137,6 +145,7 @@ issues:
     witness: {dtype: float32+int64, inputs: {x: [[1, 2]], indices: [4294967296]}}
 
   - id: batch-take-cannot-be-hybridized
+    cause: no-gradient-is-registered
     calls: mx.nd.batch_take
     ops: take_per_row
     versions: "<2"
@@ -176,6 +185,7 @@ issues:
     witness: {dtype: float32+int32, inputs: {x: [[1, 2], [3, 4]], indices: [[1], [-1]]}, grad: write}
 
   - id: subscript-gradient-of-negative-index
+    cause: gather-nd-gradient-of-negative-index
     calls: mx.np.ndarray.__getitem__
     ops: subscript_arrays
     kind: value
@@ -187,6 +197,7 @@ issues:
     witness: {dtype: float32+int32, inputs: {x: [[1, 2], [3, 4]], first: [1], second: [-1]}, attrs: "key=(tensor,tensor)", grad: write}
 
   - id: gather-nd-gradient-writes-before-its-buffer
+    cause: gather-nd-gradient-of-negative-index
     calls: mx.nd.gather_nd, mx.npx.gather_nd
     ops: gather_nd
     versions: ">=1.7"
@@ -198,6 +209,7 @@ issues:
     witness: {dtype: float32+int32, inputs: {x: [1, 2], indices: [[-1]]}, grad: write}
 
   - id: subscript-gradient-writes-before-its-buffer
+    cause: gather-nd-gradient-of-negative-index
     calls: mx.np.ndarray.__getitem__
     ops: subscript_arrays
     kind: overrun
@@ -206,6 +218,7 @@ issues:
     witness: {dtype: float32+int32, inputs: {x: [1, 2], first: [-1]}, attrs: "key=(tensor,)", grad: write}
 
   - id: gather-nd-refuses-empty-axis
+    minor: true
     calls: mx.nd.gather_nd, mx.npx.gather_nd
     ops: gather_nd
     versions: ">=1.7"
@@ -217,6 +230,8 @@ issues:
     witness: {dtype: float32+int32, shapes: {x: 0x3, indices: 1x0}}
 
   - id: subscript-array-refuses-empty-axis
+    cause: gather-nd-refuses-empty-axis
+    minor: true
     calls: mx.np.ndarray.__getitem__
     ops: subscript_arrays
     versions: ">=1.7"
@@ -228,6 +243,8 @@ issues:
     witness: {dtype: float32+int32, shapes: {x: 0x3, first: "0"}, attrs: "key=(tensor,)"}
 
   - id: scatter-nd-gradient-refuses-empty-axis
+    cause: gather-nd-refuses-empty-axis
+    minor: true
     calls: mx.nd.scatter_nd
     ops: scatter_nd
     versions: ">=1.7"
@@ -238,6 +255,7 @@ issues:
     witness: {dtype: float32+int32, shapes: {x: 0x3, indices: 1x0}, attrs: "shape=(0,3)", grad: write}
 
   - id: ravel-multi-index-overflows-32-bits
+    cause: index-is-cut-to-32-bits
     calls: mx.nd.ravel_multi_index
     ops: ravel_multi_index
     versions: "<2"
@@ -247,6 +265,7 @@ issues:
     witness: {dtype: int64, inputs: {indices: [[70000], [1]]}, attrs: "shape=(70001,70001)"}
 
   - id: unravel-index-overflows-32-bits
+    cause: index-is-cut-to-32-bits
     calls: mx.nd.unravel_index
     ops: unravel_index
     versions: "<2"
@@ -269,6 +288,7 @@ issues:
     witness: {dtype: int32, inputs: {indices: [[1, 2]]}, attrs: "shape=(7,)"}
 
   - id: ravel-multi-index-empty-crashes
+    cause: ravel-of-no-points-crashes
     calls: mx.nd.ravel_multi_index
     ops: ravel_multi_index
     versions: "<2"
@@ -279,6 +299,7 @@ issues:
     witness: {dtype: int32, shapes: {indices: 2x0}, attrs: "shape=(2,3)"}
 
   - id: unravel-index-empty-crashes
+    cause: ravel-of-no-points-crashes
     calls: mx.nd.unravel_index
     ops: unravel_index
     versions: "<2"
@@ -289,6 +310,8 @@ issues:
     witness: {dtype: int32, shapes: {indices: "0"}, attrs: "shape=(2,3)"}
 
   - id: unravel-index-refuses-rank-0
+    cause: rank-0-is-taken-for-an-unknown-shape
+    minor: true
     calls: mx.nd.unravel_index
     ops: unravel_index
     versions: "<2"
@@ -299,6 +322,7 @@ issues:
     witness: {dtype: int32, inputs: {indices: 3}, attrs: "shape=(2,3)"}
 
   - id: subscript-refuses-start-above-stop
+    minor: true
     calls: mx.np.ndarray.__getitem__
     ops: subscript
     modes: imperative
@@ -324,6 +348,8 @@ issues:
     witness: {dtype: float32, inputs: {x: [1, 2, 3]}, attrs: "key=(-1,)"}
 
   - id: subscript-symbol-onednn-slice-bounds
+    cause: onednn-slice-bounds
+    minor: true
     calls: mx.np.ndarray.__getitem__
     ops: subscript
     versions: ">=1.7,<2"
@@ -340,6 +366,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [1, 2, 3]}, attrs: "key=((-5,2,None),)"}
 
   - id: subscript-symbol-empty-key-has-no-gradient
+    minor: true
     calls: mx.np.ndarray.__getitem__
     ops: subscript
     versions: ">=1.7"
@@ -370,6 +397,8 @@ issues:
     witness: {dtype: float32, shapes: {x: 0x3, mask: "0"}, attrs: "key=(tensor,)"}
 
   - id: subscript-assign-refuses-bool
+    cause: no-kernel-for-bool
+    minor: true
     calls: mx.np.ndarray.__setitem__
     ops: subscript_assign
     versions: "<2"
@@ -380,6 +409,8 @@ issues:
     witness: {dtype: bool, inputs: {x: [true, true, true], values: [false, false]}, attrs: "key=((None,None,2),)"}
 
   - id: subscript-assign-refuses-start-above-stop
+    cause: subscript-refuses-start-above-stop
+    minor: true
     calls: mx.np.ndarray.__setitem__
     ops: subscript_assign
     kind: raises
@@ -391,6 +422,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [1, 2, 3]}, shapes: {values: "0"}, attrs: "key=((2,1,None),)"}
 
   - id: squeeze-refuses-rank-0
+    minor: true
     calls: mx.nd.squeeze
     ops: squeeze
     checks: gradient
@@ -401,6 +433,7 @@ issues:
     witness: {dtype: float32, inputs: {x: 1}}
 
   - id: broadcast-to-empty-leaves-gradient-unwritten
+    cause: empty-result-leaves-gradient-unwritten
     calls: mx.np.broadcast_to
     ops: broadcast_to
     kind: value
@@ -410,6 +443,8 @@ issues:
     witness: {dtype: float32, inputs: {x: [1]}, attrs: "shape=(0,)", grad: write}
 
   - id: broadcast-to-empty-gradient-raises
+    cause: broadcast-empty-gradient-raises
+    minor: true
     calls: mx.nd.broadcast_to
     ops: broadcast_to
     versions: ">=1.8"
@@ -420,6 +455,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 0x1}, attrs: "shape=(0,3)", grad: write}
 
   - id: argmax-position-narrowed-before-astype
+    cause: index-in-the-input-dtype
     calls: mx.np.argmax+astype
     ops: argmax_int32
     versions: ">=1.7,<2"
@@ -434,6 +470,8 @@ issues:
       0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1]}, attrs: "axis=0"}
 
   - id: unique-reordered-keeps-both-zeros
+    cause: unique-tells-zeros-apart
+    minor: true
     calls: mx.np.unique+argsort+take
     ops: unique_with_counts
     versions: ">=1.7"
@@ -443,6 +481,7 @@ issues:
     witness: {dtype: float32+int32, inputs: {x: ["0.0", "-0.0"]}}
 
   - id: topk-misorders-around-nan
+    cause: nan-breaks-the-ordering
     calls: mx.nd.topk, mx.npx.topk
     ops: top_k, top_k_values, top_k_indices, top_k_mask
     kind: [value, nonfinite]

@@ -54,6 +54,8 @@ anchors:
 
 issues:
   - id: concatenate-refuses-mixed-dtypes
+    cause: mixed-dtypes-are-refused
+    minor: true
     calls: mx.np.concatenate
     ops: concatenate_mixed
     kind: raises
@@ -75,16 +77,19 @@ issues:
     witness: {dtype: float32, inputs: {xs: [[1, 2], [3, 4]]}, earlier: "negative[float32,2,normal]"}
 
   - id: split-overwrites-gradient
+    cause: grad-req-add-overwrites
     calls: mx.np.split, mx.np.array_split
     ops: split, array_split
     <<: *overwrites
     witness: {dtype: float32, inputs: {x: [1, 2, 3]}, grad: add}
   - id: split-at-overwrites-gradient
+    cause: grad-req-add-overwrites
     calls: mx.np.split, mx.np.array_split, mx.np.vsplit, mx.np.hsplit, mx.np.dsplit
     ops: split_at, vsplit, hsplit, dsplit
     <<: *overwrites
     witness: {dtype: float32, shapes: {x: 3x3x3}, attrs: "at=(1, 2)", grad: add}
   - id: split-refuses-index-past-the-end
+    minor: true
     calls: mx.np.split, mx.np.array_split
     ops: split_at
     kind: raises
@@ -95,52 +100,64 @@ issues:
     witness: {dtype: float32, inputs: {x: [1, 2]}, attrs: "at=(1, 3)"}
 
   - id: insert-has-no-gradient
+    cause: no-gradient-is-registered
     calls: mx.np.insert
     ops: insert
     <<: *no_gradient
     witness: {dtype: float32+float32, inputs: {x: [1, 2], values: 3}, attrs: at=1, grad: write}
   - id: insert-indexed-has-no-gradient
+    cause: no-gradient-is-registered
     calls: mx.np.insert
     ops: insert_indexed
     <<: *no_gradient
     witness: {dtype: float32+float32, inputs: {x: [1, 2], at: [1], values: [3]}, grad: write}
   - id: insert-rounds-large-integers
+    cause: python-number-through-float64
     calls: mx.np.insert
     ops: insert
     modes: imperative
     <<: *rounds_scalar
     witness: {dtype: int64+pyint, inputs: {x: [1], values: 9007199254740993}, attrs: at=0}
   - id: insert-indexed-rounds-large-integers
+    cause: python-number-through-float64
     calls: mx.np.insert
     ops: insert_indexed
     modes: imperative
     <<: *rounds_scalar
     witness: {dtype: int64+pyint, inputs: {x: [1], at: 0, values: 9007199254740993}}
   - id: insert-refuses-nan
+    minor: true
     versions: "<2"
     calls: mx.np.insert
     ops: insert
     <<: *refuses_scalar
     witness: {dtype: float32+pyfloat, inputs: {x: [1], values: nan}, attrs: at=0}
   - id: insert-indexed-refuses-nan
+    cause: insert-refuses-nan
+    minor: true
     versions: "<2"
     calls: mx.np.insert
     ops: insert_indexed
     <<: *refuses_scalar
     witness: {dtype: float32+pyfloat, inputs: {x: [1], at: 0, values: nan}}
   - id: insert-loses-negative-zero
+    cause: python-negative-zero-is-lost
+    minor: true
     calls: mx.np.insert
     ops: insert
     modes: imperative
     <<: *positive_zero
     witness: {dtype: float32+pyfloat, inputs: {x: [1], values: -0.0}, attrs: at=0}
   - id: insert-indexed-loses-negative-zero
+    cause: python-negative-zero-is-lost
+    minor: true
     calls: mx.np.insert
     ops: insert_indexed
     modes: imperative
     <<: *positive_zero
     witness: {dtype: float32+pyfloat, inputs: {x: [1], at: 0, values: -0.0}}
   - id: insert-scalar-by-slice
+    cause: insert-scalar-at-several-places
     calls: mx.np.insert
     ops: insert
     modes: imperative
@@ -151,6 +168,7 @@ issues:
       and len(range(x.size if axis is None else x.shape[axis])[slice(*at)]) != 1
     witness: {dtype: int32+pyint, inputs: {x: [1, 2], values: 3}, attrs: "at=(0, 2, 1)"}
   - id: insert-scalar-by-indices
+    cause: insert-scalar-at-several-places
     calls: mx.np.insert
     ops: insert_indexed
     modes: imperative
@@ -159,18 +177,23 @@ issues:
     when: U in scalars and at.size != 1
     witness: {dtype: int32+pyint, inputs: {x: [1, 2], at: [0, 1], values: 3}}
   - id: insert-scalar-by-slice-into-a-matrix
+    cause: insert-scalar-into-a-matrix
+    minor: true
     calls: mx.np.insert
     ops: insert
     <<: *scalar_into_matrix
     when: U in scalars and not isinstance(at, int) and x.ndim > 1 and axis is not None
     witness: {dtype: int32+pyint, shapes: {x: 2x2}, inputs: {values: 3}, attrs: "at=(0, 1, 1), axis=1"}
   - id: insert-scalar-by-indices-into-a-matrix
+    cause: insert-scalar-into-a-matrix
+    minor: true
     calls: mx.np.insert
     ops: insert_indexed
     <<: *scalar_into_matrix
     when: U in scalars and at.ndim and x.ndim > 1 and axis is not None
     witness: {dtype: int32+pyint, shapes: {x: 2x2}, inputs: {at: [1], values: 3}, attrs: axis=1}
   - id: insert-scalar-by-indices-has-no-symbol
+    minor: true
     versions: "<2"
     calls: mx.np.insert
     ops: insert_indexed
@@ -183,11 +206,13 @@ issues:
     witness: {dtype: float32+pyfloat, inputs: {x: [1, 2], at: [1], values: 3}}
 
   - id: delete-has-no-gradient
+    cause: no-gradient-is-registered
     calls: mx.np.delete
     ops: delete
     <<: *no_gradient
     witness: {dtype: float32, inputs: {x: [1, 2]}, attrs: at=0, grad: write}
   - id: delete-indexed-has-no-gradient
+    cause: no-gradient-is-registered
     calls: mx.np.delete
     ops: delete_indexed
     <<: *no_gradient
@@ -203,38 +228,52 @@ issues:
 
   # bool
   - id: stacking-refuses-bool
+    cause: no-kernel-for-bool
+    minor: true
     calls: mx.np.vstack, mx.np.row_stack, mx.np.hstack, mx.np.dstack, mx.np.column_stack
     <<: *no_bool
     witness: {dtype: bool, inputs: {xs: [[1, 0], [0, 1]]}}
   - id: split-refuses-bool
+    cause: no-kernel-for-bool
+    minor: true
     calls: mx.np.split, mx.np.array_split
     ops: split, array_split
     <<: *no_bool
     witness: {dtype: bool, inputs: {x: [1, 0, 1]}}
   - id: split-at-refuses-bool
+    cause: no-kernel-for-bool
+    minor: true
     calls: mx.np.split, mx.np.array_split, mx.np.vsplit, mx.np.hsplit, mx.np.dsplit
     ops: split_at, vsplit, hsplit, dsplit
     <<: *no_bool
     witness: {dtype: bool, shapes: {x: 3x3x3}, attrs: "at=(1, 2)"}
   - id: insert-refuses-bool
+    cause: no-kernel-for-bool
+    minor: true
     calls: mx.np.insert
     modes: imperative
     ops: insert
     <<: *no_bool
     witness: {dtype: bool+bool, inputs: {x: [1, 0], values: 1}, attrs: at=1}
   - id: insert-indexed-refuses-bool
+    cause: no-kernel-for-bool
+    minor: true
     calls: mx.np.insert
     modes: imperative
     ops: insert_indexed
     <<: *no_bool
     witness: {dtype: bool+bool, inputs: {x: [1, 0], at: [1], values: [1]}}
   - id: delete-refuses-bool
+    cause: no-kernel-for-bool
+    minor: true
     calls: mx.np.delete
     modes: imperative
     ops: delete
     <<: *no_bool
     witness: {dtype: bool, inputs: {x: [1, 0, 1]}, attrs: at=1}
   - id: delete-indexed-refuses-bool
+    cause: no-kernel-for-bool
+    minor: true
     calls: mx.np.delete
     modes: imperative
     ops: delete_indexed

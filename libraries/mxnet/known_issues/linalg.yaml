@@ -18,6 +18,7 @@ anchors:
 
 issues:
   - id: linalg-gradient-is-silently-zero
+    cause: gradient-is-silently-zero
     versions: ">=1.7"
     calls: mx.np.linalg.pinv, mx.np.linalg.eig, mx.np.linalg.eigvals, mx.np.linalg.eigh, mx.np.linalg.eigvalsh
     kind: value
@@ -28,6 +29,7 @@ issues:
     witness: {dtype: float32, inputs: *matrix, grad: write}
 
   - id: determinant-of-an-empty-matrix-unwritten
+    cause: empty-input-leaves-output-unwritten
     versions: ">=1.7"
     calls: mx.nd.linalg_det, mx.nd.linalg_slogdet, mx.np.linalg.det, mx.np.linalg.slogdet
     kind: value, nonfinite
@@ -38,40 +40,47 @@ issues:
 
   - <<: *add
     id: factorisation-add
+    cause: linalg-grad-req-add-shares-scratch
     calls: mx.nd.linalg_inverse, mx.nd.linalg.syevd
     where: got == buffer
     witness: {dtype: float32, inputs: *matrix, grad: add}
   - <<: *add
     id: gelqf-add
+    cause: linalg-grad-req-add-shares-scratch
     calls: mx.nd.linalg_gelqf
     arbitrary: The gradient and the backward pass's own workspace share the same scratch memory.
     witness: {dtype: float32, inputs: *matrix, grad: add}
   - <<: *add
     id: inv-add
+    cause: linalg-grad-req-add-shares-scratch
     versions: ">=1.7"
     calls: mx.np.linalg.inv
     where: got == buffer
     witness: {dtype: float32, inputs: *matrix, grad: add}
   - <<: *add
     id: tensorinv-add
+    cause: grad-req-add-overwrites
     versions: ">=1.7"
     calls: mx.np.linalg.tensorinv
     where: close(got, want - added_to)
     witness: {dtype: float32, inputs: *matrix, attrs: ind=1, grad: add}
   - <<: *add
     id: solve-add
+    cause: grad-req-add-overwrites
     versions: ">=1.7"
     calls: mx.np.linalg.solve
     where: close(got, want - added_to)
     witness: {dtype: float32, inputs: *triangle, grad: add}
   - <<: *add
     id: trsm-add
+    cause: linalg-grad-req-add-shares-scratch
     calls: mx.nd.linalg_trsm
     arbitrary: >-
       The gradients are computed in the same scratch memory, where they overwrite each other.
     witness: {dtype: float32, inputs: *triangle, grad: add}
   - <<: *add
     id: trmm-add
+    cause: linalg-grad-req-add-shares-scratch
     calls: mx.nd.linalg_trmm
     where: output == "grad_a"
     arbitrary: >-
@@ -80,23 +89,32 @@ issues:
 
   - <<: *empty_batch
     id: factorisation-empty-batch
+    cause: linalg-refuses-empty-batch
+    minor: true
     calls: mx.nd.linalg_gelqf, mx.nd.linalg.syevd
     witness: {dtype: float32, shapes: {a: 0x2x2}}
   - <<: *empty_batch
     id: potri-backward-empty-batch
+    cause: linalg-refuses-empty-batch
+    minor: true
     calls: mx.nd.linalg_potri
     witness: {dtype: float32, shapes: {a: 0x2x2}, grad: write}
   - <<: *empty_batch
     id: triangular-empty-batch
+    cause: linalg-refuses-empty-batch
+    minor: true
     calls: mx.nd.linalg_trmm, mx.nd.linalg_trsm
     witness: {dtype: float32, shapes: {a: 0x2x2, b: 0x2x2}}
   - <<: *empty_batch
     id: solve-backward-empty-batch
+    cause: linalg-refuses-empty-batch
+    minor: true
     versions: ">=1.7"
     calls: mx.np.linalg.solve
     witness: {dtype: float32, shapes: {a: 0x2x2, b: 0x2x2}, grad: write}
 
   - id: lapack-is-given-an-empty-matrix
+    minor: true
     versions: "<2"
     calls: mx.nd.linalg_gelqf, mx.nd.linalg.syevd, mx.nd.linalg_potri
     checks: gradient
@@ -107,6 +125,7 @@ issues:
     witness: {dtype: float32, shapes: {a: 0x0}}
 
   - id: extraction-from-an-empty-matrix
+    minor: true
     calls: mx.nd.linalg_extractdiag, mx.nd.linalg_extracttrian
     checks: gradient
     kind: raises
@@ -135,6 +154,7 @@ issues:
     witness: {dtype: float32, inputs: {<<: *matrix, b: [1, 2]}, grad: write}
 
   - id: solve-gradient-with-no-right-hand-side-unwritten
+    cause: empty-result-leaves-gradient-unwritten
     versions: ">=1.7"
     calls: mx.np.linalg.solve
     kind: value
@@ -144,6 +164,7 @@ issues:
     witness: {dtype: float32, inputs: *matrix, shapes: {b: 2x0}, grad: write}
 
   - id: tensorinv-of-integers
+    minor: true
     versions: ">=1.7"
     calls: mx.np.linalg.tensorinv
     kind: raises
@@ -153,6 +174,7 @@ issues:
     witness: {dtype: int32, inputs: *matrix, attrs: ind=1}
 
   - id: tensorinv-of-an-empty-tensor
+    minor: true
     versions: ">=1.7"
     calls: mx.np.linalg.tensorinv
     checks: gradient
@@ -163,6 +185,7 @@ issues:
     witness: {dtype: float32, shapes: {a: 0x0}, attrs: ind=1}
 
   - id: linalg-norm-of-integers-is-an-integer
+    cause: integer-input-gives-integer-result
     calls: mx.np.linalg.norm
     kind: dtype, value
     when: dtype in integers
@@ -172,6 +195,7 @@ issues:
     witness: {dtype: int32, inputs: {x: [1, 1]}}
 
   - id: linalg-norm-of-infinity-is-nan
+    cause: compensated-sum-of-infinity-gives-nan
     calls: mx.np.linalg.norm
     kind: nonfinite
     when: isinf(x).any()
@@ -180,6 +204,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [inf, inf, 1]}}
 
   - id: linalg-norm-0-miscounts-nonfinite
+    minor: true
     versions: ">=1.7"
     calls: mx.np.linalg.norm
     kind: value
@@ -189,6 +214,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [nan, 1]}, attrs: ord=0}
 
   - id: linalg-norm-accumulates-in-float16
+    cause: norm-accumulates-in-float16
     versions: ">=1.7,<2"
     calls: mx.np.linalg.norm
     kind: value
@@ -222,6 +248,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 2x3x4}, attrs: "ord=1,axis=(-2,-1)"}
 
   - id: linalg-norm-of-matrices-other-negative-axes
+    cause: linalg-norm-of-matrices-negative-axes
     versions: ">=1.7"
     calls: mx.np.linalg.norm
     checks: gradient
@@ -268,6 +295,7 @@ issues:
     witness: {dtype: float16, inputs: {x: [3, 4]}, attrs: axis=0, grad: write}
 
   - id: linalg-norm-backward-of-an-empty-array
+    minor: true
     calls: mx.np.linalg.norm
     kind: raises
     when: x.size == 0 and axis is not None and any(x.shape)
@@ -276,6 +304,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 2x0}, attrs: "axis=-1,keepdims=True", grad: write}
 
   - id: linalg-norm-of-an-empty-batch
+    minor: true
     versions: ">=1.7,<2"
     calls: mx.np.linalg.norm
     kind: raises

@@ -11,6 +11,7 @@ issues:
       and in float16 a confidently wrong row gives infinity. Use log_softmax and pick.
     witness: {dtype: float32, inputs: {x: [[0, 50]], label: [0]}}
   - id: output-layers-overwrite-added-gradient
+    cause: grad-req-add-overwrites
     calls: mx.nd.SoftmaxOutput
     kind: value
     when: grad == ["add"]
@@ -24,6 +25,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [[0.5, 0.25]], label: [1]}, grad: add}
 
   - id: svm-output-overwrites-added-gradient
+    cause: grad-req-add-overwrites
     calls: mx.nd.SVMOutput
     kind: value
     when: grad == ["add"]
@@ -44,6 +46,8 @@ issues:
       (1 + grad_scale/m).
     witness: {dtype: float32, inputs: {x: [2], label: [0.5]}, grad: add}
   - id: regression-outputs-float32-scale
+    cause: float32-constant-in-float64
+    minor: true
     calls: mx.nd.LinearRegressionOutput, mx.nd.LogisticRegressionOutput, mx.nd.MAERegressionOutput
     kind: value
     when: dtype == "float64"
@@ -51,6 +55,8 @@ issues:
     reason: The factor grad_scale/m is computed in float32, even for float64 data.
     witness: {dtype: float64, inputs: {x: [[2, 3, 4]], label: [[0, 0, 0]]}, grad: write}
   - id: softmax-output-float32-scale
+    cause: float32-constant-in-float64
+    minor: true
     calls: mx.nd.SoftmaxOutput
     kind: value
     when: dtype == "float64" and (normalization != "none" or smoothing > 0)
@@ -58,6 +64,7 @@ issues:
     reason: The factors of the normalization and the smoothing are computed in float32, even for float64 data.
     witness: {dtype: float64, shapes: {x: 3x2, label: "3"}, attrs: "normalization=batch", grad: write}
   - id: regression-outputs-empty-batch-crashes
+    cause: output-layers-empty-batch-crashes
     calls: mx.nd.LinearRegressionOutput, mx.nd.LogisticRegressionOutput, mx.nd.MAERegressionOutput
     kind: [crash, raises]
     message: SIGFPE|FloatingPointError # MXNet 2 turns the signal into an exception
@@ -65,6 +72,7 @@ issues:
     reason: The backward pass divides by the batch size, and the process dies on an empty batch.
     witness: {dtype: float32, shapes: {x: 0x3, label: 0x3}, grad: write}
   - id: softmax-output-empty-batch-crashes
+    cause: output-layers-empty-batch-crashes
     calls: mx.nd.SoftmaxOutput
     checks: gradient
     kind: [crash, raises]
@@ -73,6 +81,7 @@ issues:
     reason: The kernel divides by the batch size, and the process dies on an empty batch.
     witness: {dtype: float32, shapes: {x: 0x3, label: "0"}}
   - id: softmax-output-onednn-loses-nan
+    cause: onednn-softmax-drops-nan
     calls: mx.nd.SoftmaxOutput
     versions: ">=1.7"
     device: cpu
@@ -94,6 +103,7 @@ issues:
     reason: At rank 4, the oneDNN kernel normalises over the last axis and not over each whole example.
     witness: {dtype: float32, shapes: {x: 1x2x1x2, label: 1x2x1x2}}
   - id: softmax-output-refuses-flattened-label
+    minor: true
     calls: mx.nd.SoftmaxOutput
     checks: gradient
     kind: raises
@@ -140,6 +150,8 @@ issues:
       example, is thus not normalised at all.
     witness: {dtype: float32, inputs: {x: [1, 2]}, attrs: "normalization=batch", grad: write}
   - id: make-loss-layer-rank-0-raises
+    cause: rank-0-is-taken-for-an-unknown-shape
+    minor: true
     calls: mx.nd.MakeLoss
     checks: gradient
     kind: raises

@@ -18,6 +18,8 @@ anchors:
 
 issues:
   - id: einsum-optimize-refuses-bool
+    cause: no-kernel-for-bool
+    minor: true
     calls: mx.np.einsum
     kind: raises
     when: dtype == "bool" and optimize
@@ -57,6 +59,7 @@ issues:
       grad: write
 
   - id: einsum-optimize-ignores-add
+    cause: tensordot-grad-req-add-reads-scratch
     versions: "<2"
     calls: mx.np.einsum
     kind: value, nonfinite
@@ -76,10 +79,12 @@ issues:
 
   - <<: *unwritten
     id: product-gradient-beside-an-empty-operand-unwritten
+    cause: empty-result-leaves-gradient-unwritten
     calls: mx.np.dot, mx.np.inner
     witness: {dtype: float32, shapes: {a: 0x2, b: 2x2}, grad: write}
 
   - id: outer-gradient-beside-an-empty-operand-unwritten
+    cause: empty-result-leaves-gradient-unwritten
     calls: mx.np.outer
     kind: value, nonfinite
     when: '"write" in grad and not (a.size and b.size)'
@@ -91,6 +96,7 @@ issues:
     witness: {dtype: float32, shapes: {a: 0x2, b: 2x2}, grad: write}
   - <<: *unwritten
     id: einsum-gradient-beside-an-empty-operand-unwritten
+    cause: empty-result-leaves-gradient-unwritten
     calls: mx.np.einsum
     when: optimize and "write" in grad and not all(x.size for x in operands)
     witness:
@@ -100,39 +106,46 @@ issues:
       grad: write
   - <<: *unwritten
     id: tensordot-gradient-beside-an-empty-operand-unwritten
+    cause: empty-result-leaves-gradient-unwritten
     calls: mx.np.tensordot
     witness: {dtype: float32, shapes: {a: 0x2, b: 2x2}, attrs: axes=1, grad: write}
 
   - <<: *scratch
     id: dot-add-reads-scratch
+    cause: tensordot-grad-req-add-reads-scratch
     versions: "<2"
     calls: mx.np.dot
     when: '"add" in grad and a.ndim and b.ndim > 2'
     witness: {dtype: float32, shapes: {a: 2x2, b: 2x2x2}, grad: add}
   - <<: *scratch
     id: inner-add-reads-scratch
+    cause: tensordot-grad-req-add-reads-scratch
     versions: "<2"
     calls: mx.np.inner
     when: '"add" in grad'
     witness: {dtype: float32, inputs: *matrices, grad: add}
   - <<: *scratch
     id: tensordot-add-reads-scratch
+    cause: tensordot-grad-req-add-reads-scratch
     versions: "<2"
     calls: mx.np.tensordot
     when: '"add" in grad and type(axes) is tuple and a.ndim and b.ndim'
     witness: {dtype: float32, inputs: *matrices, attrs: "axes=(0,1)", grad: add}
   - <<: *scratch
     id: gemm2-add-reads-scratch
+    cause: linalg-grad-req-add-shares-scratch
     calls: mx.nd.linalg_gemm2
     when: '"add" in grad'
     witness: {dtype: float32, inputs: *matrices, grad: add}
   - <<: *scratch
     id: gemm-add-reads-scratch
+    cause: linalg-grad-req-add-shares-scratch
     calls: mx.nd.linalg_gemm
     when: '"add" in grad'
     witness: {dtype: float32, inputs: *matrices, shapes: {c: 2x2}, grad: add}
 
   - id: tensordot-backward-of-a-scalar-on-the-right
+    minor: true
     calls: mx.np.tensordot
     kind: raises
     when: type(axes) is tuple and b.ndim == 0 < a.ndim
@@ -174,6 +187,7 @@ issues:
     witness: {dtype: float32, shapes: {a: 2x0, b: 0x3}}
 
   - id: khatri-rao-cannot-be-hybridized
+    cause: no-gradient-is-registered
     versions: "<2"
     calls: mx.nd.khatri_rao
     modes: hybridized
@@ -186,6 +200,8 @@ issues:
     witness: {dtype: float32, inputs: {matrices: [[[1]], [[2]]]}}
 
   - id: gemm2-empty-batch
+    cause: linalg-refuses-empty-batch
+    minor: true
     calls: mx.nd.linalg_gemm2
     <<: &empty_batch
       checks: gradient
@@ -196,15 +212,20 @@ issues:
     witness: {dtype: float32, shapes: {a: 0x2x2, b: 0x2x2}}
   - <<: *empty_batch
     id: gemm-empty-batch
+    cause: linalg-refuses-empty-batch
+    minor: true
     calls: mx.nd.linalg_gemm
     witness: {dtype: float32, shapes: {a: 0x2x2, b: 0x2x2, c: 0x2x2}}
   - <<: *empty_batch
     id: syrk-empty-batch
+    cause: linalg-refuses-empty-batch
+    minor: true
     calls: mx.nd.linalg_syrk
     when: 0 in a.shape[:-2]
     witness: {dtype: float32, shapes: {a: 0x2x2}}
 
   - id: syrk-over-no-elements-unwritten
+    cause: empty-input-leaves-output-unwritten
     calls: mx.nd.linalg_syrk
     kind: value, nonfinite
     when: a.shape[-2 if transpose else -1] == 0

@@ -4,6 +4,7 @@ anchors:
   - &onednn device == "cpu" and options.get("onednn") != "off"
 issues:
   - id: dense-empty-batch-backward-raises
+    cause: onednn-refuses-empty-arrays
     calls: mx.nd.FullyConnected, mx.npx.fully_connected
     versions: ">=1.7"
     target: *onednn
@@ -14,6 +15,8 @@ issues:
     witness: {dtype: float32, shapes: {x: 0x2, w: 1x2, bias: 1}, grad: write}
 
   - id: dense-no-features-raises
+    cause: onednn-refuses-empty-arrays
+    minor: true
     calls: mx.nd.FullyConnected, mx.npx.fully_connected
     versions: ">=1.7"
     target: *onednn
@@ -25,6 +28,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 2x0, w: 1x0, bias: 1}}
 
   - id: convolution-empty-batch-raises
+    cause: onednn-refuses-empty-arrays
     calls: mx.nd.Convolution, mx.npx.convolution, mx.nd.Deconvolution, mx.npx.deconvolution
     versions: ">=1.7"
     target: *onednn
@@ -36,6 +40,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 0x2x3x3, w: 2x2x1x1, bias: 2}, grad: write}
 
   - id: convolution-empty-batch-keeps-weight-gradient
+    cause: empty-result-leaves-gradient-unwritten
     calls: mx.nd.Convolution, mx.npx.convolution, mx.nd.Deconvolution, mx.npx.deconvolution
     kind: value
     when: not len(x) and "write" in grad
@@ -44,6 +49,7 @@ issues:
     witness: {dtype: float64, shapes: {x: 0x1x2x2, w: 1x1x1x1}, grad: write}
 
   - id: convolution-v1-empty-batch-keeps-weight-gradient
+    cause: empty-result-leaves-gradient-unwritten
     calls: mx.nd.Convolution_v1
     versions: "<2"
     kind: value
@@ -53,6 +59,7 @@ issues:
     witness: {dtype: float64, shapes: {x: 0x1x2x2, w: 1x1x1x1}, grad: write}
 
   - id: upsampling-empty-batch-keeps-weight-gradient
+    cause: empty-result-leaves-gradient-unwritten
     calls: mx.nd.UpSampling
     ops: upsample_filtered
     kind: value
@@ -62,6 +69,7 @@ issues:
     witness: {dtype: float64, shapes: {x: 0x1x2x2, w: 1x1x1x1}, attrs: scale=1, grad: write}
 
   - id: convolution-pointwise-ignores-add
+    cause: grad-req-add-overwrites
     calls: mx.nd.Convolution, mx.npx.convolution
     device: cpu
     kind: value
@@ -73,6 +81,7 @@ issues:
     witness: {dtype: float64, shapes: {x: 1x1x2x2, w: 1x1x1x1}, grad: add}
 
   - id: convolution-v1-strided-dilated-gradient
+    cause: col2im-strided-dilated
     calls: mx.nd.Convolution_v1
     versions: "<2"
     kind: value
@@ -84,6 +93,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 1x1x1x7, w: 1x1x1x2}, attrs: "stride=(1,2),dilate=(1,3)", grad: write}
 
   - id: deconvolution-strided-dilated
+    cause: col2im-strided-dilated
     calls: mx.nd.Deconvolution, mx.npx.deconvolution
     versions: "<2"
     device: cpu
@@ -110,6 +120,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 1x1x3, w: 1x1x3}, attrs: "stride=(2,),size=(5,)"}
 
   - id: im2col-only-2d
+    minor: true
     calls: mx.nd.im2col
     versions: ">=1.7"
     checks: forward, gradient
@@ -120,6 +131,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 1x1x3}, attrs: "kernel=(2,)"}
 
   - id: col2im-3d-gradient-ignores-the-last-axis
+    cause: im2col-only-2d
     calls: mx.nd.col2im
     versions: ">=1.7"
     kind: value
@@ -131,6 +143,8 @@ issues:
     witness: {dtype: float32, shapes: {x: 1x27x1}, attrs: "kernel=(3,3,3),pad=(1,1,1),size=(1,1,1)", grad: write}
 
   - id: col2im-only-2d
+    cause: im2col-only-2d
+    minor: true
     calls: mx.nd.col2im
     versions: ">=1.7"
     checks: forward, gradient
@@ -141,6 +155,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 1x2x2}, attrs: "kernel=(2,),size=(3,)"}
 
   - id: max-pooling-drops-nan
+    cause: maximum-drops-nan
     calls: mx.nd.Pooling, mx.npx.pooling
     ops: max_pool
     kind: nonfinite
@@ -150,6 +165,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [[[[nan, 1]]]]}}
 
   - id: max-pooling-raises-negative-infinity
+    minor: true
     calls: mx.nd.Pooling, mx.npx.pooling
     ops: max_pool
     kind: nonfinite
@@ -168,6 +184,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 1x1x3}, attrs: "kernel=(2,),stride=(2,),rounding=same"}
 
   - id: pooling-empty-batch-raises
+    cause: onednn-refuses-empty-arrays
     calls: mx.nd.Pooling, mx.npx.pooling
     versions: ">=1.7"
     ops: max_pool, average_pool
@@ -190,6 +207,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [[[[-1]]]]}, attrs: "kernel=(3,3),pad=(1,1)"}
 
   - id: pooling-v1-max-gradient-goes-to-padding
+    cause: pooling-v1-max-pads-with-zeros
     calls: mx.nd.Pooling_v1
     versions: "<2"
     ops: max_pool
@@ -217,6 +235,8 @@ issues:
     witness: {dtype: float32, shapes: {x: 1x1x2x3}, attrs: "kernel=(2,2),stride=(2,2),rounding=ceil"}
 
   - id: pooling-v1-average-float32-factor
+    cause: float32-constant-in-float64
+    minor: true
     calls: mx.nd.Pooling_v1
     versions: "<2"
     ops: average_pool
@@ -228,6 +248,7 @@ issues:
     witness: {dtype: float64, shapes: {x: 1x1x1x3}, attrs: "kernel=(1,3)"}
 
   - id: pooling-v1-global-3d-raises
+    minor: true
     calls: mx.nd.Pooling_v1
     versions: "<2"
     checks: forward, gradient
@@ -238,6 +259,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 1x1x2x2x2}}
 
   - id: roi-pooling-drops-nan
+    cause: maximum-drops-nan
     calls: mx.nd.ROIPooling, mx.npx.roi_pooling
     kind: nonfinite
     where: isnan(want) & (np.isin(got, x) | (got == np.finfo("float32").min) | (got == -inf))
@@ -245,6 +267,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [[[[nan, 1]]]], regions: [[0, 0, 0, 1, 0]]}, attrs: "bins=(1,1)"}
 
   - id: roi-pooling-float32-floor
+    minor: true
     calls: mx.nd.ROIPooling, mx.npx.roi_pooling
     kind: [value, nonfinite]
     where: (want < got) & (got == np.finfo("float32").min)
@@ -252,6 +275,7 @@ issues:
     witness: {dtype: float64, inputs: {x: [[[[-1e300]]]], regions: [[0, 0, 0, 0, 0]]}, attrs: "bins=(1,1)"}
 
   - id: spatial-transformer-ignores-add
+    cause: grad-req-add-overwrites
     calls: mx.nd.SpatialTransformer
     kind: value
     when: '"add" in grad'

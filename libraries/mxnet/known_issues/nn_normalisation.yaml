@@ -4,6 +4,8 @@ anchors:
   - &onednn device == "cpu" and options.get("onednn") != "off"
 issues:
   - id: batch-norm-v1-float32-only
+    cause: batch-norm-v1-limits
+    minor: true
     calls: mx.nd.BatchNorm_v1
     versions: ">=1.7,<2"
     ops: batch_norm
@@ -15,6 +17,8 @@ issues:
     witness: {dtype: float64+float64, shapes: {x: 2x1, gamma: 1, beta: 1, mean: 1, variance: 1}}
 
   - id: batch-norm-v1-ranks
+    cause: batch-norm-v1-limits
+    minor: true
     calls: mx.nd.BatchNorm_v1
     versions: "<2"
     ops: batch_norm
@@ -26,6 +30,8 @@ issues:
     witness: {dtype: float32+float32, shapes: {x: 2x1x2, gamma: 1, beta: 1, mean: 1, variance: 1}}
 
   - id: batch-norm-v1-statistics-raise
+    cause: batch-norm-v1-limits
+    minor: true
     calls: mx.nd.BatchNorm_v1
     versions: "<2"
     ops: batch_norm_statistics
@@ -36,6 +42,7 @@ issues:
     witness: {dtype: float32+float32, shapes: {x: 2x1x2, mean: 1, variance: 1}, attrs: momentum=0.5}
 
   - id: batch-norm-v1-empty-batch-backward-raises
+    minor: true
     calls: mx.nd.BatchNorm_v1
     versions: "<2"
     ops: batch_norm
@@ -66,6 +73,8 @@ issues:
     witness: {dtype: float64+float64, shapes: {x: 0x1, gamma: 1, beta: 1, mean: 1, variance: 1}, grad: write}
 
   - id: layer-norm-empty-raises
+    cause: normalisation-refuses-empty-input
+    minor: true
     calls: mx.nd.LayerNorm, mx.npx.layer_norm
     versions: "<2"
     ops: layer_norm
@@ -77,6 +86,8 @@ issues:
     witness: {dtype: float32, shapes: {x: 0x2x3, gamma: 2, beta: 2}, attrs: axis=1}
 
   - id: group-norm-empty-raises
+    cause: normalisation-refuses-empty-input
+    minor: true
     calls: mx.nd.GroupNorm
     checks: forward, gradient
     kind: raises
@@ -96,6 +107,8 @@ issues:
     witness: {dtype: float32, inputs: {x: [[1, 4]]}, shapes: {gamma: 2, beta: 2}, attrs: axis=-1}
 
   - id: layer-norm-mean-of-infinity-is-nan
+    cause: compensated-sum-of-infinity-gives-nan
+    minor: true
     calls: mx.nd.LayerNorm
     ops: layer_norm_statistics
     modes: imperative
@@ -105,6 +118,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [[inf], [1], [1]]}, shapes: {gamma: 3, beta: 3}, attrs: axis=0}
 
   - id: instance-norm-no-channels-crashes
+    cause: instance-norm-empty-crashes
     calls: mx.nd.InstanceNorm
     versions: "<2"
     checks: forward, gradient
@@ -115,6 +129,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 1x0x1, gamma: "0", beta: "0"}, grad: write}
 
   - id: instance-norm-empty-batch-crashes
+    cause: instance-norm-empty-crashes
     calls: mx.nd.InstanceNorm
     versions: "<2"
     checks: forward, gradient
@@ -134,6 +149,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [3, 4]}, attrs: over=sample}
 
   - id: lrn-float32-only
+    minor: true
     calls: mx.nd.LRN
     checks: forward, gradient
     kind: raises
@@ -143,6 +159,7 @@ issues:
     witness: {dtype: float64, shapes: {x: 1x1x1x1}, attrs: width=1}
 
   - id: lrn-ignores-add
+    cause: grad-req-add-overwrites
     calls: mx.nd.LRN
     target: device == "cpu" and options.get("onednn") == "off"
     kind: value
@@ -162,6 +179,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 1x1x1x1}, attrs: width=3, grad: write}
 
   - id: lrn-empty-batch-backward-raises
+    minor: true
     calls: mx.nd.LRN
     kind: raises
     when: not x.size
@@ -170,6 +188,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 0x2x1x1}, attrs: width=1, grad: write}
 
   - id: softmax-activation-float32-only
+    minor: true
     calls: mx.nd.SoftmaxActivation
     checks: forward, gradient
     kind: raises
@@ -207,6 +226,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 0x2x2}, attrs: axis=1}
 
   - id: softmax-onednn-drops-nan
+    cause: onednn-softmax-drops-nan
     calls: mx.nd.softmax, mx.npx.softmax
     versions: ">=1.7"
     ops: softmax
@@ -218,16 +238,20 @@ issues:
     witness: {dtype: float32, inputs: {x: [[1, nan, 2]]}}
 
   - id: log-softmax-onednn-drops-nan
+    cause: onednn-softmax-drops-nan
     calls: mx.nd.log_softmax, mx.npx.log_softmax
     versions: ">=1.8"
     target: *onednn
     kind: nonfinite
     when: dtype == "float32" and temperature is None
-    where: isnan(want) & ~isnan(got)
+    where: >-
+      isnan(want) & ((got == -inf) | (got <= 0) & (got >= -90 - np.ptp(where(isfinite(x), x,
+      0).astype(float)) / (temperature or 1)))
     reason: With oneDNN, a row that holds a NaN or +inf comes out as ordinary numbers.
     witness: {dtype: float32, inputs: {x: [[1, nan, 2]]}}
 
   - id: softmax-onednn-flushes-subnormals
+    minor: true
     calls: mx.nd.softmax, mx.npx.softmax
     versions: ">=1.7"
     ops: softmax
@@ -239,6 +263,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [[0, -90]]}}
 
   - id: log-softmax-onednn-offset
+    minor: true
     calls: mx.nd.log_softmax, mx.npx.log_softmax
     versions: ">=1.8"
     target: *onednn
@@ -250,6 +275,8 @@ issues:
     witness: {dtype: float32, inputs: {x: [[1]]}}
 
   - id: softmax-length-negative-axis-raises
+    cause: negative-axes-are-refused
+    minor: true
     calls: mx.nd.softmax, mx.npx.softmax
     ops: ragged_softmax
     checks: forward, gradient

@@ -19,6 +19,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 1x1x1, weights: 4, h: 1x1x1}, attrs: cell=tanh}
 
   - id: lstm-onednn-disabled
+    cause: rnn-onednn-disabled
     calls: *rnn
     ops: lstm
     target: *onednn_off
@@ -30,6 +31,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 1x1x1, weights: 16, h: 1x1x1, c: 1x1x1}}
 
   - id: rnn-empty-batch
+    cause: onednn-refuses-empty-arrays
     calls: *rnn
     versions: ">=1.7"
     ops: rnn, rnn_sequence
@@ -42,6 +44,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 1x0x1, weights: 12, h: 1x0x1}, attrs: cell=gru}
 
   - id: lstm-empty-batch
+    cause: onednn-refuses-empty-arrays
     calls: *rnn
     versions: ">=1.7"
     ops: lstm
@@ -54,6 +57,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 1x0x1, weights: 16, h: 1x0x1, c: 1x0x1}}
 
   - id: rnn-empty-batch-divides-by-zero
+    cause: onednn-refuses-empty-arrays
     calls: *rnn
     versions: ">=1.9,<2"
     ops: rnn, rnn_sequence
@@ -66,6 +70,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 1x0x1, weights: 4, h: 1x0x1}, attrs: cell=tanh}
 
   - id: lstm-empty-batch-divides-by-zero
+    cause: onednn-refuses-empty-arrays
     calls: *rnn
     versions: ">=1.9,<2"
     ops: lstm
@@ -82,11 +87,15 @@ issues:
     ops: rnn
     kind: nonfinite
     when: cell == "relu"
-    where: isnan(want) & isfinite(got) & (got >= 0)
+    where: >-
+      isnan(want) & (got >= 0) & (got <= 10 * (1 + np.nanmax(want_if(x=np.nan_to_num(x)),
+      initial=0)))
     reason: The ReLU cell turns a NaN into 0 and carries on.
     witness: {dtype: float64, inputs: {x: [[[nan]]]}, shapes: {weights: 4, h: 1x1x1}, attrs: cell=relu}
 
   - id: rnn-relu-in-float32
+    cause: activations-compute-in-float32
+    minor: true
     calls: *rnn
     ops: rnn, rnn_sequence
     device: cpu
@@ -132,6 +141,7 @@ issues:
     witness: {dtype: float64, inputs: {weights: [0.5]}, shapes: {x: 2x1x1, weights: 8, h: 2x1x1}, attrs: cell=tanh, grad: null+write}
 
   - id: lstm-no-data-gradient-spoils-lower-layers
+    cause: rnn-no-data-gradient-spoils-lower-layers
     calls: *rnn
     ops: lstm
     device: cpu

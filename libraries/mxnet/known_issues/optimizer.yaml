@@ -41,6 +41,7 @@ anchors:
 issues:
   - <<: *clip_of_zero
     id: sgd-clips-at-zero
+    cause: clipping-limit-of-zero
     calls: mx.nd.sgd_update
     witness:
       dtype: float16
@@ -48,6 +49,7 @@ issues:
       attrs: lr=0.5,clip=0.0
   - <<: *clip_of_zero
     id: momentum-clips-at-zero
+    cause: clipping-limit-of-zero
     calls: mx.nd.sgd_mom_update, mx.nd.nag_mom_update
     witness:
       dtype: float16
@@ -55,6 +57,7 @@ issues:
       attrs: lr=0.5,momentum=0.5,clip=0.0
   - <<: *clip_of_zero
     id: mp-sgd-clips-at-zero
+    cause: clipping-limit-of-zero
     calls: mx.nd.mp_sgd_update
     witness:
       dtype: float16
@@ -62,6 +65,7 @@ issues:
       attrs: lr=0.5,clip=0.0
   - <<: *clip_of_zero
     id: mp-momentum-clips-at-zero
+    cause: clipping-limit-of-zero
     calls: mx.nd.mp_sgd_mom_update, mx.nd.mp_nag_mom_update
     witness:
       dtype: float16
@@ -69,6 +73,7 @@ issues:
       attrs: lr=0.5,momentum=0.5,clip=0.0
   - <<: *clip_of_zero
     id: signum-clips-at-zero
+    cause: clipping-limit-of-zero
     calls: mx.nd.signum_update
     where: >-
       close(got, where(output == "new_mean", state := momentum * mean.astype(float) - (1 - momentum)
@@ -79,6 +84,7 @@ issues:
       attrs: lr=0.5,momentum=0.5,clip=0.0
   - <<: *clip_of_zero
     id: adam-clips-at-zero
+    cause: clipping-limit-of-zero
     calls: mx.nd.adam_update
     witness:
       dtype: float16
@@ -86,6 +92,7 @@ issues:
       attrs: lr=0.5,beta1=0.5,beta2=0.5,epsilon=0.5,clip=0.0
   - <<: *clip_of_zero
     id: ftml-clips-at-zero
+    cause: clipping-limit-of-zero
     calls: mx.nd.ftml_update
     witness:
       dtype: float16
@@ -93,6 +100,7 @@ issues:
       attrs: lr=0.5,beta1=0.5,beta2=0.5,epsilon=0.5,t=1,clip=0.0
   - <<: *clip_of_zero
     id: ftrl-clips-at-zero
+    cause: clipping-limit-of-zero
     calls: mx.nd.ftrl_update
     witness:
       dtype: float16
@@ -100,6 +108,7 @@ issues:
       attrs: lr=0.5,l1=0.5,beta=1.0,clip=0.0
   - <<: *clip_of_zero
     id: rmsprop-clips-at-zero
+    cause: clipping-limit-of-zero
     calls: mx.nd.rmsprop_update
     when: clip == 0 or clip_weight == 0
     where: as_if(clip=clip or 5e-324, clip_weight=clip_weight or 5e-324)
@@ -109,6 +118,7 @@ issues:
       attrs: lr=0.5,rho=0.5,epsilon=0.5,clip=0.0
   - <<: *clip_of_zero
     id: rmspropalex-clips-at-zero
+    cause: clipping-limit-of-zero
     calls: mx.nd.rmspropalex_update
     when: clip == 0 or clip_weight == 0
     where: as_if(clip=clip or 5e-324, clip_weight=clip_weight or 5e-324)
@@ -118,6 +128,7 @@ issues:
       attrs: lr=0.5,rho=0.5,epsilon=0.5,momentum=0.5,clip=0.0
   - <<: *clip_of_zero
     id: lamb-clips-at-zero
+    cause: clipping-limit-of-zero
     calls: mx.nd.lamb_update_phase1
     witness:
       dtype: float16
@@ -125,6 +136,7 @@ issues:
       attrs: beta1=0.5,beta2=0.5,epsilon=0.5,t=1,clip=0.0
   - <<: *clip_of_zero
     id: mp-lamb-clips-at-zero
+    cause: clipping-limit-of-zero
     calls: mx.nd.mp_lamb_update_phase1
     witness:
       dtype: float16
@@ -132,6 +144,7 @@ issues:
       attrs: beta1=0.5,beta2=0.5,epsilon=0.5,t=1,clip=0.0
   - <<: *clip_of_zero
     id: multi-sgd-clips-at-zero
+    cause: clipping-limit-of-zero
     calls: mx.nd.multi_sgd_update, mx.nd.preloaded_multi_sgd_update
     modes: overwriting
     witness:
@@ -140,6 +153,7 @@ issues:
       attrs: lrs=(0.5,0.5),clip=0.0
   - <<: *clip_of_zero
     id: multi-sgd-mom-clips-at-zero
+    cause: clipping-limit-of-zero
     calls: mx.nd.multi_sgd_mom_update, mx.nd.preloaded_multi_sgd_mom_update
     modes: overwriting
     witness:
@@ -148,6 +162,7 @@ issues:
       attrs: lrs=(0.5,0.5),momentum=0.5,clip=0.0
   - <<: *clip_of_zero
     id: multi-mp-sgd-clips-at-zero
+    cause: clipping-limit-of-zero
     calls: mx.nd.multi_mp_sgd_update, mx.nd.preloaded_multi_mp_sgd_update
     modes: overwriting
     witness:
@@ -156,6 +171,7 @@ issues:
       attrs: lrs=(0.5,0.5),clip=0.0
   - <<: *clip_of_zero
     id: multi-mp-sgd-mom-clips-at-zero
+    cause: clipping-limit-of-zero
     calls: mx.nd.multi_mp_sgd_mom_update, mx.nd.preloaded_multi_mp_sgd_mom_update
     modes: overwriting
     witness:
@@ -165,6 +181,7 @@ issues:
 
   - <<: *needs_out
     id: multi-sgd-needs-out
+    minor: true
     calls: mx.nd.multi_sgd_update, mx.nd.preloaded_multi_sgd_update
     witness:
       dtype: float16
@@ -172,6 +189,8 @@ issues:
       attrs: lrs=(0.5,0.5)
   - <<: *needs_out
     id: multi-sgd-mom-needs-out
+    cause: multi-sgd-needs-out
+    minor: true
     calls: mx.nd.multi_sgd_mom_update, mx.nd.preloaded_multi_sgd_mom_update
     witness:
       dtype: float16
@@ -179,6 +198,8 @@ issues:
       attrs: lrs=(0.5,0.5),momentum=0.5
   - <<: *needs_out
     id: multi-mp-sgd-needs-out
+    cause: multi-sgd-needs-out
+    minor: true
     calls: mx.nd.multi_mp_sgd_update, mx.nd.preloaded_multi_mp_sgd_update
     witness:
       dtype: float16
@@ -186,6 +207,8 @@ issues:
       attrs: lrs=(0.5,0.5)
   - <<: *needs_out
     id: multi-mp-sgd-mom-needs-out
+    cause: multi-sgd-needs-out
+    minor: true
     calls: mx.nd.multi_mp_sgd_mom_update, mx.nd.preloaded_multi_mp_sgd_mom_update
     witness:
       dtype: float16
@@ -201,6 +224,7 @@ issues:
       attrs: lrs=(0.5,0.5)
   - <<: *master_ignored
     id: multi-mp-sgd-mom-ignores-float32-copies
+    cause: multi-mp-sgd-ignores-float32-copies
     calls: mx.nd.multi_mp_sgd_mom_update, mx.nd.preloaded_multi_mp_sgd_mom_update
     witness:
       dtype: float32
@@ -218,6 +242,7 @@ issues:
       attrs: lr=0.5,momentum=0.5,wd=0.5
   - <<: *decay_of_the_new_weight
     id: mp-nag-decays-the-new-weight
+    cause: nag-decays-the-new-weight
     versions: "<2"
     calls: mx.nd.mp_nag_mom_update
     witness:
@@ -227,10 +252,12 @@ issues:
 
   - <<: *nan_has_no_sign
     id: signsgd-loses-nan
+    cause: sign-nan-gives-zero
     calls: mx.nd.signsgd_update
     witness: {dtype: float32, inputs: {weight: [1], gradient: [nan]}, attrs: lr=0.5}
   - <<: *nan_has_no_sign
     id: signum-loses-nan
+    cause: sign-nan-gives-zero
     calls: mx.nd.signum_update
     witness:
       dtype: float32
@@ -248,7 +275,7 @@ issues:
           wd * weight + np.clip(rescale * gradient, *((-clip, clip) if clip > 0 else (-inf, inf)))),
         (1 - lr * decoupled_wd) * weight + lr * np.sign(state),
       )) <= 8 * np.finfo(dtype).eps * (1 + abs(got)))
-      | (abs(state) <= 8 * np.finfo(dtype).eps)
+      | (abs(state) <= 8 * np.finfo(dtype).eps) & (abs(got - want) <= 2 * lr + 2 * bound)
     reason: >
       The state is documented as the average of the gradients, but holds its negative. Training
       from a state of zeros is right; negate a state that is loaded or read.
@@ -267,6 +294,8 @@ issues:
       attrs: lr=0.5
 
   - id: reset-arrays-of-rank-0
+    cause: rank-0-is-taken-for-an-unknown-shape
+    minor: true
     calls: mx.nd.reset_arrays
     kind: raises
     when: a.ndim == 0 or b.ndim == 0

@@ -53,6 +53,7 @@ issues:
       excludes. It is common in float16 and rare in float32.
     witness: {dtype: float16+pyfloat, inputs: {seed: 0, low: 8, high: 9}, attrs: "size=(1000,),numbers=all,typed=True"}
   - id: sample-uniform-reaches-its-upper-limit
+    cause: uniform-reaches-its-upper-limit
     calls: mx.nd.sample_uniform
     kind: value
     where: *at_upper_limit
@@ -66,12 +67,14 @@ issues:
     # where the square of a normal score is below 32.
     where: >-
       output in ("fit", "variance") and (np.maximum(abs(low), abs(high)) > 2 * (high - low)).any()
-      or output == "variance" and 1 < got <= 1 + 32 * np.mean(np.spacing(np.maximum(-low, high)) / (high - low))
+      and (answers[0] == answers[0].astype("float16")).all() or output == "variance" and 1 < got <=
+      1 + 32 * np.mean(np.spacing(np.maximum(-low, high)) / (high - low))
     reason: >-
       With float16 tensors as limits, wider samples are still rounded to float16. In an interval
       that is narrow for its place they fall on few values, the limits among them.
     witness: {dtype: float32+float16, inputs: {seed: 0, low: [32], high: [34]}, attrs: "size=(2000,)"}
   - id: uniform-passes-its-upper-limit
+    cause: uniform-computes-in-its-parameters-dtype
     calls: mx.nd.sample_uniform, mx.np.random.uniform, mx.npx.random.uniform_n
     kind: value
     when: U == "float16" and (high - low > high.astype(float) - low.astype(float)).any()
@@ -84,6 +87,7 @@ issues:
       in the interval's last step lie above `high`.
     witness: {dtype: float32+float16, inputs: {seed: 0, low: [-1025], high: [0.75]}, attrs: "size=(8000,)"}
   - id: rand-reaches-one
+    cause: uniform-reaches-its-upper-limit
     calls: mx.np.random.rand
     kind: value
     when: dtype == "float16"
@@ -91,6 +95,8 @@ issues:
     reason: Samples are rounded to the nearest float16, so about one in 4,000 is 1.
     witness: {dtype: float16, inputs: {seed: 0}, attrs: "size=(10000,)"}
   - id: rand-rarely-reaches-one-in-float32
+    cause: uniform-reaches-its-upper-limit
+    minor: true
     calls: mx.np.random.rand
     kind: value
     when: dtype == "float32"
@@ -117,6 +123,7 @@ issues:
     reason: With a float16 tensor for `a`, float32 samples above 65,504 become infinite.
     witness: {dtype: float32+float16, inputs: {seed: 0, a: [0.125]}, attrs: "size=(100,)"}
   - id: sample-generalized-negative-binomial-integer-alpha
+    cause: samplers-invert-integer-parameters
     calls: mx.nd.sample_generalized_negative_binomial
     kind: value
     when: U in integers and (dispersion > 1).any()
@@ -151,6 +158,8 @@ issues:
       stays at its own place, and picking all gives the population in order. Shuffle the result.
     witness: {dtype: float32+float32, inputs: {seed: 0, population: [1, 2, 3]}, attrs: "size=(3,),replace=False,calls=32"}
   - id: sample-rank-0-parameters-raise
+    cause: rank-0-is-taken-for-an-unknown-shape
+    minor: true
     calls: *by_tensors
     kind: raises
     when: inputs[1].ndim == 0
@@ -158,6 +167,7 @@ issues:
     reason: Shape inference takes parameters of rank 0 for ones of unknown shape.
     witness: {dtype: float32+float32, inputs: *parameters}
   - id: sample-empty-parameters-raise
+    minor: true
     versions: "<2"
     calls: *by_tensors
     kind: raises
@@ -177,6 +187,7 @@ issues:
     reason: &no_distributions The kernel divides by the number of distributions, and the process dies if it is 0.
     witness: {dtype: int32+float32, inputs: {seed: 0}, shapes: {p: 0x2}}
   - id: sample-multinomial-with-likelihood-empty-crashes
+    cause: sample-multinomial-empty-crashes
     calls: mx.nd.sample_multinomial
     ops: categorical_gradient
     kind: [crash, raises]
@@ -185,6 +196,8 @@ issues:
     reason: *no_distributions
     witness: {dtype: float32, inputs: {seed: 0}, shapes: {cotangent: 0x1, p: 0x2}}
   - id: sample-multinomial-float32-likelihood
+    cause: float32-constant-in-float64
+    minor: true
     calls: mx.nd.sample_multinomial
     ops: categorical_gradient
     kind: value
@@ -202,6 +215,7 @@ issues:
     reason: The backward pass fails an internal check unless the samples are float32.
     witness: {dtype: float64, inputs: {seed: 0, cotangent: [1], loc: [0], scale: [1], mean: [0], sigma: [1]}}
   - id: sampler-backward-of-no-samples-writes-nothing
+    cause: empty-result-leaves-gradient-unwritten
     calls: >-
       mx.np.random.normal, mx.np.random.lognormal, mx.np.random.logistic, mx.np.random.gumbel,
       mx.np.random.exponential, mx.np.random.rayleigh, mx.np.random.weibull, mx.np.random.pareto
@@ -218,6 +232,8 @@ issues:
       inputs: {seed: 0, loc: [0], scale: [1], mean: [0], sigma: [1], a: [2]}
       shapes: {cotangent: 0x1}
   - id: dropout-float32-scale
+    cause: float32-constant-in-float64
+    minor: true
     calls: mx.nd.Dropout, mx.npx.dropout
     ops: dropout, dropout_gradient
     kind: value
@@ -234,6 +250,8 @@ issues:
     reason: With p = 1, which the operator accepts, the mask is 0/0 and every result is NaN, not 0.
     witness: {dtype: float32, inputs: {seed: 0, x: [1]}, attrs: "p=1.0"}
   - id: dropout-negative-axis-raises
+    cause: negative-axes-are-refused
+    minor: true
     calls: mx.nd.Dropout, mx.npx.dropout
     ops: dropout
     kind: raises
@@ -275,6 +293,7 @@ issues:
     reason: The kernel divides by the number of rows, and the process dies if it is 0.
     witness: {dtype: float32, inputs: {seed: 0}, shapes: {x: 0x3}}
   - id: shuffle-cannot-be-hybridized
+    cause: no-gradient-is-registered
     versions: "<2"
     calls: mx.nd.shuffle
     modes: hybridized
@@ -294,6 +313,7 @@ issues:
     reason: A symbol cannot be changed in place, so in a hybridized block the call silently does nothing.
     witness: {dtype: float32, inputs: {seed: 0, x: [1, 2, 3]}, attrs: "calls=16"}
   - id: samplers-fail-at-rank-5
+    minor: true
     calls: >-
       mx.np.random.uniform, mx.np.random.normal, mx.np.random.lognormal, mx.np.random.logistic,
       mx.np.random.gumbel, mx.np.random.gamma, mx.np.random.beta, mx.np.random.exponential,
@@ -315,6 +335,8 @@ issues:
       inputs: {seed: 0, low: [0, 0], high: 1, loc: [0, 0], scale: [1, 1], mean: [0, 0], sigma: 1, shape: [1, 1], a: [1, 1], b: 1, df: [1, 1], p: [0.5, 0.5], logit: [0, 0]}
       attrs: size=(2,2,2,2)
   - id: sampler-gradients-fail-at-rank-5
+    cause: samplers-fail-at-rank-5
+    minor: true
     calls: >-
       mx.np.random.normal, mx.np.random.lognormal, mx.np.random.logistic, mx.np.random.gumbel,
       mx.np.random.exponential, mx.np.random.rayleigh, mx.np.random.weibull, mx.np.random.pareto
@@ -343,6 +365,7 @@ issues:
       shifted copy of the other's. Use seeds that lie far apart.
     witness: {dtype: float32+pyfloat, inputs: *parameters, attrs: "size=(30000,),numbers=all"}
   - id: neighbouring-seeds-share-samples-by-tensors
+    cause: neighbouring-seeds-share-samples
     calls: *by_tensors
     kind: value
     when: *many_streams
@@ -353,6 +376,7 @@ issues:
       inputs: {seed: 0, low: [0], high: [1], loc: [0], scale: [1], shape: [1], rate: [1], n: [1], p: [0.5], mean: [1], dispersion: [1]}
       attrs: "size=(30000,)"
   - id: neighbouring-seeds-share-integers
+    cause: neighbouring-seeds-share-samples
     calls: mx.nd.random_randint, mx.np.random.randint
     kind: value
     when: *many_streams
@@ -360,6 +384,7 @@ issues:
     reason: *shared_streams
     witness: {dtype: int32, inputs: {seed: 0}, attrs: "high=8,size=(30000,)"}
   - id: neighbouring-seeds-share-dropout-masks
+    cause: neighbouring-seeds-share-samples
     calls: mx.nd.Dropout, mx.npx.dropout
     ops: dropout
     kind: value
@@ -368,6 +393,7 @@ issues:
     reason: *shared_streams
     witness: {dtype: float32, inputs: {seed: 0}, shapes: {x: 30000}}
   - id: logistic-is-rarely-infinite
+    cause: uniform-draw-is-rarely-0-or-1
     calls: mx.np.random.logistic
     ops: random_logistic
     kind: value
@@ -375,8 +401,22 @@ issues:
     reason: One sample in some tens of millions is infinite.
     witness: {dtype: float32+pyfloat, inputs: {seed: 648266945, loc: 0, scale: 1}, attrs: "size=(1000000,),numbers=all"}
   - id: exponential-is-rarely-infinite
+    cause: uniform-draw-is-rarely-0-or-1
     calls: mx.nd.random_exponential
     kind: value
-    where: output == "not_finite" and got == 1
-    reason: One sample in some tens of millions is not finite.
+    # Neighbouring seeds share their streams, so one such sample may show in two of the calls.
+    where: &few_infinities >-
+      output == "not_finite" and got <= 4
+      and np.isposinf([answers[0], answers[1], answers[3]]).sum() >= got
+    reason: >-
+      One sample in some tens of millions is infinite, since the uniform number behind it can be 1.
     witness: {dtype: float32+pyfloat, inputs: {seed: 1242471135, rate: 1}, attrs: "size=(1000000,),numbers=all"}
+
+  - id: sample-exponential-is-rarely-infinite
+    cause: uniform-draw-is-rarely-0-or-1
+    calls: mx.nd.sample_exponential
+    kind: value
+    where: *few_infinities
+    reason: >-
+      One sample in some tens of millions is infinite, since the uniform number behind it can be 1.
+    witness: {dtype: float32+float32, inputs: {seed: 1242471135, rate: [1]}, attrs: "size=(1000000,)"}

@@ -29,6 +29,25 @@ issues:
     where: isnan(got) & (want == (-inf if log else 0))
     reason: The logarithm of a negative sample is taken, so the density is NaN and not 0.
     witness: {dtype: float32, inputs: {x: [[-1, 2]], shape: [2], rate: [1], alpha: [[2, 2]]}}
+
+  - id: pdf-negative-binomial-at-a-pole
+    calls: mx.nd.random_pdf_negative_binomial
+    kind: nonfinite
+    where: isnan(got) & ((total := (x.T + n.T).T) <= 0) & (total % 1 == 0)
+    reason: >-
+      For a negative sample x where x + n is 0 or a negative whole number, the formula subtracts one
+      pole of log-gamma from another, so the mass is NaN and not 0.
+    witness: {dtype: float32, inputs: {x: [[-1]], n: [1], p: [0.5]}}
+
+  - id: pdf-generalized-negative-binomial-at-a-pole
+    cause: pdf-negative-binomial-at-a-pole
+    calls: mx.nd.random_pdf_generalized_negative_binomial
+    kind: nonfinite
+    where: isnan(got) & ((total := (x.T + (1 / dispersion).T).T) <= 0) & (total % 1 == 0)
+    reason: >-
+      For a negative sample x where x + 1/alpha is 0 or a negative whole number, the formula
+      subtracts one pole of log-gamma from another, so the mass is NaN and not 0.
+    witness: {dtype: float32, inputs: {x: [[-1]], mean: [2], dispersion: [1]}}
   - id: pdf-gamma-shape-one-at-zero
     calls: mx.nd.random_pdf_gamma
     kind: nonfinite
@@ -37,6 +56,8 @@ issues:
     reason: With alpha = 1 the density at 0 is beta, but 0·log 0 makes it NaN.
     witness: {dtype: float32, inputs: {x: [[0]], shape: [1], rate: [2]}}
   - id: pdf-normal-float32-constant
+    cause: float32-constant-in-float64
+    minor: true
     calls: mx.nd.random_pdf_normal
     checks: gradient
     kind: value
@@ -45,6 +66,8 @@ issues:
     reason: A constant is held in float32, so float64 densities are right to only 8 digits.
     witness: {dtype: float64, inputs: {x: [[0]], loc: [0], scale: [1]}}
   - id: pdf-gradient-float32-digamma
+    cause: special-functions-in-float32
+    minor: true
     calls: mx.nd.random_pdf_gamma, mx.nd.random_pdf_dirichlet
     kind: value
     when: dtype == "float64"
@@ -66,6 +89,8 @@ issues:
       dtype: float32
       shapes: {x: 0x3, alpha: 0x3, low: "0", high: "0", loc: "0", scale: "0", rate: "0", shape: "0", n: "0", p: "0", mean: "0", dispersion: "0"}
   - id: pdf-rank-0-raises
+    cause: rank-0-is-taken-for-an-unknown-shape
+    minor: true
     calls: *scalar_densities
     checks: gradient
     kind: raises

@@ -26,6 +26,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [inf, 1, 1]}}
 
   - id: norm-of-infinity-gives-nan
+    cause: compensated-sum-of-infinity-gives-nan
     calls: mx.nd.norm
     ops: lp_norm
     kind: nonfinite
@@ -35,6 +36,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [inf, inf]}}
 
   - id: norm-float16-sum-stalls
+    cause: norm-accumulates-in-float16
     calls: mx.nd.norm
     ops: lp_norm
     versions: "<2"
@@ -49,6 +51,7 @@ issues:
     witness: {dtype: float16, inputs: {x: [1]}, shapes: {x: 4097}}
 
   - id: norm-out-dtype-raises
+    minor: true
     calls: mx.nd.norm
     ops: lp_norm_as
     checks: gradient
@@ -59,6 +62,8 @@ issues:
     witness: {dtype: float16+float32, inputs: {x: [3, 4]}}
 
   - id: reduction-over-alternating-axes-raises
+    cause: more-than-five-axes-are-refused
+    minor: true
     calls: mx.nd.prod, mx.np.prod, mx.np.product, mx.nd.nansum, mx.np.sum, mx.np.mean, mx.np.var, mx.nd.moments
     ops: prod, nansum, sum_as, mean_as, var, moments
     checks: gradient
@@ -72,6 +77,7 @@ issues:
     witness: {dtype: float32+float32, shapes: {x: 2x2x2x2x2x2}, attrs: "axis=(0,2,4)"}
 
   - id: reduction-with-empty-result-raises
+    minor: true
     calls: >-
       mx.nd.sum, mx.np.sum, mx.nd.mean, mx.np.mean, mx.nd.nansum, mx.nd.prod, mx.np.prod,
       mx.np.product, mx.nd.nanprod, mx.nd.norm, mx.np.var, composed.mean_square
@@ -87,6 +93,8 @@ issues:
     witness: {dtype: float32+float32, shapes: {x: 0x3x0}, attrs: "axis=(0,1)"}
 
   - id: bool-reduction-with-empty-result-raises
+    cause: reduction-with-empty-result-raises
+    minor: true
     calls: mx.np.sum, mx.np.mean
     ops: count_true, integer_mean
     versions: "<2"
@@ -97,6 +105,8 @@ issues:
     witness: {dtype: bool, shapes: {x: 0x3}, attrs: "axis=1"}
 
   - id: np-max-gradient-of-empty-result-raises
+    cause: reduction-with-empty-result-raises
+    minor: true
     calls: mx.np.max, mx.np.amax, mx.np.min, mx.np.amin
     ops: max, min
     versions: ">=1.7"
@@ -129,6 +139,7 @@ issues:
     witness: {dtype: float32+float32, shapes: {x: 0x3}, attrs: "axis=1", grad: write}
 
   - id: mean-exclude-gradient-of-empty-result-crashes
+    cause: mean-gradient-of-empty-result-crashes
     calls: mx.nd.mean
     ops: mean_except
     versions: ">=1.8,<2"
@@ -159,6 +170,7 @@ issues:
     witness: {dtype: float16+float64, inputs: {x: [1000.5, 0.0001001, 3.003]}}
 
   - id: mean-gradient-add-scales-the-buffer
+    cause: grad-req-add-scales-the-buffer
     calls: mx.nd.mean, mx.np.mean
     ops: mean, mean_as, mean_except
     kind: value
@@ -208,6 +220,7 @@ issues:
     witness: {dtype: int8, inputs: {x: [2, 3]}}
 
   - id: argmax-index-in-the-input-dtype
+    cause: index-in-the-input-dtype
     calls: mx.nd.argmax, mx.np.argmax
     ops: argmax
     versions: ">=1.7,<2"
@@ -220,6 +233,7 @@ issues:
     witness: {dtype: int8, inputs: {x: *highest_129th}, attrs: "axis=0"}
 
   - id: legacy-argmax-index-in-the-input-dtype
+    cause: index-in-the-input-dtype
     calls: mx.nd.argmax
     ops: argmax
     versions: ">=2.0.0a0"
@@ -230,6 +244,7 @@ issues:
     witness: {dtype: int8, inputs: {x: *highest_129th}, attrs: "axis=0"}
 
   - id: argmin-index-in-the-input-dtype
+    cause: index-in-the-input-dtype
     calls: mx.nd.argmin, mx.np.argmin
     ops: argmin
     versions: ">=1.7,<2"
@@ -240,6 +255,7 @@ issues:
     witness: {dtype: int8, inputs: {x: *lowest_129th}, attrs: "axis=0"}
 
   - id: flat-argmax-index-in-the-input-dtype
+    cause: index-in-the-input-dtype
     calls: mx.np.argmax, mx.nd.argmax_channel
     ops: flat_argmax, row_argmax
     versions: ">=1.7,<2"
@@ -250,6 +266,7 @@ issues:
     witness: {dtype: int8, inputs: {x: *highest_129th}, shapes: {x: 1x129}}
 
   - id: flat-argmin-index-in-the-input-dtype
+    cause: index-in-the-input-dtype
     calls: mx.np.argmin
     ops: flat_argmin
     versions: ">=1.7,<2"
@@ -260,6 +277,7 @@ issues:
     witness: {dtype: int8, inputs: {x: *lowest_129th}}
 
   - id: all-finite-float64-beyond-float32
+    minor: true
     calls: mx.nd.all_finite
     ops: all_finite
     kind: value
@@ -269,6 +287,8 @@ issues:
     witness: {dtype: float64, inputs: {x: [1.0e+39]}}
 
   - id: multi-all-finite-float64-beyond-float32
+    cause: all-finite-float64-beyond-float32
+    minor: true
     calls: mx.nd.multi_all_finite
     ops: multi_all_finite
     kind: value
@@ -278,6 +298,8 @@ issues:
     witness: {dtype: float64, inputs: {xs: [[1.0e+39]]}}
 
   - id: multi-sum-sq-rank-0-raises
+    cause: rank-0-is-taken-for-an-unknown-shape
+    minor: true
     calls: mx.nd.multi_sum_sq
     ops: multi_sum_sq
     modes: imperative
@@ -288,6 +310,8 @@ issues:
     witness: {dtype: float32, inputs: {xs: [2]}}
 
   - id: cumsum-negative-axis-raises
+    cause: negative-axes-are-refused
+    minor: true
     calls: mx.nd.cumsum, mx.np.cumsum
     ops: cumsum, cumsum_as
     checks: gradient
@@ -298,6 +322,7 @@ issues:
     witness: {dtype: float32+float32, inputs: {x: [1, 2]}, attrs: "axis=-1"}
 
   - id: scan-gradient-add-overwrites
+    cause: grad-req-add-overwrites
     calls: mx.nd.cumsum, mx.np.cumsum, mx.np.diff, mx.np.trace
     ops: cumsum, cumsum_as, diff, trace
     kind: value
@@ -307,6 +332,7 @@ issues:
     witness: {dtype: float32+float32, inputs: {x: [[1, 2]]}, grad: add}
 
   - id: diff-gradient-of-empty-result-unwritten
+    cause: empty-result-leaves-gradient-unwritten
     calls: mx.np.diff
     ops: diff
     kind: value
@@ -316,6 +342,8 @@ issues:
     witness: {dtype: float32, inputs: {x: [1]}, grad: write}
 
   - id: diff-rank-6-raises
+    cause: more-than-five-axes-are-refused
+    minor: true
     calls: mx.np.diff
     ops: diff
     checks: gradient
@@ -326,6 +354,8 @@ issues:
     witness: {dtype: float32, shapes: {x: 1x1x1x1x1x2}}
 
   - id: diff-of-bool-raises
+    cause: no-kernel-for-bool
+    minor: true
     calls: mx.np.diff
     ops: diff
     versions: "<2"
@@ -336,6 +366,7 @@ issues:
     witness: {dtype: bool, inputs: {x: [true, false]}}
 
   - id: ediff1d-gradient-add-overwrites
+    cause: grad-req-add-overwrites
     calls: mx.np.ediff1d
     ops: ediff1d
     versions: ">=1.7"

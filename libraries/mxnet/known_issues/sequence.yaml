@@ -19,6 +19,8 @@ issues:
     reason: With no sequences or no steps, the kernel divides by zero and the process dies.
     witness: {dtype: float32+int32, shapes: {x: 2x0x3}}
   - id: sequence-mask-value-is-float32
+    cause: float32-constant-in-float64
+    minor: true
     calls: mx.nd.SequenceMask, mx.npx.sequence_mask
     kind: value
     when: dtype == "float64"

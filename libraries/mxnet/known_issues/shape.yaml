@@ -49,6 +49,7 @@ anchors:
 
 issues:
   - id: reshape-like-refuses-rank-0
+    minor: true
     calls: mx.nd.reshape_like, mx.npx.reshape_like
     kind: raises
     checks: gradient
@@ -57,6 +58,8 @@ issues:
     reason: Neither input may have rank 0, since its range of axes is then taken for an invalid one.
     witness: {dtype: float32+float32, inputs: {x: 2, like: [1]}}
   - id: reshape-onednn-empty
+    cause: onednn-refuses-empty-arrays
+    minor: true
     versions: ">=1.7,<2"
     calls: mx.nd.Reshape
     ops: regroup
@@ -64,6 +67,8 @@ issues:
     when: &onednn_dtypes not x.size and dtype in ("int8", "uint8", "float32")
     witness: {dtype: float32, shapes: {x: 0x3}, attrs: "steps=(rest, 1)"}
   - id: flatten-onednn-empty
+    cause: onednn-refuses-empty-arrays
+    minor: true
     versions: ">=1.7,<2"
     calls: mx.nd.Flatten, mx.npx.batch_flatten
     ops: batch_flatten
@@ -71,6 +76,7 @@ issues:
     when: *onednn_dtypes
     witness: {dtype: float32, shapes: {x: 0x3}}
   - id: atleast-gradient-is-zero
+    cause: gradient-is-silently-zero
     calls: mx.np.atleast_1d, mx.np.atleast_2d, mx.np.atleast_3d
     kind: value
     when: grad != ["null"]
@@ -79,6 +85,8 @@ issues:
     witness: {dtype: float32, inputs: {x: [1, 2]}, grad: write}
 
   - id: transpose-refuses-negative-axes
+    cause: negative-axes-are-refused
+    minor: true
     calls: mx.nd.transpose
     <<: *negative_axis
     when: axes and min(axes) < 0
@@ -92,16 +100,20 @@ issues:
     witness: {dtype: float32, inputs: {x: [[1, 2]]}, attrs: "source=0, destination=1", grad: add}
   - &reverse_negative_axes
     id: reverse-refuses-negative-axes
+    cause: negative-axes-are-refused
+    minor: true
     calls: mx.nd.reverse
     <<: *negative_axis
     when: axis is not None and np.min(axis) < 0
     witness: {dtype: float32, inputs: {x: [1, 2]}, attrs: axis=-1}
   - {<<: *reverse_negative_axes, id: flip-refuses-negative-axes, calls: mx.np.flip, versions: "<2"}
   - id: flip-overwrites-gradient
+    cause: grad-req-add-overwrites
     calls: mx.nd.reverse, mx.np.flip, mx.np.flipud, mx.np.fliplr
     <<: *overwrites
     witness: {dtype: float32, inputs: {x: [[1, 2], [3, 4]]}, grad: add}
   - id: roll-refuses-repeated-axis
+    minor: true
     calls: mx.np.roll
     kind: raises
     checks: gradient
@@ -117,17 +129,20 @@ issues:
     reason: The backward pass turns by k again and not back, so for odd k it is upside down.
     witness: {dtype: float32, inputs: {x: [[1, 2], [3, 4]]}, grad: write}
   - id: rot90-overwrites-gradient
+    cause: grad-req-add-overwrites
     calls: mx.np.rot90
     <<: *overwrites
     when: grad == ["add"] and k % 4 == 2
     witness: {dtype: float32, inputs: {x: [[1, 2], [3, 4]]}, attrs: k=2, grad: add}
 
   - id: tile-empty-leaves-gradient-unwritten
+    cause: empty-result-leaves-gradient-unwritten
     calls: mx.np.tile
     <<: *unwritten
     when: 0 in reps and grad == ["write"]
     witness: {dtype: float32, inputs: {x: [1, 2]}, attrs: "reps=(0,)", grad: write}
   - id: repeat-zero-times-flattens
+    minor: true
     calls: mx.nd.repeat, mx.np.repeat
     kind: shape
     when: repeats == 0 and axis is not None and x.ndim > 1
@@ -135,6 +150,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [[1, 2]]}, attrs: "repeats=0, axis=0"}
   - &repeat_unwritten
     id: repeat-empty-leaves-gradient-unwritten
+    cause: empty-result-leaves-gradient-unwritten
     calls: mx.nd.repeat
     <<: *unwritten
     when: repeats == 0 and grad == ["write"]
@@ -142,12 +158,18 @@ issues:
   - {<<: *repeat_unwritten, id: np-repeat-leaves-gradient-unwritten, calls: mx.np.repeat, versions: "<2"}
   - &repeat_raises
     id: repeat-empty-gradient-raises
+    minor: true
     calls: mx.nd.repeat
     <<: *empty_gradient
     when: not x.size
     witness: {dtype: float64, shapes: {x: 0x3}, attrs: repeats=2, grad: write}
-  - {<<: *repeat_raises, id: np-repeat-empty-gradient-raises, calls: mx.np.repeat, versions: "<2"}
+  - <<: *repeat_raises
+    id: np-repeat-empty-gradient-raises
+    cause: repeat-empty-gradient-raises
+    calls: mx.np.repeat
+    versions: "<2"
   - id: resize-has-no-gradient
+    cause: no-gradient-is-registered
     calls: mx.np.resize
     kind: raises
     when: grad != ["null"]
@@ -155,11 +177,14 @@ issues:
     reason: It runs in NumPy behind a custom operator that has no backward pass.
     witness: {dtype: float32, inputs: {x: [1, 2]}, attrs: shape=3, grad: write}
   - id: broadcast-axis-refuses-negative-axes
+    cause: negative-axes-are-refused
+    minor: true
     calls: mx.nd.broadcast_axis
     <<: *negative_axis
     when: min(axes) < 0
     witness: {dtype: float32, inputs: {x: [1]}, attrs: "axes=(-1,), sizes=(2,)"}
   - id: broadcast-axis-empty-on-two-axes
+    minor: true
     calls: mx.nd.broadcast_axis
     kind: raises
     checks: gradient
@@ -168,21 +193,27 @@ issues:
     reason: Broadcasting an empty array along several axes fails an internal check.
     witness: {dtype: float32, shapes: {x: 1x0x1}, attrs: "axes=(2, 0), sizes=(1, 2)"}
   - id: broadcast-axis-empty-gradient-raises
+    cause: broadcast-empty-gradient-raises
+    minor: true
     calls: mx.nd.broadcast_axis
     <<: *empty_gradient
     when: not x.size
     witness: {dtype: float64, shapes: {x: 0x1}, attrs: "axes=(1,), sizes=(3,)", grad: write}
   - id: broadcast-like-empty-gradient-raises
+    cause: broadcast-empty-gradient-raises
+    minor: true
     calls: mx.nd.broadcast_like
     <<: *empty_gradient
     when: not x.size
     witness: {dtype: float64+float64, shapes: {x: 0x3, like: 0x3}, grad: write}
   - id: broadcast-arrays-empty-leaves-gradient-unwritten
+    cause: empty-result-leaves-gradient-unwritten
     calls: mx.np.broadcast_arrays
     <<: *unwritten
     when: not (a.size and b.size) and "write" in grad
     witness: {dtype: float32, inputs: {b: [1]}, shapes: {a: 0x3}, grad: write}
   - id: meshgrid-empty-gradient-is-garbage
+    cause: empty-result-leaves-gradient-unwritten
     calls: mx.np.meshgrid
     kind: value, nonfinite
     when: not (a.size and b.size and c.size)
@@ -191,18 +222,22 @@ issues:
     witness: {dtype: float32, inputs: {b: [1, 2], c: [1, 2]}, shapes: {a: "0"}, grad: write}
 
   - id: pad-refuses-one-pair
+    minor: true
     versions: "<2"
     calls: mx.np.pad
     ops: pad
     <<: *pad_one_pair
     witness: {dtype: float32, inputs: {x: [1, 2]}, attrs: "width=((1, 1),)"}
   - id: pad-extreme-refuses-one-pair
+    cause: pad-refuses-one-pair
+    minor: true
     versions: "<2"
     calls: mx.np.pad
     ops: pad_extreme
     <<: *pad_one_pair
     witness: {dtype: float32, inputs: {x: [1, 2]}, attrs: "width=((1, 1),), fill=maximum"}
   - id: pad-refuses-int-width
+    minor: true
     calls: mx.np.pad
     ops: pad
     kind: raises
@@ -229,6 +264,7 @@ issues:
     witness:
       {dtype: float32, inputs: {x: [[1]]}, attrs: "width=((1, 0), (0, 0)), fill=edge", grad: write}
   - id: pad-extreme-has-no-gradient
+    cause: pad-has-no-gradient
     versions: "!=1.7.*"
     calls: mx.np.pad
     ops: pad_extreme
@@ -240,6 +276,7 @@ issues:
       attrs: width=((1, 0), (0, 0)), fill=maximum
       grad: write
   - id: pad-extreme-drops-nan
+    cause: maximum-drops-nan
     calls: mx.np.pad
     ops: pad_extreme
     kind: nonfinite
@@ -248,6 +285,8 @@ issues:
     witness: {dtype: float32, inputs: {x: [[1, nan]]}, attrs: "width=((0, 0), (1, 0)), fill=maximum"}
 
   - id: slice-onednn-does-not-clamp
+    cause: onednn-slice-bounds
+    minor: true
     versions: ">=1.7"
     calls: mx.nd.slice, mx.npx.slice
     ops: slice
@@ -260,6 +299,8 @@ issues:
     reason: In float32 a start before the first element raises, where other dtypes clamp it.
     witness: {dtype: float32, inputs: {x: [1, 2]}, attrs: "begin=(-3,), end=(2,)"}
   - id: slice-onednn-empty
+    cause: onednn-refuses-empty-arrays
+    minor: true
     versions: ">=1.7"
     calls: mx.nd.slice, mx.npx.slice
     ops: slice
@@ -269,11 +310,13 @@ issues:
       and not x[tuple(map(slice, begin, end))].size
     witness: {dtype: float32, inputs: {x: [1, 2]}, attrs: "begin=(2,), end=(1,)"}
   - id: crop-overwrites-gradient
+    cause: grad-req-add-overwrites
     calls: mx.nd.Crop
     <<: *overwrites
     when: "'add' in grad"
     witness: {dtype: float32, shapes: {x: 1x1x2x2}, attrs: "size=(1, 1)", grad: add}
   - id: diagflat-refuses-rank-0
+    minor: true
     calls: mx.np.diagflat
     kind: raises
     checks: gradient
@@ -294,20 +337,28 @@ issues:
 
   # bool
   - id: rearranging-refuses-bool
+    cause: no-kernel-for-bool
+    minor: true
     calls: >-
       mx.np.transpose, mx.np.flip, mx.np.flipud, mx.np.fliplr, mx.np.rot90, mx.np.diag,
       mx.np.diagflat, mx.np.diagonal, mx.np.tril
     <<: *no_bool
     witness: {dtype: bool, inputs: {x: [[1, 0], [1, 1]]}}
   - id: swapaxes-refuses-bool
+    cause: no-kernel-for-bool
+    minor: true
     calls: mx.np.swapaxes
     <<: *no_bool
     witness: {dtype: bool, inputs: {x: [[1, 0], [1, 1]]}, attrs: "axis1=0, axis2=1"}
   - id: moveaxis-refuses-bool
+    cause: no-kernel-for-bool
+    minor: true
     calls: mx.np.moveaxis
     <<: *no_bool
     witness: {dtype: bool, inputs: {x: [[1, 0], [1, 1]]}, attrs: "source=0, destination=1"}
   - id: roll-refuses-bool
+    cause: no-kernel-for-bool
+    minor: true
     calls: mx.np.roll
     <<: *no_bool
     witness: {dtype: bool, inputs: {x: [1, 0, 1]}, attrs: shift=1}

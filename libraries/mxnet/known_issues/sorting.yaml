@@ -2,6 +2,7 @@ format: 1
 
 issues:
   - id: sort-with-nan-is-out-of-order
+    cause: nan-breaks-the-ordering
     calls: mx.nd.sort, mx.np.sort, mx.nd.argsort, mx.np.argsort
     ops: sort, sort_descending, argsort, argsort_descending
     versions: ">=1.7"
@@ -14,6 +15,8 @@ issues:
     witness: {dtype: float32, inputs: {x: [2, nan, 1, nan, 3]}}
 
   - id: ordering-of-bool-raises
+    cause: no-kernel-for-bool
+    minor: true
     calls: mx.np.sort, mx.np.argsort, mx.np.unique
     ops: sort, argsort, unique, unique_all, unique_inverse, unique_counts
     versions: ">=1.7,<2"
@@ -24,6 +27,7 @@ issues:
     witness: {dtype: bool, inputs: {x: [true, false]}}
 
   - id: unique-of-empty-loses-its-axes
+    minor: true
     calls: mx.np.unique
     ops: unique, unique_all, unique_inverse, unique_counts
     versions: ">=1.7"
@@ -33,6 +37,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 0x3}, attrs: "axis=0"}
 
   - id: unique-tells-zeros-apart
+    minor: true
     calls: mx.np.unique
     ops: unique_all, unique_inverse, unique_counts
     versions: ">=1.7"
@@ -44,6 +49,8 @@ issues:
     witness: {dtype: float32, inputs: {x: [0.0, -0.0]}}
 
   - id: unique-along-an-axis-tells-zeros-apart
+    cause: unique-tells-zeros-apart
+    minor: true
     calls: mx.np.unique
     ops: unique
     versions: ">=1.7"
@@ -68,6 +75,7 @@ issues:
     witness: {dtype: float16+float16, inputs: {x: [1, 2, 3], q: 1}, shapes: {x: 70000}}
 
   - id: quantile-gradient-is-zero
+    cause: gradient-is-silently-zero
     calls: mx.np.quantile, mx.np.percentile
     ops: quantile, percentile
     versions: ">=1.7"
@@ -78,6 +86,7 @@ issues:
     witness: {dtype: float32+float32, inputs: {x: [1, 2], q: [0]}, grad: write}
 
   - id: quantile-ignores-nan
+    cause: nan-breaks-the-ordering
     calls: mx.np.quantile, mx.np.percentile
     ops: quantile, percentile
     versions: ">=1.7"
@@ -88,6 +97,7 @@ issues:
     witness: {dtype: float32+float32, inputs: {x: [1, 2, nan], q: [0]}}
 
   - id: quantile-float64-interpolates-in-float32
+    minor: true
     calls: mx.np.quantile, mx.np.percentile
     ops: quantile, percentile
     versions: ">=1.7"
@@ -98,6 +108,7 @@ issues:
     witness: {dtype: float64+float64, inputs: {x: [0, 1], q: [0.1]}}
 
   - id: quantile-float16-gives-float32
+    minor: true
     calls: mx.np.quantile, mx.np.percentile
     ops: quantile, percentile
     versions: ">=1.7"
@@ -107,6 +118,7 @@ issues:
     witness: {dtype: float16+float16, inputs: {x: [0, 1], q: [0]}}
 
   - id: quantile-rank-0-raises
+    minor: true
     calls: mx.np.quantile, mx.np.percentile
     ops: quantile, percentile
     checks: gradient
@@ -118,6 +130,8 @@ issues:
     witness: {dtype: float32+float32, inputs: {x: 1, q: [0]}}
 
   - id: quantile-rank-6-raises
+    cause: more-than-five-axes-are-refused
+    minor: true
     calls: mx.np.quantile, mx.np.percentile
     ops: quantile, percentile
     checks: gradient

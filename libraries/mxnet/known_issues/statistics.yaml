@@ -2,6 +2,7 @@ format: 1
 
 issues:
   - id: var-gradient-is-zero
+    cause: gradient-is-silently-zero
     calls: mx.np.var, mx.np.std
     ops: var, std
     kind: value
@@ -11,6 +12,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [1, 2, 4]}, grad: write}
 
   - id: statistics-of-integers-stay-integers
+    cause: statistics-stay-in-the-input-dtype
     calls: mx.np.var, mx.np.std, mx.np.average
     ops: var, std, average
     versions: ">=1.7"
@@ -23,6 +25,7 @@ issues:
     witness: {dtype: int32, inputs: {x: [1, 2]}}
 
   - id: statistics-of-integers-overflow
+    cause: statistics-stay-in-the-input-dtype
     calls: mx.np.var, mx.np.std, mx.np.average
     ops: var, std, average
     versions: '>=1.7'
@@ -37,6 +40,7 @@ issues:
     witness: {dtype: int8, inputs: {x: [100, 120, 20]}}
 
   - id: var-dtype-does-not-widen-the-deviations
+    cause: statistics-stay-in-the-input-dtype
     calls: mx.np.var
     ops: var_as
     kind: value
@@ -48,6 +52,7 @@ issues:
     witness: {dtype: int32+float32, inputs: {x: [1, 2]}}
 
   - id: var-dtype-squares-overflow
+    cause: statistics-stay-in-the-input-dtype
     calls: mx.np.var
     ops: var_as
     kind: value
@@ -62,6 +67,8 @@ issues:
     witness: {dtype: int8+float32, inputs: {x: [100, 0]}}
 
   - id: statistics-of-bool-raise
+    cause: no-kernel-for-bool
+    minor: true
     calls: mx.np.var, mx.np.std, mx.np.average
     ops: var, std, var_as, average
     versions: ">=1.7,<2"
@@ -72,6 +79,7 @@ issues:
     witness: {dtype: bool+float32, inputs: {x: [true, false]}}
 
   - id: var-of-integers-divides-by-zero
+    cause: statistics-stay-in-the-input-dtype
     calls: mx.np.var, mx.np.std
     ops: var, std
     versions: "<2"
@@ -86,6 +94,7 @@ issues:
     witness: {dtype: uint8, shapes: {x: 256}}
 
   - id: variance-with-empty-result-raises
+    cause: reduction-with-empty-result-raises
     calls: mx.np.var, mx.np.std, mx.nd.moments
     ops: var, std, moments
     checks: gradient
@@ -96,6 +105,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 0x3}, attrs: "axis=1"}
 
   - id: moments-gradient-add-scales-the-buffer
+    cause: grad-req-add-scales-the-buffer
     calls: mx.nd.moments
     ops: moments
     kind: value
@@ -118,6 +128,8 @@ issues:
     witness: {dtype: float32, shapes: {x: 0x3}, attrs: "axis=1"}
 
   - id: weighted-average-with-empty-result-raises
+    cause: reduction-with-empty-result-raises
+    minor: true
     calls: mx.np.average
     ops: average, average_and_weight
     checks: gradient
@@ -129,6 +141,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 0x3, weights: 3}, attrs: "axis=1"}
 
   - id: average-total-weight-is-not-broadcast
+    minor: true
     calls: mx.np.average
     ops: average_and_weight
     versions: ">=1.7"
@@ -148,6 +161,8 @@ issues:
     witness: {dtype: float32, inputs: {x: 2, weights: 3}, grad: write}
 
   - id: weighted-average-gradient-rank-6-raises
+    cause: more-than-five-axes-are-refused
+    minor: true
     calls: mx.np.average
     ops: average
     versions: ">=1.7"
@@ -173,6 +188,7 @@ issues:
     witness: {dtype: int32, inputs: {x: [1, 2, 3]}, attrs: "bins=4,low=1,high=3"}
 
   - id: histogram-cannot-be-hybridized
+    cause: no-gradient-is-registered
     calls: mx.np.histogram
     ops: histogram
     modes: hybridized
@@ -184,6 +200,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [1]}, attrs: "bins=2,low=0,high=2"}
 
   - id: histogram-by-edges-cannot-be-hybridized
+    cause: no-gradient-is-registered
     calls: mx.np.histogram
     ops: histogram_by_edges
     modes: hybridized
@@ -205,6 +222,7 @@ issues:
     witness: {dtype: int8, inputs: {x: [0]}, shapes: {x: 128}}
 
   - id: bincount-weights-gradient-is-zero
+    cause: gradient-is-silently-zero
     calls: mx.np.bincount
     ops: weighted_bincount
     versions: ">=1.7"

@@ -16,6 +16,7 @@ issues:
     witness: {dtype: int64, inputs: {x: [9007199254740993]}}
 
   - id: square-integers-through-float
+    cause: integers-through-float32
     calls: mx.nd.square, mx.np.square
     ops: square
     kind: value
@@ -33,6 +34,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [nan]}}
 
   - id: real-functions-truncate-integers
+    cause: integer-input-gives-integer-result
     calls: >-
       mx.np.cbrt, mx.np.exp, mx.np.expm1, mx.np.log, mx.np.log2, mx.np.log1p, mx.np.tan,
       mx.np.arccos, mx.np.arctan, mx.np.tanh, mx.np.arcsinh, mx.np.arccosh, mx.np.degrees,
@@ -48,6 +50,8 @@ issues:
     witness: {dtype: int32, inputs: {x: [1]}}
 
   - id: angle-conversion-float32-pi
+    cause: float32-constant-in-float64
+    minor: true
     calls: mx.nd.degrees, mx.np.degrees, mx.nd.radians, mx.np.radians
     ops: degrees, radians
     checks: gradient
@@ -58,6 +62,7 @@ issues:
     witness: {dtype: float64, inputs: {x: [1]}}
 
   - id: angle-aliases-have-no-kernel
+    minor: true
     calls: mx.np.rad2deg, mx.np.deg2rad
     checks: gradient
     versions: "<2"
@@ -68,6 +73,8 @@ issues:
     witness: {dtype: float32, inputs: {x: [1]}}
 
   - id: special-function-gradients-in-float32
+    cause: special-functions-in-float32
+    minor: true
     calls: >-
       mx.nd.erf, mx.npx.erf, mx.nd.erfinv, mx.npx.erfinv, mx.nd.gamma, mx.npx.gamma,
       mx.nd.gammaln, mx.npx.gammaln
@@ -82,11 +89,12 @@ issues:
     witness: {dtype: float64, inputs: {x: [0.3]}, grad: write}
 
   - id: erfinv-float64-loses-digits
+    minor: true
     calls: mx.nd.erfinv, mx.npx.erfinv
     ops: erfinv
     kind: value, nonfinite
     when: dtype == "float64"
-    where: (abs(got - want) <= 4e-16 * np.exp(want**2)) | (x == 1 - 2**-53)
+    where: (abs(got - want) <= 4e-16 * np.exp(want**2)) | (x == 1 - 2**-53) & ~isfinite(got)
     reason: >-
       It works on (1 + x)/2, whose rounding costs a small x its digits, and makes NaN of the last
       float64 below 1.
@@ -102,6 +110,7 @@ issues:
     witness: {dtype: int32, inputs: {x: [16]}, attrs: decimals=-1}
 
   - id: around-int64-through-float64
+    cause: int64-through-float64
     calls: mx.np.around, mx.np.round, mx.np.round_
     ops: around
     kind: value
@@ -111,6 +120,7 @@ issues:
     witness: {dtype: int64, inputs: {x: [9223372036854775790]}, attrs: decimals=-1}
 
   - id: around-large-halves-not-to-even
+    minor: true
     calls: mx.np.around, mx.np.round, mx.np.round_
     ops: round
     versions: "<2"
@@ -121,6 +131,8 @@ issues:
     witness: {dtype: float64, inputs: {x: [4503599627370494.5]}}
 
   - id: clip-limits-in-float32
+    cause: float32-constant-in-float64
+    minor: true
     calls: mx.nd.clip, mx.np.clip
     ops: clip
     kind: value
@@ -130,6 +142,8 @@ issues:
     witness: {dtype: float64, inputs: {x: [0]}, attrs: "low=0.1,high=0.7"}
 
   - id: legacy-clip-crossed-limits
+    cause: clip-crossed-limits
+    minor: true
     calls: mx.nd.clip
     ops: clip
     kind: value
@@ -139,6 +153,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [3]}, attrs: "low=2,high=1"}
 
   - id: clip-crossed-limits
+    minor: true
     calls: mx.np.clip
     ops: clip
     kind: value
@@ -148,6 +163,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [0]}, attrs: "low=2,high=1"}
 
   - id: clip-ignores-grad-req-add
+    cause: grad-req-add-overwrites
     calls: mx.nd.clip, mx.np.clip
     ops: clip
     kind: value
@@ -157,6 +173,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [0.5, 2]}, attrs: "low=0,high=1", grad: add}
 
   - id: cast-float64-to-float16-rounds-twice
+    minor: true
     calls: mx.nd.Cast, mx.npx.cast
     ops: cast
     kind: value, nonfinite
@@ -166,6 +183,8 @@ issues:
     witness: {dtype: float64+float16, inputs: {x: [689.749999999]}}
 
   - id: amp-cast-onednn-rank-0
+    cause: onednn-refuses-empty-arrays
+    minor: true
     calls: mx.nd.amp_cast
     ops: cast
     target: &onednn options.get("onednn") != "off"
@@ -191,6 +210,7 @@ issues:
     witness: {dtype: float32+float32, inputs: {x: [1]}, grad: add}
 
   - id: amp-multicast-onednn-rank-0
+    cause: onednn-refuses-empty-arrays
     calls: mx.nd.amp_multicast
     ops: cast_to_widest
     target: *onednn

@@ -13,6 +13,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [nan]}}
 
   - id: softsign-infinity-gives-nan
+    minor: true
     calls: F.softsign
     kind: nonfinite
     where: isinf(x) & isnan(got)
@@ -20,6 +21,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [inf]}}
 
   - id: gelu-infinity-gives-nan
+    minor: true
     calls: F.gelu
     target: facts.get("onednn_kernels") in ("AVX512", "AVX512_BF16")
     kind: nonfinite
@@ -29,6 +31,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [inf, inf]}}
 
   - id: cast-to-16-bits-rounds-twice
+    minor: true
     calls: Tensor.to
     kind: value
     when: T in ("int32", "int64", "float64") and U in ("float16", "bfloat16")
@@ -39,6 +42,7 @@ issues:
     witness: {dtype: float64+bfloat16, inputs: {x: [1.003906251]}}
 
   - id: rsqrt-16-bits-rounds-twice
+    minor: true
     calls: torch.rsqrt
     device: cpu
     kind: value
@@ -50,6 +54,7 @@ issues:
     witness: {dtype: float16, inputs: {x: [2.01]}}
 
   - id: erf-16-bits-loses-small-inputs
+    minor: true
     calls: torch.erf
     target: *vectorised
     kind: value
@@ -59,6 +64,7 @@ issues:
     witness: {dtype: bfloat16, inputs: {x: [1e-10]}}
 
   - id: sinh-cosh-overflow-early
+    minor: true
     calls: torch.sinh, torch.cosh
     target: *vectorised
     kind: nonfinite
@@ -67,6 +73,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [89]}, shapes: {x: 128}}
 
   - id: remainder-of-a-huge-quotient-is-nan
+    minor: true
     calls: torch.remainder
     ops: mod, mod_mixed
     target: *vectorised
@@ -78,6 +85,8 @@ issues:
     witness: {dtype: float32+float32, inputs: {x: [1e30], y: [1e-30]}, shapes: {x: 128}}
 
   - id: remainder-of-a-huge-quotient-by-a-number-is-nan
+    cause: remainder-of-a-huge-quotient-is-nan
+    minor: true
     calls: torch.remainder
     ops: mod_scalar
     target: *vectorised
@@ -87,6 +96,7 @@ issues:
     witness: {dtype: float32+pyfloat, inputs: {x: [1e30], y: 1e-30}, shapes: {x: 128}}
 
   - id: ldexp-float-exponent-leaves-the-range
+    minor: true
     calls: torch.ldexp
     kind: value, nonfinite
     when: dtype in floats
@@ -99,6 +109,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [0.0009765625], y: [130]}}
 
   - id: pow-half-is-a-square-root
+    minor: true
     calls: torch.pow
     ops: power_scalar
     kind: nonfinite
@@ -110,6 +121,7 @@ issues:
     witness: {dtype: float32+pyfloat, inputs: {x: [-0.0, -inf], y: -0.5}}
 
   - id: pow-gradient-raises-for-a-bool-exponent
+    minor: true
     calls: torch.pow
     ops: power_mixed
     kind: raises
@@ -119,6 +131,8 @@ issues:
     witness: {dtype: float32+bool, inputs: {x: [2], y: [true]}, grad: write}
 
   - id: pow-gradient-in-the-narrower-dtype
+    cause: gradient-in-the-narrower-dtype
+    minor: true
     calls: torch.pow
     ops: power_mixed
     kind: value
@@ -130,6 +144,8 @@ issues:
     witness: {dtype: float64+float16, inputs: {x: [3], y: [0.1]}, grad: write}
 
   - id: atan2-gradient-in-the-narrower-dtype
+    cause: gradient-in-the-narrower-dtype
+    minor: true
     calls: torch.arctan2
     ops: arctan2_mixed
     kind: value

@@ -38,6 +38,7 @@ issues:
       {dtype: bfloat16+pyfloat, inputs: {seed: 0, low: 0, high: 1}, attrs: "size=(30000,)"}
 
   - id: beta-raises-for-empty-parameters
+    minor: true
     calls: torch.distributions.Beta
     kind: raises
     when: not a.size

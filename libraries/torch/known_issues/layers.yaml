@@ -3,6 +3,7 @@ format: 1
 
 issues:
   - id: einsum-dtype-depends-on-the-equation
+    minor: true
     calls: torch.einsum
     kind: dtype
     when: dtype in ("int8", "uint8", "int16", "int32")
@@ -13,6 +14,7 @@ issues:
     witness: {dtype: int32, inputs: {operands: [[1, 2]]}, attrs: 'equation="i->"'}
 
   - id: addmm-empty-product-rounds-beta
+    minor: true
     calls: torch.baddbmm
     ops: gemm
     device: cpu
@@ -38,6 +40,7 @@ issues:
 
   - &conv_transpose
     id: conv-transpose-accumulates-in-float16
+    cause: conv-transpose-accumulates-in-16-bits
     calls: F.conv_transposeNd
     target: facts.get("onednn_float16") == "False"
     kind: value
@@ -50,12 +53,14 @@ issues:
 
   - <<: *conv_transpose
     id: conv-transpose-accumulates-in-bfloat16
+    cause: conv-transpose-accumulates-in-16-bits
     target: facts.get("onednn_bfloat16") == "False"
     when: dtype == "bfloat16" and (w != np.rint(w)).any()
     where: abs(got - want) <= 2**-6 * (1 + np.max(abs(want), where=isfinite(want), initial=0))
     witness: {dtype: bfloat16, inputs: {x: [[[1], [1]]], w: [[[1]], [[0.0004]]], bias: [-1]}}
 
   - id: softmax-rounds-before-dividing
+    minor: true
     calls: F.softmax
     ops: softmax
     device: cpu
@@ -68,6 +73,7 @@ issues:
     witness: {dtype: float16, inputs: {x: [[0, 0], [0, 0], [-16.25, -16.25]]}, attrs: "axis=0"}
 
   - id: grid-sample-places-in-16-bits
+    cause: grids-computed-in-16-bits
     calls: F.grid_sample
     device: cpu
     kind: value
@@ -79,6 +85,7 @@ issues:
     witness: {dtype: float16, inputs: {x: [[[[1000, -1000, 0, 0]]]], grid: [[[[-0.6665]], [[0]]]]}}
 
   - id: affine-grid-steps-in-16-bits
+    cause: grids-computed-in-16-bits
     calls: F.affine_grid
     kind: value
     when: dtype in ("float16", "bfloat16")
@@ -88,6 +95,7 @@ issues:
     witness: {dtype: float16, inputs: {theta: [[3, 0, 1, 0, 1, 0]]}, attrs: "size=(2,4)"}
 
   - id: smooth-l1-rounds-beta
+    minor: true
     calls: F.smooth_l1_loss
     device: cpu
     kind: value
@@ -97,6 +105,7 @@ issues:
     witness: {dtype: float16, inputs: {x: [1.457, 0.2026, 1, 2, 3]}, attrs: "sigma=0.3"}
 
   - id: batch-norm-raises-for-no-channels
+    minor: true
     calls: F.batch_norm
     checks: gradient
     kind: raises
@@ -108,6 +117,7 @@ issues:
       shapes: {x: 2x0, gamma: 0, beta: 0, mean: 0, variance: 0}
 
   - id: instance-norm-raises-for-an-empty-batch
+    minor: true
     calls: F.instance_norm
     checks: gradient
     kind: raises
@@ -117,6 +127,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 0x2x3, gamma: 2, beta: 2}}
 
   - id: linear-rounds-before-its-bias
+    minor: true
     calls: F.linear
     device: cpu
     kind: value
@@ -140,6 +151,7 @@ issues:
     witness: {dtype: bfloat16, inputs: {x: [[[80, 80, 81]]], gamma: [1], beta: [0]}, exact: true}
 
   - id: bfloat16-product-of-odd-depth-turns-infinity-to-nan
+    minor: true
     calls: torch.baddbmm
     ops: batch_matmul
     target: facts.get("onednn_kernels") == "AVX512"

@@ -17,6 +17,7 @@ issues:
 
   - <<: *no_dimensions
     id: no-dimensions-counts-all
+    cause: no-dimensions-reduces-all
     calls: torch.sum
     ops: count_true
     checks: []
@@ -24,6 +25,7 @@ issues:
     witness: {dtype: bool, inputs: {x: [true, true]}, attrs: "axis=()"}
 
   - id: var-mean-infinity-gives-nan
+    minor: true
     calls: torch.var_mean
     kind: nonfinite
     where: (output == "mean") & isinf(want) & isnan(got)
@@ -43,6 +45,7 @@ issues:
     witness: {dtype: float16, inputs: {x: [1.01]}, shapes: {x: 15}}
 
   - id: bincount-gives-float64
+    minor: true
     calls: torch.bincount
     ops: weighted_bincount
     kind: dtype
@@ -54,6 +57,7 @@ issues:
     witness: {dtype: int64+int64, inputs: {x: [0], weights: [1]}}
 
   - id: bincount-of-nothing-gives-int64
+    minor: true
     calls: torch.bincount
     ops: weighted_bincount
     kind: dtype

@@ -39,7 +39,11 @@ def _forms(parameters: int) -> Callable[[Shape], Iterator[Form]]:
     return forms
 
 
-def _data(sample: Range, *ranges: Range, whole: bool = False) -> Callable[[Draw], list[Array]]:
+def _data(
+    sample: Range, *ranges: Range, whole: bool = False, pole: int | None = None
+) -> Callable[[Draw], list[Array]]:
+    """`pole` is the place of a parameter whose value 1 puts the sample -1 on a pole of gamma."""
+
     def inputs(draw: Draw) -> list[Array]:
         rng, shape = draw.rng, draw.shapes[0]
         x = rng.uniform(*sample, math.prod(shape)) * (25 if draw.recipe == "tail" else 1)
@@ -49,6 +53,8 @@ def _data(sample: Range, *ranges: Range, whole: bool = False) -> Callable[[Draw]
             x[:1] = values[0]
             plant(rng, x, values, 0.3)
         parameters = [rng.uniform(*one, draw.shapes[1]) for one in ranges]
+        if pole is not None and draw.recipe == "outside":
+            parameters[pole].flat[:1] = 1
         return [dtypes.convert(one, draw.types[0]) for one in (x.reshape(shape), *parameters)]
 
     return inputs
@@ -105,7 +111,7 @@ def _log_negative_binomial(x: Tensor, n: Tensor, p: Tensor) -> Tensor:
 
 @density(
     forms=_forms(2),
-    inputs=_data((0, 6), (1, 5), (0.25, 0.75), whole=True),
+    inputs=_data((0, 6), (1, 5), (0.25, 0.75), whole=True, pole=0),
     differentiable=("n", "p"),
 )
 def negative_binomial_pmf(x: Tensor, n: Tensor, p: Tensor, *, log: bool = False) -> Tensor:
@@ -115,7 +121,7 @@ def negative_binomial_pmf(x: Tensor, n: Tensor, p: Tensor, *, log: bool = False)
 
 @density(
     forms=_forms(2),
-    inputs=_data((0, 6), (0.5, 4), (0.25, 2), whole=True),
+    inputs=_data((0, 6), (0.5, 4), (0.25, 2), whole=True, pole=1),
     differentiable=("mean", "dispersion"),
 )
 def gamma_poisson_pmf(x: Tensor, mean: Tensor, dispersion: Tensor, *, log: bool = False) -> Tensor:
