@@ -48,7 +48,8 @@ def _span(part: Part) -> tuple[slice, ...]:
 
 
 def _backward_scope(trial: Trial, part: Part, outputs: Sequence[Array]) -> Scope:
-    if not (backward := trial.backward):
+    """A part that is derived from the gradients, such as the totals at ties, has no buffer."""
+    if not (backward := trial.backward) or part.name not in trial.names:
         return {"buffer": 0.0, "added_to": 0.0, "cotangents": []}
     pairs = [pair for pair in zip(backward.buffers, backward.requests, strict=True) if pair[1]]
     whole, request = pairs[_place(trial, part, outputs)]
