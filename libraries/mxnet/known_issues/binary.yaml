@@ -3,6 +3,7 @@ format: 1
 
 issues:
   - id: empty-broadcast-leaves-gradient-unwritten
+    cause: empty-result-leaves-gradient-unwritten
     calls: >-
       mx.nd.broadcast_add, mx.nd.broadcast_sub, mx.nd.broadcast_mul, mx.nd.broadcast_div,
       mx.nd.broadcast_mod, mx.nd.broadcast_power, mx.nd.broadcast_maximum, mx.nd.broadcast_minimum,
@@ -13,12 +14,14 @@ issues:
       add, subtract, multiply, divide, mod, power, maximum, minimum, hypot, arctan2, copysign, ldexp
     kind: value
     when: &empty_write not np.broadcast(x, y).size and "write" in grad
+    where: got == buffer
     reason: &unwritten >-
       When the result has no elements, the gradient of an operand that has some is not zeroed, and
       keeps what its buffer held.
     witness: {dtype: float32, inputs: {y: 1}, shapes: {x: 0x3}, grad: write}
 
   - id: empty-mixed-broadcast-leaves-gradient-unwritten
+    cause: empty-result-leaves-gradient-unwritten
     calls: &promoting >-
       mx.np.add, mx.np.subtract, mx.np.multiply, mx.np.true_divide, mx.np.divide, mx.np.mod,
       mx.np.power
@@ -26,6 +29,7 @@ issues:
     versions: ">=1.7"
     kind: value
     when: *empty_write
+    where: got == buffer
     reason: *unwritten
     witness: {dtype: float32+int32, inputs: {x: [1, 1, 1]}, shapes: {y: 0x3}, grad: write}
 
@@ -39,6 +43,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [[1]]}, shapes: {y: 0x3}, grad: write}
 
   - id: empty-mixed-broadcast-gradient-crashes
+    cause: empty-broadcast-gradient-crashes
     calls: *promoting
     ops: *mixed
     versions: ">=1.7"
@@ -49,6 +54,8 @@ issues:
     witness: {dtype: float32+int32, inputs: {y: 1}, shapes: {x: 0x3}, grad: write}
 
   - id: elemwise-add-onednn-empty
+    cause: onednn-refuses-empty-arrays
+    minor: true
     calls: mx.nd.elemwise_add
     ops: add
     target: options.get("onednn") != "off"
@@ -62,6 +69,7 @@ issues:
     witness: {dtype: float32, shapes: {x: 0x3, y: 0x3}}
 
   - id: integer-power-through-float
+    cause: integers-through-float32
     calls: mx.nd.broadcast_power, mx.np.power
     ops: power, power_mixed
     kind: value
@@ -89,15 +97,19 @@ issues:
     witness: {dtype: float32+float64, inputs: {x: [1], y: [0]}}
 
   - id: mod-int64-through-float64
+    cause: int64-through-float64
     calls: mx.nd.broadcast_mod, mx.np.mod, mx.np.remainder
     ops: mod
     kind: value
     when: dtype == "int64"
-    where: (abs(x) > 2**53) | (abs(y) > 2**53)
+    where: >-
+      ((abs(x) > 2**53) | (abs(y) > 2**53)) & (got == np.mod(x.astype(float),
+      y.astype(float)).astype("int64"))
     reason: int64 operands are converted to float64, which loses digits above 2^53.
     witness: {dtype: int64, inputs: {x: [9007199254740993], y: [2]}}
 
   - id: copysign-ignores-sign-bits
+    minor: true
     calls: mx.np.copysign
     ops: copysign
     kind: value, nonfinite
@@ -107,15 +119,18 @@ issues:
     witness: {dtype: float32, inputs: {x: [1], y: [-0.0]}}
 
   - id: copysign-gradient-ignores-sign-bits
+    cause: copysign-ignores-sign-bits
+    minor: true
     calls: mx.np.copysign
     ops: copysign
     kind: value
     when: ((y == 0) & signbit(y)).any()
-    where: output == "grad_x"
+    where: output == "grad_x" and abs(got - want_if(y=where(y == 0, 0.0, y))) <= 2 * bound.max()
     reason: The backward pass takes -0 for positive too.
     witness: {dtype: float32, inputs: {x: [1], y: [-0.0]}, grad: write}
 
   - id: copysign-ldexp-keep-integer-dtype
+    cause: integer-input-gives-integer-result
     calls: mx.np.copysign, mx.np.ldexp
     ops: copysign, ldexp
     kind: dtype, value
@@ -125,15 +140,18 @@ issues:
     witness: {dtype: int32, inputs: {x: [1], y: [-1]}}
 
   - id: ldexp-power-leaves-float32
+    minor: true
     calls: mx.np.ldexp
     ops: ldexp
     kind: value, nonfinite
     when: dtype in ("float16", "float32")
-    where: (y > 127) | (y < -149)
+    where: ((y > 127) | (y < -149)) & close(got, x * where(y > 127, inf, 0.0))
     reason: It forms 2^y first, which overflows or vanishes where x·2^y does not.
     witness: {dtype: float32, inputs: {x: [0.001], y: [130]}}
 
   - id: ldexp-gradient-float32-logarithm
+    cause: float32-constant-in-float64
+    minor: true
     calls: mx.np.ldexp
     ops: ldexp
     kind: value
@@ -143,6 +161,7 @@ issues:
     witness: {dtype: float64, inputs: {x: [1], y: [1]}, grad: write}
 
   - id: bitwise-bool-does-not-broadcast
+    minor: true
     calls: mx.np.bitwise_and, mx.np.bitwise_or, mx.np.bitwise_xor
     ops: bitwise_and, bitwise_or, bitwise_xor
     versions: "<2"
@@ -156,11 +175,13 @@ issues:
     calls: mx.np.polyval
     kind: value
     when: grad == ["null", "write"]
-    where: output == "grad_x"
+    where: output == "grad_x" and got == buffer
     reason: When the coefficients need no gradient, that of x is not written either.
     witness: {dtype: float32, inputs: {p: [2, 1], x: [3]}, grad: null+write}
 
   - id: true-divide-mixed-dtypes-not-implemented
+    cause: mixed-dtypes-are-refused
+    minor: true
     calls: mx.np.true_divide, mx.np.divide
     ops: divide_mixed
     checks: gradient
@@ -172,6 +193,8 @@ issues:
     witness: {dtype: int32+int64, inputs: {x: [1, 2], y: [4, 4]}}
 
   - id: comparisons-refuse-mixed-dtypes
+    cause: mixed-dtypes-are-refused
+    minor: true
     calls: >-
       mx.np.equal, mx.np.not_equal, mx.np.less, mx.np.less_equal, mx.np.greater, mx.np.greater_equal
     ops: >-
@@ -184,6 +207,8 @@ issues:
     witness: {dtype: int32+float32, inputs: {x: [3, 2], y: [3, 1]}}
 
   - id: functions-refuse-mixed-dtypes
+    cause: mixed-dtypes-are-refused
+    minor: true
     calls: mx.np.maximum, mx.np.minimum, mx.np.hypot, mx.np.arctan2, mx.np.copysign, mx.np.ldexp
     ops: maximum_mixed, minimum_mixed, hypot_mixed, arctan2_mixed, copysign_mixed, ldexp_mixed
     checks: gradient
@@ -195,6 +220,8 @@ issues:
     witness: {dtype: float32+float64, inputs: {x: [3], y: [2]}}
 
   - id: integer-functions-refuse-mixed-dtypes
+    cause: mixed-dtypes-are-refused
+    minor: true
     calls: mx.np.lcm, mx.np.bitwise_and, mx.np.bitwise_or, mx.np.bitwise_xor
     ops: lcm_mixed, bitwise_and_mixed, bitwise_or_mixed, bitwise_xor_mixed
     versions: "<2"

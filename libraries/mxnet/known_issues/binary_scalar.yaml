@@ -3,6 +3,7 @@ format: 1
 
 issues:
   - id: integer-array-truncates-python-float
+    cause: python-number-takes-the-array-dtype
     calls: &arithmetic >-
       mx.np.add, mx.np.subtract, mx.np.multiply, mx.np.mod, mx.np.remainder, mx.np.power,
       mx.np.maximum, mx.np.minimum
@@ -13,6 +14,10 @@ issues:
     versions: "<2"
     kind: dtype, value, nonfinite
     when: '"pyfloat" in (T, U) and T not in floats and U not in floats'
+    where: >-
+      close(got, np.nan_to_num(getattr(np, op.removesuffix("_scalar"))( x.astype(int).astype(own :=
+      (U if T == "pyfloat" else T).replace("bool", "int64")), y.astype(int).astype(own), dtype=float
+      if op in ("mod_scalar", "power_scalar") else own, )).astype(own))
     reason: >-
       The Python float is converted to the array's integer dtype, so that [1, 2] + 1.5 is [2, 3].
     witness: {dtype: int32+pyfloat, inputs: {x: [1, 2], y: 1.5}}
@@ -24,6 +29,7 @@ issues:
     versions: ">=1.7,<2"
     kind: dtype, value
     when: T == "pyint" and U not in floats
+    where: got == want.astype(float).astype(want.dtype)
     reason: In a graph, a Python int to the left of an integer array gives a float result.
     witness: {dtype: pyint+int32, inputs: {x: 2, y: [1, 2]}}
 
@@ -41,6 +47,7 @@ issues:
     witness: {dtype: pyint+int32, inputs: {x: 2, y: [1, 2]}}
 
   - id: comparisons-truncate-python-float
+    cause: python-number-takes-the-array-dtype
     calls: &comparisons >-
       mx.np.equal, mx.np.not_equal, mx.np.less, mx.np.less_equal, mx.np.greater, mx.np.greater_equal
     ops: &comparison_ops >-
@@ -51,19 +58,24 @@ issues:
     kind: value
     when: '"pyfloat" in (T, U) and (T in integers or U in integers)'
     # The conversion changes the answer only beside the number, unless the dtype cannot hold it.
-    where: (abs(x.astype(float) - y) < 1) | ("uint8" in (T, U)) & ((x < 0) | (y < 0))
+    where: >-
+      ((abs(x.astype(float) - y) < 1) | ("uint8" in (T, U)) & ((x < 0) | (y < 0))) &
+      (as_if(x=x.astype(int).astype(U)) if T == "pyfloat" else as_if(y=y.astype(int).astype(T)))
     reason: The number is first converted to the array's integer dtype, so 1 equals 1.5.
     witness: {dtype: uint8+pyfloat, inputs: {x: [0, 1, 254, 255], y: -1.5}}
 
   - id: comparisons-convert-number-to-bool
+    cause: python-number-takes-the-array-dtype
     calls: *comparisons
     ops: *comparison_ops
     kind: value
     when: '"bool" in (T, U) and (y if T == "bool" else x) not in (0, 1)'
+    where: as_if(y=y != 0) if T == "bool" else as_if(x=x != 0)
     reason: Beside a bool array the number is converted to bool, so True equals 2.
     witness: {dtype: bool+pyint, inputs: {x: [false, true], y: -1}}
 
   - id: large-python-int-through-float64
+    cause: python-number-through-float64
     calls: >-
       mx.np.add, mx.np.subtract, mx.np.mod, mx.np.remainder, mx.np.maximum, mx.np.minimum,
       mx.np.bitwise_and, mx.np.bitwise_or, mx.np.bitwise_xor, mx.np.equal, mx.np.not_equal,
@@ -74,21 +86,28 @@ issues:
       greater_equal_scalar
     kind: value
     when: &large_int '{T, U} == {"int64", "pyint"} and abs(x if T == "pyint" else y) > 2**53'
+    where: >-
+      got == np.mod(*[(one.astype(float).astype("int64") if kind == "pyint" else one).astype(float)
+      for one, kind in zip(inputs, (T, U))]).astype("int64") if op == "mod_scalar" else
+      as_if(x=x.astype(float)) if T == "pyint" else as_if(y=y.astype(float))
     reason: &int_digits A Python int is passed as a float64, which loses digits above 2^53.
     witness:
       dtype: int64+pyint
       inputs: {x: [1, 9007199254740992, 9007199254740995], y: 9007199254740993}
 
   - id: large-python-int-through-float64-greater
+    cause: python-number-through-float64
     calls: mx.np.greater, mx.np.less_equal
     ops: greater_scalar, less_equal_scalar
     versions: "<2"
     kind: value
     when: *large_int
+    where: as_if(x=x.astype(float)) if T == "pyint" else as_if(y=y.astype(float))
     reason: *int_digits
     witness: {dtype: int64+pyint, inputs: {x: [9007199254740993], y: 9007199254740993}}
 
   - id: python-float-parsed-inexactly
+    minor: true
     calls: >-
       mx.nd.add, mx.nd.subtract, mx.nd.multiply, mx.nd.divide, mx.nd.maximum, mx.nd.minimum,
       mx.np.add, mx.np.subtract, mx.np.multiply, mx.np.divide, mx.np.true_divide, mx.np.maximum,
@@ -107,6 +126,8 @@ issues:
     witness: {dtype: pyfloat+float64, inputs: {x: 8.954739071476481e+207, y: [1, 1e300]}}
 
   - id: python-float-parsed-inexactly-copysign
+    cause: python-float-parsed-inexactly
+    minor: true
     calls: mx.np.copysign
     ops: copysign_scalar
     modes: imperative
@@ -118,6 +139,8 @@ issues:
     witness: {dtype: pyfloat+float64, inputs: {x: 8.954739071476481e+207, y: [1]}}
 
   - id: python-float-parsed-inexactly-power
+    cause: python-float-parsed-inexactly
+    minor: true
     calls: mx.nd.power, mx.np.power
     ops: power_scalar
     versions: ">=1.7,<2"
@@ -128,16 +151,20 @@ issues:
     witness: {dtype: float64+pyfloat, inputs: {x: [1e300], y: 0.16324400572267767}}
 
   - id: python-float-parsed-inexactly-mod
+    cause: python-float-parsed-inexactly
+    minor: true
     calls: mx.nd.modulo, mx.np.mod, mx.np.remainder
     ops: mod_scalar
     versions: ">=1.7,<2"
     kind: value
     when: *float64_and_float
-    where: abs(got - want) <= 2e-15 * (abs(x) + abs(y))
+    where: (abs(got - want) <= 2e-15 * (abs(x) + abs(y))) & (abs(got) <= abs(y) * (1 + 2e-15))
     reason: *as_text
     witness: {dtype: pyfloat+float64, inputs: {x: 8.954739071476481e+207, y: [1e300]}}
 
   - id: python-float-parsed-inexactly-comparisons
+    cause: python-float-parsed-inexactly
+    minor: true
     calls: >-
       mx.nd.equal, mx.nd.not_equal, mx.nd.lesser, mx.nd.lesser_equal, mx.nd.greater,
       mx.nd.greater_equal, mx.np.equal, mx.np.not_equal, mx.np.less, mx.np.less_equal,
@@ -146,13 +173,15 @@ issues:
     versions: ">=1.7,<2"
     kind: value
     when: *float64_and_float
-    where: abs(x - y) <= 2e-15 * abs(x)
+    where: (abs(x - y) <= 2e-15 * abs(x)) & (got == (want == 0))
     reason: *as_text
     witness:
       dtype: pyfloat+float64
       inputs: {x: 8.954739071476481e+207, y: [8.954739071476481e+207, 8.954739071476479e+207]}
 
   - id: subnormal-python-float-raises
+    cause: parser-refuses-subnormals
+    minor: true
     calls: >-
       mx.nd.add, mx.nd.subtract, mx.nd.multiply, mx.nd.divide, mx.nd.modulo, mx.nd.power,
       mx.nd.maximum, mx.nd.minimum, mx.nd.equal, mx.nd.not_equal, mx.nd.lesser, mx.nd.lesser_equal,
@@ -173,6 +202,7 @@ issues:
     witness: {dtype: pyfloat+float64, inputs: {x: 1e-310, y: [1]}}
 
   - id: scalar-mod-zero-divisor-gives-zero
+    cause: mod-zero-divisor-gives-zero
     calls: mx.nd.modulo, mx.np.mod, mx.np.remainder
     ops: mod_scalar
     kind: nonfinite
@@ -181,6 +211,7 @@ issues:
     witness: {dtype: float32+pyint, inputs: {x: [1], y: 0}}
 
   - id: scalar-integer-power-through-float
+    cause: integers-through-float32
     calls: mx.np.power
     ops: power_scalar
     kind: value
@@ -190,6 +221,7 @@ issues:
     witness: {dtype: int32+pyint, inputs: {x: [3], y: 17}}
 
   - id: scalar-power-gradient-nan-at-zero
+    cause: power-gradient-nan-at-zero
     calls: mx.nd.power, mx.np.power
     ops: power_scalar
     kind: nonfinite
@@ -203,6 +235,9 @@ issues:
     ops: arctan2_scalar
     kind: value
     when: T in scalars and grad != ["null"]
+    where: >-
+      close(got, added_to - cotangents[0] * y / (x**2 + y.astype(float)**2),
+      ulps=4)
     reason: With a number s on the left, the slope is -y/(s² + y²), where it should be -s/(s² + y²).
     witness: {dtype: pyfloat+float32, inputs: {x: 2.5, y: [1]}, grad: write}
 
@@ -228,6 +263,8 @@ issues:
     witness: {dtype: float32+pyfloat, inputs: {x: [1], y: -1}}
 
   - id: copysign-scalar-ignores-sign-bits
+    cause: copysign-ignores-sign-bits
+    minor: true
     calls: mx.np.copysign
     ops: copysign_scalar
     modes: imperative
@@ -237,16 +274,21 @@ issues:
     witness: {dtype: float32+pyfloat, inputs: {x: [1], y: -0.0}}
 
   - id: copysign-ldexp-scalar-keep-integer-dtype
+    cause: python-number-takes-the-array-dtype
     calls: mx.np.copysign, mx.np.ldexp
     ops: copysign_scalar, ldexp_scalar
     modes: imperative
     versions: "<2"
     kind: dtype, value, nonfinite
     when: T not in floats and U not in floats
+    where: >-
+      got == want_if(x=x.astype(own := U if T in scalars else T),
+      y=y.astype(own)).astype("int64").astype(own)
     reason: The number is converted to the array's integer dtype, which the result has too.
     witness: {dtype: pyfloat+int32, inputs: {x: 1.5, y: [1]}}
 
   - id: ldexp-python-int-keeps-integer-dtype
+    cause: integer-input-gives-integer-result
     calls: mx.np.ldexp
     ops: ldexp_scalar
     modes: hybridized
@@ -257,15 +299,19 @@ issues:
     witness: {dtype: int32+pyint, inputs: {x: [1], y: -1}}
 
   - id: ldexp-scalar-power-leaves-float32
+    cause: ldexp-power-leaves-float32
+    minor: true
     calls: mx.np.ldexp
     ops: ldexp_scalar
     kind: value, nonfinite
     when: '{T, U} & {"float16", "float32"}'
-    where: (y > 127) | (y < -149)
+    where: ((y > 127) | (y < -149)) & close(got, x * where(y > 127, inf, 0.0))
     reason: It forms 2^y first, which overflows or vanishes where x·2^y does not.
     witness: {dtype: pyfloat+float32, inputs: {x: 0.125, y: [130]}}
 
   - id: ldexp-scalar-gradient-float32-logarithm
+    cause: float32-constant-in-float64
+    minor: true
     calls: mx.np.ldexp
     ops: ldexp_scalar
     kind: value

@@ -4,22 +4,47 @@ issues:
     calls: mx.np.where
     ops: where_scalar
     versions: ">=1.7,<2"
-    kind: [value, nonfinite]
+    kind: value
     when: grad != ["null"]
-    # Only scratch memory, as in the next issue, makes it non-finite.
-    where: isfinite(got) | (grad == ["add"] and x.size < condition.size)
+    where: as_if(value_if=not value_if)
     reason: >-
       When one branch is a Python scalar, the other gets its gradient at the places where the
       scalar was chosen, and not at its own. Pass the scalar as an array.
     witness: {dtype: float32+bool, inputs: {condition: [true, false], x: [1, 2]}, attrs: "value=-1.0", grad: write}
 
+  - id: where-scalar-empty-leaves-gradient-unwritten
+    cause: empty-result-leaves-gradient-unwritten
+    calls: mx.np.where
+    ops: where_scalar
+    versions: '>=1.7,<2'
+    kind: value
+    when: not condition.size and grad == ["write"]
+    where: got == buffer
+    reason: When the result has no elements, the array's gradient keeps what its buffer held.
+    witness: {dtype: float32+bool, inputs: {x: [1]}, shapes: {condition: 0}, attrs: "value=-1.0", grad: write}
+
+  - id: where-scalar-adds-scratch-memory-to-gradient
+    cause: where-grad-req-add-reads-scratch
+    calls: mx.np.where
+    ops: where_scalar
+    versions: '>=1.7,<2'
+    kind: value, nonfinite
+    when: grad == ["add"] and x.size < condition.size
+    arbitrary: It depends on what earlier calls left in scratch memory.
+    reason: >-
+      With grad_req="add", an array that was broadcast against the condition also gets whatever
+      MXNet's scratch memory held.
+    witness: {dtype: float32+bool, inputs: {condition: [true, false], x: [1]}, attrs: "value=-1.0", grad: add, intermittent: true}
+
   - id: where-adds-scratch-memory-to-gradient
+    cause: where-grad-req-add-reads-scratch
     calls: mx.np.where
     ops: where
     versions: ">=1.7"
     kind: [value, nonfinite]
     when: grad == ["add"]
     where: want.shape != np.broadcast_shapes(condition.shape, x.shape, y.shape)
+    arbitrary: It depends on what earlier calls left in scratch memory.
     reason: >-
       With grad_req="add", a branch that was broadcast also gets whatever MXNet's scratch memory
       held, such as the other branch's gradient.
@@ -39,6 +64,7 @@ issues:
     witness: {dtype: float32+bool, inputs: {condition: [true], x: [1]}, shapes: {y: "0"}}
 
   - id: one-hot-narrows-int64-indices
+    cause: index-is-cut-to-32-bits
     calls: mx.nd.one_hot, mx.npx.one_hot
     ops: one_hot
     versions: "<2"
@@ -73,11 +99,13 @@ issues:
     witness: {dtype: float32+int8, inputs: {indices: [5]}, shapes: {x: "130"}, attrs: "axis=0"}
 
   - id: take-nothing-leaves-gradient-unwritten
+    cause: empty-result-leaves-gradient-unwritten
     calls: mx.nd.take, mx.np.take
     ops: take
     versions: "<2"
     kind: value
     when: indices.size == 0 and grad == ["write"]
+    where: got == buffer
     reason: With no indices, the gradient's buffer keeps its old values and is not set to zero.
     witness: {dtype: float32+int32, inputs: {x: [1, 2]}, shapes: {indices: "0"}, attrs: "axis=0", grad: write}
 
@@ -94,6 +122,8 @@ issues:
     witness: {dtype: float32+int32, inputs: {x: [1, 2], indices: 1}}
 
   - id: pick-refuses-bool
+    cause: no-kernel-for-bool
+    minor: true
     calls: mx.npx.pick
     ops: pick
     versions: "<2"
@@ -104,16 +134,18 @@ issues:
     witness: {dtype: bool+int32, inputs: {x: [[true, false]], indices: [0]}}
 
   - id: pick-narrows-int64-indices
+    cause: index-is-cut-to-32-bits
     calls: mx.nd.pick, mx.npx.pick
     ops: pick
     versions: "<2"
     kind: value
     when: U == "int64"
-    where: (abs(indices) >= 2**31).reshape(want.shape)
+    where: (abs(indices) >= 2**31).reshape(want.shape) & as_if(indices=indices.astype("int32"))
     reason: An int64 index is cut to 32 bits before it is clipped or wrapped.
     witness: {dtype: float32+int64, inputs: {x: [[1, 2]], indices: [4294967296]}}
 
   - id: batch-take-cannot-be-hybridized
+    cause: no-gradient-is-registered
     calls: mx.nd.batch_take
     ops: take_per_row
     versions: "<2"
@@ -141,22 +173,31 @@ issues:
     versions: ">=1.7"
     kind: value
     when: (indices < 0).any() and grad != ["null"]
+    where: >-
+      abs(got - added_to - np.bincount( np.maximum(1 + np.arange(row := np.prod(x.shape[(axes :=
+      indices.shape[index_axis]):], dtype=int)) + (np.moveaxis(indices.astype(int), index_axis, -1)
+      @ np.array(x.strides[:axes]) // x.itemsize)[..., None], 0).ravel(), cotangents[0].ravel(),
+      x.size + 1 )[1:].reshape(x.shape)) <= 2 * bound.max() + np.finfo(dtype).eps *
+      abs(cotangents[0]).sum()
     reason: >-
       The forward pass counts a negative index from the end, and the backward pass does not. It adds
       to the wrong element, or to memory before the gradient's buffer.
     witness: {dtype: float32+int32, inputs: {x: [[1, 2], [3, 4]], indices: [[1], [-1]]}, grad: write}
 
   - id: subscript-gradient-of-negative-index
+    cause: gather-nd-gradient-of-negative-index
     calls: mx.np.ndarray.__getitem__
     ops: subscript_arrays
     kind: value
     when: (-1 in key or any((one < 0).any() for one in inputs[1:])) and grad != ["null"]
+    where: abs(got - added_to).sum() <= 1.01 * abs(cotangents[0]).sum() + bound.sum()
     reason: >-
       Indexing with arrays uses gather_nd, whose backward pass adds a negative index's gradient to
       the wrong element, or to memory before the buffer.
     witness: {dtype: float32+int32, inputs: {x: [[1, 2], [3, 4]], first: [1], second: [-1]}, attrs: "key=(tensor,tensor)", grad: write}
 
   - id: gather-nd-gradient-writes-before-its-buffer
+    cause: gather-nd-gradient-of-negative-index
     calls: mx.nd.gather_nd, mx.npx.gather_nd
     ops: gather_nd
     versions: ">=1.7"
@@ -168,6 +209,7 @@ issues:
     witness: {dtype: float32+int32, inputs: {x: [1, 2], indices: [[-1]]}, grad: write}
 
   - id: subscript-gradient-writes-before-its-buffer
+    cause: gather-nd-gradient-of-negative-index
     calls: mx.np.ndarray.__getitem__
     ops: subscript_arrays
     kind: overrun
@@ -176,6 +218,7 @@ issues:
     witness: {dtype: float32+int32, inputs: {x: [1, 2], first: [-1]}, attrs: "key=(tensor,)", grad: write}
 
   - id: gather-nd-refuses-empty-axis
+    minor: true
     calls: mx.nd.gather_nd, mx.npx.gather_nd
     ops: gather_nd
     versions: ">=1.7"
@@ -187,6 +230,8 @@ issues:
     witness: {dtype: float32+int32, shapes: {x: 0x3, indices: 1x0}}
 
   - id: subscript-array-refuses-empty-axis
+    cause: gather-nd-refuses-empty-axis
+    minor: true
     calls: mx.np.ndarray.__getitem__
     ops: subscript_arrays
     versions: ">=1.7"
@@ -198,6 +243,8 @@ issues:
     witness: {dtype: float32+int32, shapes: {x: 0x3, first: "0"}, attrs: "key=(tensor,)"}
 
   - id: scatter-nd-gradient-refuses-empty-axis
+    cause: gather-nd-refuses-empty-axis
+    minor: true
     calls: mx.nd.scatter_nd
     ops: scatter_nd
     versions: ">=1.7"
@@ -208,6 +255,7 @@ issues:
     witness: {dtype: float32+int32, shapes: {x: 0x3, indices: 1x0}, attrs: "shape=(0,3)", grad: write}
 
   - id: ravel-multi-index-overflows-32-bits
+    cause: index-is-cut-to-32-bits
     calls: mx.nd.ravel_multi_index
     ops: ravel_multi_index
     versions: "<2"
@@ -217,11 +265,14 @@ issues:
     witness: {dtype: int64, inputs: {indices: [[70000], [1]]}, attrs: "shape=(70001,70001)"}
 
   - id: unravel-index-overflows-32-bits
+    cause: index-is-cut-to-32-bits
     calls: mx.nd.unravel_index
     ops: unravel_index
     versions: "<2"
     kind: value
-    where: indices >= 2**31
+    where: >-
+      (indices >= 2**31) & (np.tensordot(np.cumprod((1, *shape[:0:-1]))[::-1], got, 1) ==
+      indices.astype("int32"))
     reason: A flat index is cut to 32 bits before it is divided.
     witness: {dtype: int64, inputs: {indices: [4900070001]}, attrs: "shape=(70001,70001)"}
 
@@ -237,6 +288,7 @@ issues:
     witness: {dtype: int32, inputs: {indices: [[1, 2]]}, attrs: "shape=(7,)"}
 
   - id: ravel-multi-index-empty-crashes
+    cause: ravel-of-no-points-crashes
     calls: mx.nd.ravel_multi_index
     ops: ravel_multi_index
     versions: "<2"
@@ -247,6 +299,7 @@ issues:
     witness: {dtype: int32, shapes: {indices: 2x0}, attrs: "shape=(2,3)"}
 
   - id: unravel-index-empty-crashes
+    cause: ravel-of-no-points-crashes
     calls: mx.nd.unravel_index
     ops: unravel_index
     versions: "<2"
@@ -257,6 +310,8 @@ issues:
     witness: {dtype: int32, shapes: {indices: "0"}, attrs: "shape=(2,3)"}
 
   - id: unravel-index-refuses-rank-0
+    cause: rank-0-is-taken-for-an-unknown-shape
+    minor: true
     calls: mx.nd.unravel_index
     ops: unravel_index
     versions: "<2"
@@ -267,6 +322,7 @@ issues:
     witness: {dtype: int32, inputs: {indices: 3}, attrs: "shape=(2,3)"}
 
   - id: subscript-refuses-start-above-stop
+    minor: true
     calls: mx.np.ndarray.__getitem__
     ops: subscript
     modes: imperative
@@ -292,6 +348,8 @@ issues:
     witness: {dtype: float32, inputs: {x: [1, 2, 3]}, attrs: "key=(-1,)"}
 
   - id: subscript-symbol-onednn-slice-bounds
+    cause: onednn-slice-bounds
+    minor: true
     calls: mx.np.ndarray.__getitem__
     ops: subscript
     versions: ">=1.7,<2"
@@ -308,6 +366,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [1, 2, 3]}, attrs: "key=((-5,2,None),)"}
 
   - id: subscript-symbol-empty-key-has-no-gradient
+    minor: true
     calls: mx.np.ndarray.__getitem__
     ops: subscript
     versions: ">=1.7"
@@ -338,6 +397,8 @@ issues:
     witness: {dtype: float32, shapes: {x: 0x3, mask: "0"}, attrs: "key=(tensor,)"}
 
   - id: subscript-assign-refuses-bool
+    cause: no-kernel-for-bool
+    minor: true
     calls: mx.np.ndarray.__setitem__
     ops: subscript_assign
     versions: "<2"
@@ -348,6 +409,8 @@ issues:
     witness: {dtype: bool, inputs: {x: [true, true, true], values: [false, false]}, attrs: "key=((None,None,2),)"}
 
   - id: subscript-assign-refuses-start-above-stop
+    cause: subscript-refuses-start-above-stop
+    minor: true
     calls: mx.np.ndarray.__setitem__
     ops: subscript_assign
     kind: raises
@@ -359,6 +422,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [1, 2, 3]}, shapes: {values: "0"}, attrs: "key=((2,1,None),)"}
 
   - id: squeeze-refuses-rank-0
+    minor: true
     calls: mx.nd.squeeze
     ops: squeeze
     checks: gradient
@@ -369,14 +433,18 @@ issues:
     witness: {dtype: float32, inputs: {x: 1}}
 
   - id: broadcast-to-empty-leaves-gradient-unwritten
+    cause: empty-result-leaves-gradient-unwritten
     calls: mx.np.broadcast_to
     ops: broadcast_to
     kind: value
     when: 0 in shape and grad == ["write"]
+    where: got == buffer
     reason: When the result is empty, the gradient's buffer keeps its old values and is not set to zero.
     witness: {dtype: float32, inputs: {x: [1]}, attrs: "shape=(0,)", grad: write}
 
   - id: broadcast-to-empty-gradient-raises
+    cause: broadcast-empty-gradient-raises
+    minor: true
     calls: mx.nd.broadcast_to
     ops: broadcast_to
     versions: ">=1.8"
@@ -387,12 +455,13 @@ issues:
     witness: {dtype: float32, shapes: {x: 0x1}, attrs: "shape=(0,3)", grad: write}
 
   - id: argmax-position-narrowed-before-astype
+    cause: index-in-the-input-dtype
     calls: mx.np.argmax+astype
     ops: argmax_int32
     versions: ">=1.7,<2"
     kind: value
     when: dtype in ("int8", "uint8", "float16")
-    where: (got != want) & (want.astype(dtype) != want)
+    where: (want.astype(dtype) != want) & (got == want.astype(dtype).astype(got.dtype))
     reason: argmax keeps the position in the input's dtype, which cannot hold a long axis's.
     witness: {dtype: int8, inputs: {x: [
       0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
@@ -401,6 +470,8 @@ issues:
       0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1]}, attrs: "axis=0"}
 
   - id: unique-reordered-keeps-both-zeros
+    cause: unique-tells-zeros-apart
+    minor: true
     calls: mx.np.unique+argsort+take
     ops: unique_with_counts
     versions: ">=1.7"
@@ -410,13 +481,14 @@ issues:
     witness: {dtype: float32+int32, inputs: {x: ["0.0", "-0.0"]}}
 
   - id: topk-misorders-around-nan
+    cause: nan-breaks-the-ordering
     calls: mx.nd.topk, mx.npx.topk
     ops: top_k, top_k_values, top_k_indices, top_k_mask
     kind: [value, nonfinite]
     when: isnan(x).any()
     where: >-
-      (output == "out" or output.endswith("values"))
-      and (axis is None or isnan(x).any(axis, keepdims=True))
+      (output == "out" or output.endswith("values")) and (axis is None or isnan(x).any(axis,
+      keepdims=True)) & (isnan(got) | np.isin(got, x))
     reason: >-
       A NaN is not ranked first or last, but breaks the ordering, so that the other elements of its
       line may be wrong too.

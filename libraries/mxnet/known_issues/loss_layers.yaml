@@ -4,26 +4,50 @@ issues:
     calls: mx.nd.softmax_cross_entropy
     kind: [value, nonfinite]
     when: (x.max(1) - x[range(len(x)), label.astype(int)] > (9 if dtype == "float16" else 12)).any()
-    where: got < want if dtype != "float16" else isinf(got)
+    where: >-
+      (got < want) & (got >= np.minimum(want, 18.4) - bound) if dtype != "float16" else isinf(got)
     reason: >-
       The loss is taken from the rounded probability, clamped at 1e-8: no row adds more than 18.4,
       and in float16 a confidently wrong row gives infinity. Use log_softmax and pick.
     witness: {dtype: float32, inputs: {x: [[0, 50]], label: [0]}}
   - id: output-layers-overwrite-added-gradient
-    calls: mx.nd.SoftmaxOutput, mx.nd.SVMOutput
+    cause: grad-req-add-overwrites
+    calls: mx.nd.SoftmaxOutput
     kind: value
     when: grad == ["add"]
+    # SoftmaxOutput's gradient with all four of its defects, since one case may meet several.
+    where: &softmax_slope >-
+      abs(got - (slope := (want_if(smoothing=0.0 if over == "channels" else smoothing) - added_to) /
+      np.prod( x.shape[2:] if over == "channels" and label.shape != x.shape and normalization !=
+      "valid" else x.shape[1:-1] if over == "last" and normalization == "batch" else ()))) <= 2 *
+      bound + 2e-7 * (abs(slope) + smoothing)
     reason: With grad_req='add', the gradient replaces the buffer's contents.
+    witness: {dtype: float32, inputs: {x: [[0.5, 0.25]], label: [1]}, grad: add}
+
+  - id: svm-output-overwrites-added-gradient
+    cause: grad-req-add-overwrites
+    calls: mx.nd.SVMOutput
+    kind: value
+    when: grad == ["add"]
+    where: close(got, want - added_to)
+    reason: With grad_req=add, the gradient replaces the buffer's contents.
     witness: {dtype: float32, inputs: {x: [[0.5, 0.25]], label: [1]}, grad: add}
   - id: regression-outputs-garble-added-gradient
     calls: mx.nd.LinearRegressionOutput, mx.nd.LogisticRegressionOutput, mx.nd.MAERegressionOutput
     kind: value
     when: grad == ["add"]
+    where: >-
+      abs(got - (1 + (scale := grad_scale / x[0].size)) * (buffer + (slope := where(x >
+      label.reshape(x.shape), 1, -1) if op == "mae_regression_output" else (want - buffer) /
+      scale))) <= 4 * max(np.finfo(dtype).eps, 2**-23) * (1 + scale) * (1 + abs(buffer) +
+      abs(slope))
     reason: >-
       With grad_req='add', the scaling is added too: the buffer ends as (buffer + gradient) times
       (1 + grad_scale/m).
     witness: {dtype: float32, inputs: {x: [2], label: [0.5]}, grad: add}
   - id: regression-outputs-float32-scale
+    cause: float32-constant-in-float64
+    minor: true
     calls: mx.nd.LinearRegressionOutput, mx.nd.LogisticRegressionOutput, mx.nd.MAERegressionOutput
     kind: value
     when: dtype == "float64"
@@ -31,6 +55,8 @@ issues:
     reason: The factor grad_scale/m is computed in float32, even for float64 data.
     witness: {dtype: float64, inputs: {x: [[2, 3, 4]], label: [[0, 0, 0]]}, grad: write}
   - id: softmax-output-float32-scale
+    cause: float32-constant-in-float64
+    minor: true
     calls: mx.nd.SoftmaxOutput
     kind: value
     when: dtype == "float64" and (normalization != "none" or smoothing > 0)
@@ -38,6 +64,7 @@ issues:
     reason: The factors of the normalization and the smoothing are computed in float32, even for float64 data.
     witness: {dtype: float64, shapes: {x: 3x2, label: "3"}, attrs: "normalization=batch", grad: write}
   - id: regression-outputs-empty-batch-crashes
+    cause: output-layers-empty-batch-crashes
     calls: mx.nd.LinearRegressionOutput, mx.nd.LogisticRegressionOutput, mx.nd.MAERegressionOutput
     kind: [crash, raises]
     message: SIGFPE|FloatingPointError # MXNet 2 turns the signal into an exception
@@ -45,6 +72,7 @@ issues:
     reason: The backward pass divides by the batch size, and the process dies on an empty batch.
     witness: {dtype: float32, shapes: {x: 0x3, label: 0x3}, grad: write}
   - id: softmax-output-empty-batch-crashes
+    cause: output-layers-empty-batch-crashes
     calls: mx.nd.SoftmaxOutput
     checks: gradient
     kind: [crash, raises]
@@ -53,6 +81,7 @@ issues:
     reason: The kernel divides by the batch size, and the process dies on an empty batch.
     witness: {dtype: float32, shapes: {x: 0x3, label: "0"}}
   - id: softmax-output-onednn-loses-nan
+    cause: onednn-softmax-drops-nan
     calls: mx.nd.SoftmaxOutput
     versions: ">=1.7"
     device: cpu
@@ -70,9 +99,11 @@ issues:
     checks: gradient
     kind: [value, nonfinite]
     when: dtype == "float32" and x.ndim == 4 and over == "rest"
+    where: abs(got) <= grad_scale + bound if grad else as_if(over="last")
     reason: At rank 4, the oneDNN kernel normalises over the last axis and not over each whole example.
     witness: {dtype: float32, shapes: {x: 1x2x1x2, label: 1x2x1x2}}
   - id: softmax-output-refuses-flattened-label
+    minor: true
     calls: mx.nd.SoftmaxOutput
     checks: gradient
     kind: raises
@@ -86,7 +117,7 @@ issues:
     calls: mx.nd.SoftmaxOutput
     kind: value
     when: over == "channels" and label.shape != x.shape and normalization != "valid"
-    where: smoothing or np.isclose(got * np.prod(x.shape[2:]), want, rtol=0.01, atol=0.01)
+    where: *softmax_slope
     reason: >-
       With multi_output, the normalizations 'null' and 'batch' also divide the gradient by the
       number of positions, where the docstring says that 'null' does nothing.
@@ -95,6 +126,7 @@ issues:
     calls: mx.nd.SoftmaxOutput
     kind: value
     when: over == "channels" and smoothing > 0
+    where: *softmax_slope
     reason: With multi_output, smooth_alpha has no effect.
     witness:
       dtype: float32
@@ -105,18 +137,21 @@ issues:
     calls: mx.nd.SoftmaxOutput
     kind: value
     when: over == "last" and normalization == "batch"
-    where: np.isclose(got * np.prod(x.shape[1:-1]), want, rtol=0.01, atol=0.01)
+    where: *softmax_slope
     reason: With preserve_shape, 'batch' divides by the number of all labels, not by the batch size.
     witness: {dtype: float32, shapes: {x: 1x2x2, label: 1x2}, attrs: "over=last,normalization=batch", grad: write}
   - id: make-loss-miscounts-batch
     calls: mx.nd.MakeLoss
     kind: value
     when: normalization == "batch" and x.ndim != 2
+    where: close(got, grad_scale / np.prod(x.shape[:-1]) + added_to)
     reason: >-
       'batch' divides by the product of all axes but the last. A vector of losses, one for each
       example, is thus not normalised at all.
     witness: {dtype: float32, inputs: {x: [1, 2]}, attrs: "normalization=batch", grad: write}
   - id: make-loss-layer-rank-0-raises
+    cause: rank-0-is-taken-for-an-unknown-shape
+    minor: true
     calls: mx.nd.MakeLoss
     checks: gradient
     kind: raises

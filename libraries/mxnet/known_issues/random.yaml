@@ -10,14 +10,18 @@ issues:
     versions: "<2"
     calls: mx.np.random.chisquare
     kind: value
-    where: output in ("fit", "mean", "variance", "independence")
+    where: >-
+      output in ("fit", "mean", "variance", "independence") and as_if(answers=[4 * one for one in
+      answers])
     reason: The gamma sampler behind it gets the scale 1/2 in place of 2. Multiply the samples by 4.
     witness: {dtype: float32+pyfloat, inputs: {seed: 0, df: 4}, attrs: "size=(1000,),numbers=all"}
   - id: multivariate-normal-transposes-its-factor
     calls: mx.np.random.multivariate_normal
     kind: value
     when: np.tril(cov, -1).any()
-    where: output in ("whitened_covariance", "fit", "mean", "variance", "independence")
+    where: >-
+      output in ("whitened_covariance", "fit", "mean", "variance", "independence") and
+      as_if(cov=(factor := np.linalg.cholesky(cov.astype(float))).swapaxes(-1, -2) @ factor)
     reason: >-
       The noise is multiplied by the transpose of the Cholesky factor, so the samples' covariance
       is LᵀL and not LLᵀ. Only a diagonal covariance comes out right.
@@ -26,7 +30,10 @@ issues:
     calls: mx.np.random.beta
     kind: value
     when: size == () and a.shape != b.shape
-    where: output in ("fit", "mean", "variance", "independence")
+    where: >-
+      output in ("fit", "mean", "variance", "independence") and not
+      np.nanmedian(abs(np.diff(np.diff( np.log((first := answers[0].astype(float).reshape(-1,
+      answers[0].shape[-1])) / (1 - first)), axis=0), axis=1))) > 0.1
     reason: >-
       Without `size`, each of the two gamma draws has the shape of its own parameter and is then
       broadcast, so the samples are not independent. Pass `size`.
@@ -46,6 +53,7 @@ issues:
       excludes. It is common in float16 and rare in float32.
     witness: {dtype: float16+pyfloat, inputs: {seed: 0, low: 8, high: 9}, attrs: "size=(1000,),numbers=all,typed=True"}
   - id: sample-uniform-reaches-its-upper-limit
+    cause: uniform-reaches-its-upper-limit
     calls: mx.nd.sample_uniform
     kind: value
     where: *at_upper_limit
@@ -59,12 +67,14 @@ issues:
     # where the square of a normal score is below 32.
     where: >-
       output in ("fit", "variance") and (np.maximum(abs(low), abs(high)) > 2 * (high - low)).any()
-      or output == "variance" and 1 < got <= 1 + 32 * np.mean(np.spacing(np.maximum(-low, high)) / (high - low))
+      and (answers[0] == answers[0].astype("float16")).all() or output == "variance" and 1 < got <=
+      1 + 32 * np.mean(np.spacing(np.maximum(-low, high)) / (high - low))
     reason: >-
       With float16 tensors as limits, wider samples are still rounded to float16. In an interval
       that is narrow for its place they fall on few values, the limits among them.
     witness: {dtype: float32+float16, inputs: {seed: 0, low: [32], high: [34]}, attrs: "size=(2000,)"}
   - id: uniform-passes-its-upper-limit
+    cause: uniform-computes-in-its-parameters-dtype
     calls: mx.nd.sample_uniform, mx.np.random.uniform, mx.npx.random.uniform_n
     kind: value
     when: U == "float16" and (high - low > high.astype(float) - low.astype(float)).any()
@@ -77,6 +87,7 @@ issues:
       in the interval's last step lie above `high`.
     witness: {dtype: float32+float16, inputs: {seed: 0, low: [-1025], high: [0.75]}, attrs: "size=(8000,)"}
   - id: rand-reaches-one
+    cause: uniform-reaches-its-upper-limit
     calls: mx.np.random.rand
     kind: value
     when: dtype == "float16"
@@ -84,6 +95,8 @@ issues:
     reason: Samples are rounded to the nearest float16, so about one in 4,000 is 1.
     witness: {dtype: float16, inputs: {seed: 0}, attrs: "size=(10000,)"}
   - id: rand-rarely-reaches-one-in-float32
+    cause: uniform-reaches-its-upper-limit
+    minor: true
     calls: mx.np.random.rand
     kind: value
     when: dtype == "float32"
@@ -95,6 +108,7 @@ issues:
     ops: random_weibull, random_power
     kind: value
     when: U in integers and (a > 1).any()
+    where: all(((one == 1) | (a <= 1)).all() for one in answers)
     reason: With an integer tensor for `a`, the exponent 1/a is truncated to 0 and every sample is 1.
     witness: {dtype: float32+int32, inputs: {seed: 0, a: [2]}, attrs: "size=(100,)"}
   - id: pareto-overflows-in-float16
@@ -102,14 +116,20 @@ issues:
     ops: random_pareto
     kind: value
     when: U == "float16" and (a < 4).any()
-    where: output == "not_finite" or (output in ("fit", "mean", "variance") and (a < 1).any())
+    where: >-
+      (output == "not_finite" or (output in ("fit", "mean", "variance") and (a < 1).any())) and not
+      isnan(answers[0]).any() and isinf(answers[0]).sum() <= 3 + (due := np.prod(size) *
+      np.sum(65504.0 ** -a.astype(float))) + 6 * due**0.5
     reason: With a float16 tensor for `a`, float32 samples above 65,504 become infinite.
     witness: {dtype: float32+float16, inputs: {seed: 0, a: [0.125]}, attrs: "size=(100,)"}
   - id: sample-generalized-negative-binomial-integer-alpha
+    cause: samplers-invert-integer-parameters
     calls: mx.nd.sample_generalized_negative_binomial
     kind: value
     when: U in integers and (dispersion > 1).any()
-    where: output in ("fit", "mean", "variance", "independence", "same_in_next_call", "same_with_other_seed")
+    where: >-
+      output in ("fit", "mean", "variance", "independence", "same_in_next_call",
+      "same_with_other_seed") and all(((one == 0) | (dispersion <= 1)).all() for one in answers)
     reason: With an integer tensor for alpha, 1/alpha is truncated to 0 and the samples are too small.
     witness: {dtype: float32+int32, inputs: {seed: 0, mean: [4], dispersion: [2]}, attrs: "size=(1000,)"}
   - id: randint-wide-range-is-biased
@@ -117,7 +137,10 @@ issues:
     calls: mx.nd.random_randint, mx.np.random.randint
     kind: value
     when: high - low > 2**58
-    where: output in ("fit", "mean", "variance", "independence")
+    where: >-
+      output in ("fit", "mean", "variance", "independence") and ( (got - want if output == "fit"
+      else want - got if output == "mean" else got - want) > 0) & (abs(got - want) <= bound +
+      {"fit": 0.5, "mean": 0.8, "variance": 0.5}.get(output, (answers[0].size / 56) ** 0.5))
     reason: >-
       63 random bits are reduced by a modulus, so a range near 2^63 favours its low part, and a
       wider one never reaches its top.
@@ -126,12 +149,17 @@ issues:
     calls: mx.np.random.choice
     kind: value
     when: not replace and p is None
-    where: output != "outside_support" and output != "differs_with_same_seed"
+    where: >-
+      output != "outside_support" and output != "differs_with_same_seed" and all( ((picks :=
+      one.reshape(calls, -1)) == population[:picks.shape[1]]) [~np.isin(picks,
+      population[picks.shape[1]:])].all() for one in answers)
     reason: >-
       Without replacement or weights, the picks are not shuffled: an early element that is picked
       stays at its own place, and picking all gives the population in order. Shuffle the result.
     witness: {dtype: float32+float32, inputs: {seed: 0, population: [1, 2, 3]}, attrs: "size=(3,),replace=False,calls=32"}
   - id: sample-rank-0-parameters-raise
+    cause: rank-0-is-taken-for-an-unknown-shape
+    minor: true
     calls: *by_tensors
     kind: raises
     when: inputs[1].ndim == 0
@@ -139,6 +167,7 @@ issues:
     reason: Shape inference takes parameters of rank 0 for ones of unknown shape.
     witness: {dtype: float32+float32, inputs: *parameters}
   - id: sample-empty-parameters-raise
+    minor: true
     versions: "<2"
     calls: *by_tensors
     kind: raises
@@ -158,6 +187,7 @@ issues:
     reason: &no_distributions The kernel divides by the number of distributions, and the process dies if it is 0.
     witness: {dtype: int32+float32, inputs: {seed: 0}, shapes: {p: 0x2}}
   - id: sample-multinomial-with-likelihood-empty-crashes
+    cause: sample-multinomial-empty-crashes
     calls: mx.nd.sample_multinomial
     ops: categorical_gradient
     kind: [crash, raises]
@@ -166,6 +196,8 @@ issues:
     reason: *no_distributions
     witness: {dtype: float32, inputs: {seed: 0}, shapes: {cotangent: 0x1, p: 0x2}}
   - id: sample-multinomial-float32-likelihood
+    cause: float32-constant-in-float64
+    minor: true
     calls: mx.nd.sample_multinomial
     ops: categorical_gradient
     kind: value
@@ -183,6 +215,7 @@ issues:
     reason: The backward pass fails an internal check unless the samples are float32.
     witness: {dtype: float64, inputs: {seed: 0, cotangent: [1], loc: [0], scale: [1], mean: [0], sigma: [1]}}
   - id: sampler-backward-of-no-samples-writes-nothing
+    cause: empty-result-leaves-gradient-unwritten
     calls: >-
       mx.np.random.normal, mx.np.random.lognormal, mx.np.random.logistic, mx.np.random.gumbel,
       mx.np.random.exponential, mx.np.random.rayleigh, mx.np.random.weibull, mx.np.random.pareto
@@ -199,6 +232,8 @@ issues:
       inputs: {seed: 0, loc: [0], scale: [1], mean: [0], sigma: [1], a: [2]}
       shapes: {cotangent: 0x1}
   - id: dropout-float32-scale
+    cause: float32-constant-in-float64
+    minor: true
     calls: mx.nd.Dropout, mx.npx.dropout
     ops: dropout, dropout_gradient
     kind: value
@@ -215,6 +250,8 @@ issues:
     reason: With p = 1, which the operator accepts, the mask is 0/0 and every result is NaN, not 0.
     witness: {dtype: float32, inputs: {seed: 0, x: [1]}, attrs: "p=1.0"}
   - id: dropout-negative-axis-raises
+    cause: negative-axes-are-refused
+    minor: true
     calls: mx.nd.Dropout, mx.npx.dropout
     ops: dropout
     kind: raises
@@ -232,7 +269,10 @@ issues:
   - id: multivariate-normal-ignores-the-seed
     calls: mx.np.random.multivariate_normal
     kind: value
-    where: output in ("differs_with_same_seed", "same_in_next_call", "same_with_other_seed", "independence")
+    where: >-
+      output in ("differs_with_same_seed", "same_in_next_call", "same_with_other_seed",
+      "independence")
+    arbitrary: It depends on which thread of the pool draws the samples.
     reason: >-
       It draws on a pool of threads whose generators seeding does not reach. The same seed does not
       repeat the samples, and two calls may share a stream.
@@ -253,6 +293,7 @@ issues:
     reason: The kernel divides by the number of rows, and the process dies if it is 0.
     witness: {dtype: float32, inputs: {seed: 0}, shapes: {x: 0x3}}
   - id: shuffle-cannot-be-hybridized
+    cause: no-gradient-is-registered
     versions: "<2"
     calls: mx.nd.shuffle
     modes: hybridized
@@ -266,10 +307,13 @@ issues:
     calls: mx.np.random.shuffle
     modes: hybridized
     kind: value
-    where: output != "outside_support" and output != "differs_with_same_seed"
+    where: >-
+      output != "outside_support" and output != "differs_with_same_seed" and all((one == x).all()
+      for one in answers)
     reason: A symbol cannot be changed in place, so in a hybridized block the call silently does nothing.
     witness: {dtype: float32, inputs: {seed: 0, x: [1, 2, 3]}, attrs: "calls=16"}
   - id: samplers-fail-at-rank-5
+    minor: true
     calls: >-
       mx.np.random.uniform, mx.np.random.normal, mx.np.random.lognormal, mx.np.random.logistic,
       mx.np.random.gumbel, mx.np.random.gamma, mx.np.random.beta, mx.np.random.exponential,
@@ -291,6 +335,8 @@ issues:
       inputs: {seed: 0, low: [0, 0], high: 1, loc: [0, 0], scale: [1, 1], mean: [0, 0], sigma: 1, shape: [1, 1], a: [1, 1], b: 1, df: [1, 1], p: [0.5, 0.5], logit: [0, 0]}
       attrs: size=(2,2,2,2)
   - id: sampler-gradients-fail-at-rank-5
+    cause: samplers-fail-at-rank-5
+    minor: true
     calls: >-
       mx.np.random.normal, mx.np.random.lognormal, mx.np.random.logistic, mx.np.random.gumbel,
       mx.np.random.exponential, mx.np.random.rayleigh, mx.np.random.weibull, mx.np.random.pareto
@@ -312,37 +358,42 @@ issues:
     kind: value
     # The copy is shifted by 8,128 elements or more, so a smaller sample shows little of it.
     when: &many_streams np.prod(size) * max(one.size for one in inputs) >= 9000
-    where: output == "independence"
+    # One call's n samples agree with another's, and no more: n against a bound above sqrt(56 n).
+    where: &one_copy output == "independence" and got <= (answers[0].size / 56) ** 0.5
     reason: &shared_streams >-
       The parallel streams of the seed s + 1 are mostly those of s, so a large sample from one is a
       shifted copy of the other's. Use seeds that lie far apart.
     witness: {dtype: float32+pyfloat, inputs: *parameters, attrs: "size=(30000,),numbers=all"}
   - id: neighbouring-seeds-share-samples-by-tensors
+    cause: neighbouring-seeds-share-samples
     calls: *by_tensors
     kind: value
     when: *many_streams
-    where: output == "independence"
+    where: *one_copy
     reason: *shared_streams
     witness:
       dtype: float32+float32
       inputs: {seed: 0, low: [0], high: [1], loc: [0], scale: [1], shape: [1], rate: [1], n: [1], p: [0.5], mean: [1], dispersion: [1]}
       attrs: "size=(30000,)"
   - id: neighbouring-seeds-share-integers
+    cause: neighbouring-seeds-share-samples
     calls: mx.nd.random_randint, mx.np.random.randint
     kind: value
     when: *many_streams
-    where: output == "independence"
+    where: *one_copy
     reason: *shared_streams
     witness: {dtype: int32, inputs: {seed: 0}, attrs: "high=8,size=(30000,)"}
   - id: neighbouring-seeds-share-dropout-masks
+    cause: neighbouring-seeds-share-samples
     calls: mx.nd.Dropout, mx.npx.dropout
     ops: dropout
     kind: value
     when: x.size >= 9000
-    where: output == "independence"
+    where: *one_copy
     reason: *shared_streams
     witness: {dtype: float32, inputs: {seed: 0}, shapes: {x: 30000}}
   - id: logistic-is-rarely-infinite
+    cause: uniform-draw-is-rarely-0-or-1
     calls: mx.np.random.logistic
     ops: random_logistic
     kind: value
@@ -350,8 +401,22 @@ issues:
     reason: One sample in some tens of millions is infinite.
     witness: {dtype: float32+pyfloat, inputs: {seed: 648266945, loc: 0, scale: 1}, attrs: "size=(1000000,),numbers=all"}
   - id: exponential-is-rarely-infinite
+    cause: uniform-draw-is-rarely-0-or-1
     calls: mx.nd.random_exponential
     kind: value
-    where: output == "not_finite" and got == 1
-    reason: One sample in some tens of millions is not finite.
+    # Neighbouring seeds share their streams, so one such sample may show in two of the calls.
+    where: &few_infinities >-
+      output == "not_finite" and got <= 4
+      and np.isposinf([answers[0], answers[1], answers[3]]).sum() >= got
+    reason: >-
+      One sample in some tens of millions is infinite, since the uniform number behind it can be 1.
     witness: {dtype: float32+pyfloat, inputs: {seed: 1242471135, rate: 1}, attrs: "size=(1000000,),numbers=all"}
+
+  - id: sample-exponential-is-rarely-infinite
+    cause: uniform-draw-is-rarely-0-or-1
+    calls: mx.nd.sample_exponential
+    kind: value
+    where: *few_infinities
+    reason: >-
+      One sample in some tens of millions is infinite, since the uniform number behind it can be 1.
+    witness: {dtype: float32+float32, inputs: {seed: 1242471135, rate: [1]}, attrs: "size=(1000000,)"}

@@ -12,6 +12,7 @@ from opgate.library.model import KnownIssue
 from opgate.results.record import Kind, Status, Worst, WrongAnswer
 from opgate.verify import resolution, whole_output
 from opgate.verify.compare import compare
+from opgate.verify.elements import element_scope
 from opgate.verify.known import Explainer
 from opgate.verify.messages import Death, Reply
 from opgate.verify.trial import Part, Trial
@@ -116,7 +117,7 @@ def _by_value(
         new.total = every.total = every.total + part.got.size
         for kind, wrong in comparison.wrong.items():
             assert comparison.excess is not None
-            scope = part.scope | {"output": part.name, "want": part.expected.value, "got": part.got}
+            scope = element_scope(trial, part, outputs)
             every.add(kind, wrong, comparison.excess, part, comparison.together)
             left = explainer.unexplained(kind, wrong, scope)
             together = comparison.together and whole_output.fault(part.expected, part.got, left)
