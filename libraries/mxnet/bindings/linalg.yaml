@@ -40,7 +40,7 @@ operators:
   cond, qr:
     - {use: "np, lapack, handed_to_numpy", call: "mx.np.linalg.{{ op }}({{ a }})"}
   linalg_norm:
-    - use: np, float16_steps, compensated_float16_sums
+    - use: np, compensated_float16_sums, float16_steps
       call: mx.np.linalg.norm({{ x }}, ord, axis, keepdims)
       precision:
         - when: ord == 1 and (x.ndim == 1 or type(axis) is int)

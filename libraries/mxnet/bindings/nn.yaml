@@ -188,7 +188,7 @@ operators:
     call: mx.nd.InstanceNorm(x, gamma, beta, eps=eps)
 
   group_norm:
-    use: [nd, float16_steps, compensated_float16_sums]
+    use: [nd, compensated_float16_sums, float16_steps]
     name: mx.nd.GroupNorm
     call: |
       groups = dims(gamma)[0]

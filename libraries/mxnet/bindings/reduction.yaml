@@ -140,11 +140,11 @@ operators:
     call: without_gradient(mx.nd.argmax_channel(x))
 
   var, std:
-    use: np, no_bool_in_2, float16_steps, compensated_float16_sums
+    use: np, no_bool_in_2, compensated_float16_sums, float16_steps
     call: mx.np.{{ op }}(x, axis=axis, keepdims=keepdims, ddof=ddof)
     differences: *float32_result
   moments:
-    use: nd, reducing, float16_steps, compensated_float16_sums
+    use: nd, reducing, compensated_float16_sums, float16_steps
     call: |
       both = mx.nd.moments(x, tuple(range(len(dims(x)))) if axis is None else axis, keepdims)
       both[0], both[1]
@@ -152,11 +152,11 @@ operators:
       when: axis == () or x.ndim == 0
       reason: It refuses an empty list of axes ("Empty axes is not supported").
   average:
-    use: np, float16_steps, compensated_float16_sums, no_bool_in_2
+    use: np, compensated_float16_sums, float16_steps, no_bool_in_2
     call: mx.np.average(x, axis=axis, weights=weights)
     differences: *float32_result
   average_and_weight:
-    use: np, float16_steps, compensated_float16_sums
+    use: np, compensated_float16_sums, float16_steps
     call: |
       both = mx.np.average(x, axis=axis, weights=weights, returned=True)
       both[0], both[1]
