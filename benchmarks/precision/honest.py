@@ -1,12 +1,13 @@
 """Look for false alarms: run the `quick` tier of correct kernels at many seeds.
 
-python benchmarks/precision/honest.py FIRST LAST [FILTER]
+python benchmarks/precision/honest.py FIRST LAST [FILTER] [--no-tiled]
 """
 
 import argparse
 import re
 import sys
 from collections import Counter
+from dataclasses import replace
 
 from bound import add_torch_option, bench, summary
 from honest_kernels import KERNELS
@@ -17,11 +18,15 @@ def main() -> int:
     parser.add_argument("first", type=int)
     parser.add_argument("last", type=int)
     parser.add_argument("filter", nargs="?", default="", help="a regular expression for names")
+    parser.add_argument("--no-tiled", action="store_true", help="leave out the slowest shapes")
     add_torch_option(parser)
     args, alarms = parser.parse_args(), Counter()
     if not (kernels := [one for one in KERNELS if re.search(args.filter, one.name)]):
         parser.error(f"no kernel's name matches {args.filter}")
     with bench(kernels, args.torch) as running:
+        if args.no_tiled:
+            matrices = {op: replace(one, tiled=()) for op, one in running.plan.matrices.items()}
+            running.plan = replace(running.plan, matrices=matrices)
         for seed in range(args.first, args.last + 1):
             totals = Counter()
             for record in running.records(seed):

@@ -12,11 +12,13 @@ EXPONENTIALS = ("logsumexp", "softmax", "log_softmax")
 PRODUCTS = ("batch_matmul", "linear", "convolution")
 SUMMING = ("sum", "mean", "var", "lp_norm", "cumsum", *EXPONENTIALS, *NORMS, *PRODUCTS, "attention")
 
-# What it refuses or has no parameter for, and the known issues of libraries/torch.
+# On the CPU, it adds up the gradients of their parameters in the tensors' own dtype.
+_NARROW_GRADIENT_SUMS = ("layer_norm", "group_norm", "convolution")
+# What it refuses or has no parameter for.
 _LEFT_OUT_OF_PYTORCH = {
     "batch_norm": "not x.size or training and not frozen and x.size == x.shape[axis]",
     "group_norm": "x.size == gamma.size",
-    "softmax": "temperature is not None or T == 'float16' and axis not in (-1, x.ndim - 1)",
+    "softmax": "temperature is not None",
     "log_softmax": "temperature is not None",
 }
 
@@ -44,9 +46,12 @@ def _in_any_dtype(dtype: str) -> Iterator[Bound]:
         options = {"order": "tensor_core", "block": block, **tf32}
         yield from _bound(f"tensor_core_{block}", ops, dtype, tf32, **options)
     for op in (*SUMMING, "max"):
-        # Its attention is flash attention, and gives zeros for a row of NaN scores.
-        flash = {"working": dtype, "accumulator": "float32"} if dtype in NARROW else {}
-        declared = {**flash, "finite_only": True} if op == "attention" else {}
+        # Its attention gives zeros for a row of NaN scores. In 16 bits, its exponentials are stored.
+        declared = {"finite_only": True} if op == "attention" else {}
+        if dtype in NARROW and op in ("attention", *EXPONENTIALS):
+            declared |= {"working": dtype, "accumulator": "float32"}
+        if dtype in NARROW and op in _NARROW_GRADIENT_SUMS:
+            declared |= {"when": "grad", "accumulator": dtype, "pairwise": op != "layer_norm"}
         left_out = _LEFT_OUT_OF_PYTORCH.get(op, "")
         yield Bound(f"{op}.{dtype}.pytorch", Kernel(op, dtype), declared, "pytorch", left_out)
 

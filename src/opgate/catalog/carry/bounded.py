@@ -65,7 +65,17 @@ class Arithmetic:
 
 
 class Bounded(NDArrayOperatorsMixin):
-    __slots__ = ("_noise", "arithmetic", "back", "error", "parents", "stored", "traced", "value")
+    __slots__ = (
+        "_noise",
+        "arithmetic",
+        "back",
+        "error",
+        "made_by",
+        "parents",
+        "stored",
+        "traced",
+        "value",
+    )
 
     def __init__(
         self, value: Any, error: Any, arithmetic: Arithmetic, noise: Noise | None = None
@@ -76,7 +86,7 @@ class Bounded(NDArrayOperatorsMixin):
         self._noise = noise
         self.arithmetic = arithmetic
         self.stored: Format | None = None  # a format that it has been rounded to already
-        self.traced = False
+        self.traced, self.made_by = False, ""
         self.parents: Sequence[Any] = ()
         self.back: Callable[[Bounded], Sequence[Any]] | None = None
 
@@ -180,9 +190,23 @@ def apply(name: str, *args: Any, **kwargs: Any) -> Any:
         raise TypeError(f"there is no error rule for {name}")
     if name not in DERIVATIVES or not any(map(is_traced, args)):
         return STEPS[name](*args, **kwargs)
+    if name == "divide" and (exponent := _in_one_plus_exp(args[1])) is not None:
+        # Libraries differentiate this as a logistic function, whose slope has other errors.
+        return args[0] * apply("expit", -exponent)
     operands = list(map(detached, args))
     result = STEPS[name](*operands, **kwargs)
-    return result.following(args, lambda g: DERIVATIVES[name](g, result, *operands, **kwargs))
+    found = result.following(args, lambda g: DERIVATIVES[name](g, result, *operands, **kwargs))
+    found.made_by = name
+    return found
+
+
+def _in_one_plus_exp(x: Any) -> Any:
+    """The z of 1 + exp(z), if x was made that way."""
+    if is_traced(x) and x.made_by == "add":
+        for one, other in (x.parents, x.parents[::-1]):
+            if isinstance(one, int | float) and one == 1 and other.made_by == "exp":
+                return other.parents[0]
+    return None
 
 
 def lift(*operands: Any) -> list[Bounded]:

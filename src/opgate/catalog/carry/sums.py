@@ -36,6 +36,7 @@ def _accumulated(
     additions: Any,
     arithmetic: Arithmetic,
     share: float,
+    exact_terms: bool = False,
 ) -> Noise:
     """The noise of a running sum, which no other order exceeds.
 
@@ -45,14 +46,15 @@ def _accumulated(
     unit, mean = arithmetic.accumulator.epsilon / 2, value / terms
     walk = additions * (value * value + squares) * (unit * unit / 6)
     drift = np.minimum(additions * unit / 12, 0.5) * np.where(size > 0, value * value / size, 0)
-    # Terms of about one size that still differ by more than the sum's last place have no such bias.
-    spread = squares / terms - mean * mean
-    unbiased = (spread < mean * mean / 10) & (spread > np.square(2 * unit * value))
-    # So do the small terms of any sign that follow a few large ones.
-    uneven = squares * terms > 5 * size * size
+    if exact_terms:
+        # Inputs of about one size that differ by more than the sum's last place have no such bias.
+        spread = squares / terms - mean * mean
+        drift = drift * ~((spread < mean * mean / 10) & (spread > np.square(2 * unit * value)))
+    # Small terms of any sign are lost beside a few large ones, even if those then cancel.
+    uneven = (squares * terms > 5 * size * size) | (squares > 256 * value * value)
     drift = drift + uneven * np.minimum(additions * unit * np.sqrt(squares) / 12, np.abs(value) / 6)
     noise = with_share(walk, share if arithmetic.accumulator.narrow else 1)
-    return noise + Noise.systematic(np.where(unbiased, 0, drift))
+    return noise + Noise.systematic(drift)
 
 
 def _repeats(x: Array) -> bool:
@@ -90,7 +92,7 @@ def _total(x: Bounded, total: Total, *, running: bool = False, scattered: bool =
             found = Noise.systematic(_accumulation(additions, arithmetic) * size / 8)
         else:
             found = _accumulated(
-                value, size, total(x.value**2), terms, additions, arithmetic, share
+                value, size, total(x.value**2), terms, additions, arithmetic, share, x.errorless
             )
         if not x.errorless:
             variance = np.broadcast_to(x.noise.variance, x.shape)
