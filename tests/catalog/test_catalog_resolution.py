@@ -1,0 +1,107 @@
+"""For every operator, float dtype and direction, some case rejects zeros and a small error."""
+
+from collections import defaultdict
+from functools import cache
+
+import numpy as np
+import pytest
+
+from opgate import catalog, dtypes
+from opgate.catalog import matrix
+from opgate.catalog.accuracy import ByProperties
+from opgate.catalog.precision import Precision
+from opgate.catalog.problem import Expected
+from opgate.config.load import load
+from opgate.config.plan import Sources
+from opgate.dtypes import FLOATS
+from opgate.verify.compare import compare
+from opgate.verify.subject import Subject
+
+pytestmark = pytest.mark.slow
+
+FAULTS = {"zeros": 0.0, "10%": 1.1, "2%": 1.02}
+_TRIED = 40
+
+# By operators: the faults that pass, as `direction dtype output fault` with globs, and why.
+EXCEPTIONS = {}
+
+
+@cache
+def matrices():
+    return load(Sources()).matrices
+
+
+def telling_first(op):
+    """By direction and dtype, the cases that are likeliest to show a fault."""
+    given = matrices()[op.name]
+    given = matrix.Matrix(given.shapes, [*given.dtypes, "bfloat16"], tiled=given.tiled)
+    found = defaultdict(list)
+    for case in matrix.cases(op, given):
+        floats = [one for one in case.dtypes if one in FLOATS]
+        if floats and case.grad in (None, "write"):
+            found["backward" if case.grad else "forward", floats[0]].append(case)
+
+    def rank(case):
+        size = matrix.largest_input(case) if case.shapes else 100
+        if op.check == "distribution":
+            return "2731" not in case.id, case.data != op.recipes[0], "233333" not in case.id
+        return size < 8, size > 2000, case.data not in (op.recipes[0], op.gradient_recipes[0]), -size
+
+    return {key: sorted(cases, key=rank) for key, cases in found.items()}
+
+
+def scaled(expected, factor):
+    wide = expected.value.astype(np.float64) * factor
+    return dtypes.convert(wide, expected.dtype)
+
+
+def verdicts(op, case):
+    """For each output and fault that changes it, whether the case rejects that."""
+    subject = Subject.of(op, case, op.draw(case, 0), 0)
+    forward = subject.forward(Precision(), op.output_dtypes(case.dtypes))
+    piece = subject.backward(forward)[1] if case.grad else next(forward.pieces())
+    names = list(op.outputs)
+    if case.grad:
+        requests = op.requests(case.dtypes, len(subject.inputs), "write")
+        names = [name for name, one in zip(op.input_names(len(requests)), requests, strict=True) if one]
+    right = [dtypes.convert(one.value, one.dtype) for one in piece.expected]
+    if isinstance(op.accuracy, ByProperties) and not case.grad:
+        for fault, factor in FAULTS.items():
+            if all(one.dtype in FLOATS for one in piece.expected) or not factor:
+                answer = [scaled(one, factor) for one in piece.expected]
+                yield "all", fault, breaks_a_property(op, piece.problem, answer)
+        return
+    for name, expected, good in zip(names, piece.expected, right, strict=True):
+        for fault, factor in FAULTS.items() if expected.dtype in FLOATS else [("zeros", 0)]:
+            answer = scaled(expected, factor)
+            # A result that is truly zero cannot be told from zeros.
+            if np.any(np.isfinite(good) & (np.abs(good.astype(float)) > 1e-12)):
+                yield name, fault, bool(compare(expected, answer, False).wrong)
+
+
+def breaks_a_property(op, problem, answer):
+    wide = [x.astype(np.float64 if dtypes.name_of(x) in FLOATS else np.int64) for x in answer]
+    for _, found, want, bound in op.accuracy.properties(problem, wide):
+        found, want = (np.array(x, float) for x in np.broadcast_arrays(found, want))
+        if compare(Expected("float64", want, bound), found, False).wrong:
+            return True
+    return False
+
+
+def accepted(op):
+    for (direction, dtype), cases in telling_first(op).items():
+        rejected = {}
+        for case in [*cases[:_TRIED], *(one for one in cases[_TRIED:] if matrix.largest_input(one) > 2000)]:
+            with np.errstate(all="ignore"):
+                for output, fault, verdict in verdicts(op, case):
+                    rejected[output, fault] = rejected.get((output, fault)) or verdict
+            if rejected and all(rejected.values()):
+                break
+        if not rejected:
+            yield f"{direction} {dtype} all zeros"
+        yield from (f"{direction} {dtype} {' '.join(key)}" for key in rejected if not rejected[key])
+
+
+@pytest.mark.parametrize("name", list(catalog.operators()))
+def test_zeros_and_small_errors_are_rejected(name):
+    assert not (found := list(accepted(catalog.operator(name)))), "; ".join(found)
