@@ -125,7 +125,9 @@ issues:
     ops: copysign
     kind: value
     when: ((y == 0) & signbit(y)).any()
-    where: output == "grad_x" and abs(got - want_if(y=where(y == 0, 0.0, y))) <= 2 * bound.max()
+    where: >-
+      output == "grad_x" and abs(got - want_if(x=where(x == 0, 1, x), y=where(y == 0, 0.0, y))) <= 2
+      * bound.max()
     reason: The backward pass takes -0 for positive too.
     witness: {dtype: float32, inputs: {x: [1], y: [-0.0]}, grad: write}
 

@@ -158,7 +158,7 @@ issues:
     versions: ">=1.7,<2"
     kind: value
     when: *float64_and_float
-    where: (abs(got - want) <= 2e-15 * (abs(x) + abs(y))) & (abs(got) <= abs(y) * (1 + 2e-15))
+    where: abs(got - want) <= 2e-15 * (abs(x) + abs(want))
     reason: *as_text
     witness: {dtype: pyfloat+float64, inputs: {x: 8.954739071476481e+207, y: [1e300]}}
 

@@ -88,8 +88,8 @@ issues:
     kind: nonfinite
     when: cell == "relu"
     where: >-
-      isnan(want) & (got >= 0) & (got <= 10 * (1 + np.nanmax(want_if(x=np.nan_to_num(x)),
-      initial=0)))
+      isnan(want) & (got >= 0) & (got <= 10 * (1 +
+      np.nan_to_num(want_if(x=np.nan_to_num(x))).max(initial=0)))
     reason: The ReLU cell turns a NaN into 0 and carries on.
     witness: {dtype: float64, inputs: {x: [[[nan]]]}, shapes: {weights: 4, h: 1x1x1}, attrs: cell=relu}
 

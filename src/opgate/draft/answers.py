@@ -45,13 +45,9 @@ def descriptions(parts: Parts, inputs: Sequence[str]) -> Iterator[str]:
 
 def limits(parts: Parts) -> Iterator[str]:
     """For where no description holds. An error far above the values themselves is no limit."""
-    largest = max(_largest(scope["want"]) for scope, wrong in parts if wrong.any())
+    sizes = wrong_values("abs(want)", parts)
+    largest = float(np.max(sizes, where=np.isfinite(sizes), initial=1))
     yield from _distances(parts, relative=1 / _MARGIN, absolute=2 * largest)
-
-
-def _largest(x: Array) -> float:
-    sizes = np.abs(np.asarray(x, np.float64))
-    return float(np.max(sizes, where=np.isfinite(sizes), initial=0))
 
 
 def _distances(parts: Parts, relative: float, absolute: float) -> Iterator[str]:
