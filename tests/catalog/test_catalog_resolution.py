@@ -45,7 +45,12 @@ def telling_first(op):
         size = matrix.largest_input(case) if case.shapes else 100
         if op.check == "distribution":
             return "2731" not in case.id, case.data != op.recipes[0], "233333" not in case.id
-        return size < 8, size > 2000, case.data not in (op.recipes[0], op.gradient_recipes[0]), -size
+        return (
+            size < 8,
+            size > 2000,
+            case.data not in (op.recipes[0], op.gradient_recipes[0]),
+            -size,
+        )
 
     return {key: sorted(cases, key=rank) for key, cases in found.items()}
 
@@ -63,7 +68,9 @@ def verdicts(op, case):
     names = list(op.outputs)
     if case.grad:
         requests = op.requests(case.dtypes, len(subject.inputs), "write")
-        names = [name for name, one in zip(op.input_names(len(requests)), requests, strict=True) if one]
+        names = [
+            name for name, one in zip(op.input_names(len(requests)), requests, strict=True) if one
+        ]
     right = [dtypes.convert(one.value, one.dtype) for one in piece.expected]
     if isinstance(op.accuracy, ByProperties) and not case.grad:
         for fault, factor in FAULTS.items():
@@ -91,7 +98,10 @@ def breaks_a_property(op, problem, answer):
 def accepted(op):
     for (direction, dtype), cases in telling_first(op).items():
         rejected = {}
-        for case in [*cases[:_TRIED], *(one for one in cases[_TRIED:] if matrix.largest_input(one) > 2000)]:
+        for case in [
+            *cases[:_TRIED],
+            *(one for one in cases[_TRIED:] if matrix.largest_input(one) > 2000),
+        ]:
             with np.errstate(all="ignore"):
                 for output, fault, verdict in verdicts(op, case):
                     rejected[output, fault] = rejected.get((output, fault)) or verdict

@@ -99,7 +99,7 @@ operators:
     differences: *float32_result
 
   lp_norm:
-    use: nd, reducing, float16_sums
+    use: nd, reducing, compensated_float16_sums, float16_steps
     call: mx.nd.norm(x, ord=order, axis=axis, keepdims=keepdims)
   lp_norm_as:
     use: nd, reducing

@@ -267,8 +267,8 @@ issues:
       and (ord in (2, -2, inf, -inf) or (ord in (1, -1) and axis is None))
     where: >-
       close(got, want * (factor := np.expand_dims( cotangents[0].reshape(np.delete(x.shape, axis or
-      (0, 1))), axis or (0, 1))), ulps=2) | (abs(ord) == 2) & (abs(got) <= abs(cotangents[0]).max()
-      ** 2 + bound)
+      (0, 1))), axis or (0, 1))), ulps=2) | (abs(got - want * factor) <= bound * abs(factor))
+      | (abs(ord) == 2) & (abs(got) <= abs(cotangents[0]).max() ** 2 + bound)
     reason: >
       The gradients of the matrix norms that pick a row, a column or a singular value are wrong.
       Build these from sum, max and svd.

@@ -11,7 +11,7 @@ import numpy as np
 from opgate.catalog.problem import Expected
 from opgate.dtypes import FORMATS, Array
 
-NAME = "tied_shares"
+FAULT = "the shares of tied values do not add up to the gradient"
 
 
 def free(gradients: Sequence[Expected]) -> Array:
@@ -21,23 +21,24 @@ def free(gradients: Sequence[Expected]) -> Array:
     )
 
 
-def totals(
+def wrongly_shared(
     inputs: Sequence[Array], tied: Array, even: Sequence[Expected], got: Sequence[Array]
-) -> tuple[Expected, Array]:
-    """What the gradients should add up to at each tied value, and what they do.
+) -> list[Array]:
+    """For each gradient, its tied elements at those values whose gradients have a wrong total.
 
     `even` has the gradients that equal shares would give.
     """
     values, found = _joined(inputs), _joined(got)
     counted = np.isin(values, values[tied])
     groups = np.unique(values[counted], return_inverse=True)[1]
-
-    def total(x: Array) -> Array:
-        return np.bincount(groups, x[counted])
-
     epsilon = max(FORMATS[one.dtype].epsilon for one in even)
-    bound = total(_joined(list(map(_bound, even))) + 2 * epsilon * np.abs(found))
-    return Expected("float64", total(_joined([one.value for one in even])), bound), total(found)
+    errors = found - _joined([one.value for one in even])
+    bounds = _joined(list(map(_bound, even))) + 2 * epsilon * np.abs(found)
+    error, bound = (np.bincount(groups, one[counted]) for one in (errors, bounds))
+    wrong = np.zeros(values.size, bool)
+    wrong[counted] = (np.abs(error) > bound)[groups]
+    masks = np.split(wrong & tied, np.cumsum([x.size for x in got])[:-1])
+    return [mask.reshape(x.shape) for mask, x in zip(masks, got, strict=True)]
 
 
 def _bound(expected: Expected) -> Array:

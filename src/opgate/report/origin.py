@@ -81,12 +81,12 @@ def _source(plan: Plan, path: Path) -> Source:
 def _matrix(plan: Plan) -> dict[str, str]:
     def described(op: str) -> str:
         own = plan.matrices[op]
-        shapes = (
-            " ".join(map(format_shape, listed)) for listed in (own.shapes, own.long, own.tiled)
+        shapes, long, tiled = (
+            " ".join(map(format_shape, one)) for one in (own.shapes, own.long, own.tiled)
         )
-        return "{}; long: {}; tiled: {}; dtypes: {}; views: {}".format(
-            *shapes, *map(" ".join, (own.dtypes, own.views))
-        )
+        dtypes, views = " ".join(own.dtypes), " ".join(own.views)
+        text = f"{shapes}; long: {long}; dtypes: {dtypes}; views: {views}"
+        return f"{text}; tiled: {tiled}" if tiled else text
 
     alike = group(catalog.operators(), described)
     return {", ".join(ops): text for text, ops in alike.items()}

@@ -52,8 +52,7 @@ def standalone(
     # It takes the judge to test a property, a packed value or an output as a whole. The program
     # then recognises the answer that was wrong.
     opaque = trial.by_properties or bool({*trial.names} & trial.binding.entry.storage.keys())
-    if worst := record.worst:
-        opaque = opaque or worst.together or worst.output not in trial.names
+    opaque = opaque or bool(record.worst and record.worst.together)
     raw = (answer.stored or outputs) if isinstance(answer, Reply) else []
     options = {name: hiding.scrub(value) for name, value in tuning.options.items()}
     env = library.worker.check_env | library.worker.env

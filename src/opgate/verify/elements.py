@@ -48,8 +48,7 @@ def _span(part: Part) -> tuple[slice, ...]:
 
 
 def _backward_scope(trial: Trial, part: Part, outputs: Sequence[Array]) -> Scope:
-    """A part that is derived from the gradients, such as the totals at ties, has no buffer."""
-    if not (backward := trial.backward) or part.name not in trial.names:
+    if not (backward := trial.backward):
         return {"buffer": 0.0, "added_to": 0.0, "cotangents": []}
     pairs = [pair for pair in zip(backward.buffers, backward.requests, strict=True) if pair[1]]
     whole, request = pairs[_place(trial, part, outputs)]

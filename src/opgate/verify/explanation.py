@@ -25,9 +25,7 @@ def explain(trial: Trial, outputs: Sequence[Array]) -> str | None:
     with np.errstate(all="ignore"):
         wrong = (one for one in trial.parts(outputs) if compare(one.expected, one.got, False).wrong)
         part = next(wrong, None)
-        if not part:
-            return "the shares of tied values do not add up to the gradient"
-        return _pattern(part) or _lower_precision(trial, outputs)
+        return part and (_pattern(part) or _lower_precision(trial, outputs))
 
 
 def _pattern(part: Part) -> str | None:

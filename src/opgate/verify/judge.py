@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from opgate import dtypes
+from opgate.catalog import ties
 from opgate.dtypes import FLOATS, FORMATS, Array
 from opgate.library.model import KnownIssue
 from opgate.results.record import Kind, Status, Worst, WrongAnswer
@@ -133,9 +134,11 @@ def _by_value(
             resolutions.append(("", resolution.of_property(part.name, part.expected, sampled)))
         else:
             resolutions.append((part.name, resolution.of_output(part.expected)))
-    if not every.wrong and (shares := trial.tied_shares(outputs)):
-        new.total = every.total = 0
-        judged(shares)
+    for part, wrong in [] if every.wrong else list(trial.tied_shares(outputs)):
+        excess = np.abs(part.got.astype(np.float64) - part.expected.value)
+        left = explainer.unexplained("value", wrong, element_scope(trial, part, outputs))
+        every.add("value", wrong, excess, part, ties.FAULT)
+        new.add("value", left, excess, part, ties.FAULT)
     passed = Finding("passed", error_ratio=float(f"{ratio:.3g}") or None)
     passed.resolution = resolution.of_case(resolutions)
     return new.finding(), every.finding() or passed

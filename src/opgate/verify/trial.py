@@ -197,23 +197,23 @@ class Trial:
                     start[axis] = piece.span.start
                 yield Part(name, expected, pieces.cut(whole, axis, piece.span), start, scope)
 
-    def tied_shares(self, outputs: Sequence[Array]) -> Part | None:
-        """For an operator that only picks: the gradients at each tied value, added up."""
+    def tied_shares(self, outputs: Sequence[Array]) -> Iterator[tuple[Part, Array]]:
+        """For an operator that only picks: each gradient, with its ties that are wrongly shared."""
         subject, given = self.subject, self.backward
-        if (
-            not given
-            or not isinstance(subject.op.accuracy, Exact)
-            or self.binding.entry.differences
-        ):
-            return None
+        differs = any(any(self._differences("want", name)) for name in self.names)
+        if not given or not isinstance(subject.op.accuracy, Exact) or differs:
+            return
         numeric = subject.op.numeric(len(subject.inputs))
         if any(one and how != "write" for one, how in zip(numeric, given.requests, strict=True)):
-            return None
+            return
         if not (tied := ties.free(self._gradients.expected)).any():
-            return None
+            return
         even = subject.gradients(self._gradients.problem, given, even_ties=True)
         inputs = [x for x, request in zip(subject.inputs, given.requests, strict=True) if request]
-        return Part(ties.NAME, *ties.totals(inputs, tied, even, outputs), [0], self.scope)
+        masks = ties.wrongly_shared(inputs, tied, even, outputs)
+        for name, expected, got, mask in zip(self.names, even, outputs, masks, strict=True):
+            if mask.any():
+                yield Part(name, expected, got, [0] * got.ndim, self.scope), mask
 
     def _properties(self, outputs: Sequence[Array]) -> list[Part]:
         accuracy, parts = self.subject.op.accuracy, []

@@ -13,7 +13,16 @@ import numpy as np
 
 from opgate.catalog import special
 from opgate.catalog.carry.arithmetic import reach
-from opgate.catalog.carry.bounded import Bounded, derivative, lift, plain, result, rounded, step
+from opgate.catalog.carry.bounded import (
+    Bounded,
+    derivative,
+    lift,
+    own_noise,
+    plain,
+    result,
+    rounded,
+    step,
+)
 from opgate.catalog.carry.noise import SILENT, Noise
 
 Slopes = Callable[..., Any]  # of the result and the operands: one slope, or a tuple of them
@@ -98,7 +107,15 @@ def _near_its_zeros(name: str, slope: Callable[[Any], Any]) -> None:
     def rule(x: Bounded) -> Bounded:
         value, arithmetic = getattr(special, name)(x.value), x.arithmetic
         own = (arithmetic.ulps or 16) * arithmetic.ulp * np.maximum(np.abs(value), 1)
-        return result(value, own + 2 * np.abs(slope(x.value)) * x.error, arithmetic)
+        steepness = 2 * np.abs(slope(x.value))
+
+        def noise() -> Noise:
+            squares = np.maximum(np.square(value), 1)
+            return x.noise.times(steepness) + own_noise(
+                value, squares, arithmetic.ulps or 16, arithmetic
+            )
+
+        return result(value, own + steepness * x.error, arithmetic, noise)
 
 
 _near_its_zeros("gammaln", lambda x: special.psi(x))

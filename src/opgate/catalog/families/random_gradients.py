@@ -24,7 +24,7 @@ BUFFER = 0.5
 
 _LARGEST = 1000
 # A slope takes a few functions of a rounded sample, in either of which a library may lose ULPs.
-_ULPS = 16
+_ULPS, _ROUNDINGS = 16, 12
 
 # Given the sample and the parameters: the sample's slope by each parameter.
 Slopes = Callable[..., Sequence[Any]]
@@ -52,8 +52,10 @@ def _summed(terms: Array, shape: Shape) -> Array:
 def _gradient(problem: Problem, name: str, found: Array, terms: Array, sizes: Array) -> Property:
     """`sizes` is what the terms' errors are relative to."""
     before = _kept(problem.attrs["request"])
-    ulps = _ULPS + terms.size / max(found.size, 1)
-    bound = ulps * FORMATS[problem.outputs[0]].epsilon * (_summed(sizes, found.shape) + before)
+    format_ = FORMATS[problem.outputs[0]]
+    # In 16 bits a function is one rounding off, and a term is made of a few.
+    ulps = (_ROUNDINGS / 2 if format_.narrow else _ULPS) + terms.size / max(found.size, 1)
+    bound = ulps * format_.epsilon * (_summed(sizes, found.shape) + before)
     return Property(name, found, _summed(terms, found.shape) + before, bound)
 
 

@@ -1,0 +1,75 @@
+# Sums and statistics that the CPU's kernels keep in 16 bits.
+format: 1
+
+issues:
+  - id: sum-stores-partial-sums-in-16-bits
+    calls: torch.sum
+    ops: sum
+    device: cpu
+    kind: value
+    when: dtype in ("float16", "bfloat16") and x.size > 32768
+    where: >-
+      (got.size == 1) & (abs(got - want) <= bound + (2**-8 if dtype == "float16" else 2**-5)
+      * (abs(want) + np.sqrt((x.astype(float) ** 2).sum())))
+    reason: A sum of a whole tensor is split between threads, and each part is rounded to 16 bits.
+    witness: {dtype: bfloat16, inputs: {x: [0.7, -0.69]}, shapes: {x: 65537}, intermittent: true}
+
+  - id: nansum-stores-partial-sums-in-16-bits
+    calls: torch.nansum
+    device: cpu
+    kind: value
+    when: dtype in ("float16", "bfloat16") and x.ndim > 1 and not isinstance(axis, int)
+    where: >-
+      abs(got - want) <= bound + (2**-11 if dtype == "float16" else 2**-8)
+      * np.nansum(abs(x.astype(float)), axis, keepdims=keepdims) * 2
+    reason: Over axes that are not adjacent in memory, each part is added to the 16-bit result.
+    witness: {dtype: bfloat16, inputs: {x: [[[256, 0], [0, 0]], [[1, 0], [0, 0]], [[-256, 0], [0, 0]]]}, attrs: "axis=(0,2)"}
+
+  - id: softmax-rounds-its-exponentials
+    cause: softmax-rounds-before-dividing
+    minor: true
+    calls: F.softmax, F.softmin
+    ops: softmax, softmin
+    device: cpu
+    kind: value
+    when: dtype in ("float16", "bfloat16") and axis % x.ndim != x.ndim - 1
+    where: abs(got - want) <= bound + (2**-11 if dtype == "float16" else 2**-8) * want + 2**-24
+    reason: Along a dimension other than the last, exponentials are stored in 16 bits before the division.
+    witness: {dtype: bfloat16, inputs: {x: [0.3, -1.1, 0.7, 1.9, -0.45]}, shapes: {x: 4x3}, attrs: "axis=0"}
+
+  - id: log-softmax-rounds-its-sum
+    minor: true
+    calls: F.log_softmax
+    device: cpu
+    kind: value
+    when: dtype in ("float16", "bfloat16") and x.size
+    where: >-
+      abs(got - want) <= bound + (2**-11 if dtype == "float16" else 2**-8)
+      * (1 - np.max(want, axis, keepdims=True))
+    reason: A row's sum of exponentials is stored in 16 bits, and then its logarithm is.
+    witness: {dtype: bfloat16, inputs: {x: [0.3, -1.1, 0.7, 1.9, -0.45]}, shapes: {x: 4x7}}
+
+  - id: layer-norm-sums-parameter-gradients-in-16-bits
+    calls: F.layer_norm
+    device: cpu
+    kind: value
+    when: dtype in ("float16", "bfloat16") and x.size > gamma.size
+    where: >-
+      (output != "grad_x") & (abs(got - want) <= bound + (2**-11 if dtype == "float16" else 2**-8)
+      * (rows := x.size / gamma.size) * (6 * rows**0.25 + abs(want) / 2))
+    reason: >-
+      The gradients of the weight and the bias are added up row by row in 16 bits. In bfloat16, 1,000 rows
+      of ones give 256 for each thread.
+    witness: {dtype: bfloat16, inputs: {x: [1, 2, 4], gamma: [1, 1, 1], beta: [0, 0, 0]}, shapes: {x: 999x3}, attrs: "axis=-1", grad: write}
+
+  - id: convolution-sums-bias-gradient-in-float16
+    minor: true
+    calls: F.convNd
+    target: facts.get("onednn_float16") == "False"
+    kind: value
+    when: dtype == "float16" and bias is not None and len(x) > 1
+    where: >-
+      (output == "grad_bias") & (abs(got - want) <= bound + 2**-10 * len(x)
+      * abs(cotangents[0].reshape(*cotangents[0].shape[:2], -1).sum(2)).sum())
+    reason: Without oneDNN, a grouped convolution adds each sample's share of the bias's gradient in 16 bits.
+    witness: {dtype: float16, inputs: {x: [0], w: [1], bias: [0, 0]}, shapes: {x: 40x2x9x9, w: 2x1x1x2}, attrs: "groups=2,dilate=(1,2)", grad: write}
