@@ -106,7 +106,7 @@ matrix:
   layer_norm, softmax, log_softmax, var: {tiled: [[3, 8209], [1031, 67]]}
   convolution, batch_norm, instance_norm, group_norm: {tiled: [[2, 66, 23, 25]]}
   transposed_convolution, max_pool, average_pool: {tiled: [[2, 34, 17, 19]]}
-  random_uniform, random_normal, random_exponential, random_gamma, random_poisson, random_integers, dropout:
+  random_standard_*, random_uniform, random_normal, random_exponential*, random_gamma, random_poisson, random_integers, random_bernoulli, dropout:
     tiled: [[233333, 3]]
 
 # What `bench` times: mostly the sizes of MXNet's opperf. A later entry replaces an earlier one.

@@ -39,10 +39,24 @@ def running(dtype):
 @pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("recipe", ["normal", "positive", "exact"])
 @pytest.mark.parametrize(
-    "way", [pairwise, running("float32"), lambda x: running("float32")(x[::-1])]
+    ("way", "declared"),
+    [
+        (pairwise, {"accumulator": "float16", "pairwise": True}),
+        (running("float32"), {}),
+        (lambda x: running("float32")(x[::-1]), {}),
+    ],
 )
-def test_float16_sums_may_be_pairwise_or_use_float32(way, recipe, seed):
-    assert not judged(f"sum[float16,4097,{recipe}]", way, seed)
+def test_float16_sums_may_use_float32_or_be_pairwise_as_declared(way, declared, recipe, seed):
+    assert not judged(f"sum[float16,4097,{recipe}]", way, seed, **declared)
+
+
+def test_a_pairwise_float16_sum_fails_unless_declared():
+    assert judged("sum[float16,4097,cancelling]", pairwise) == {"value"}
+
+
+def test_a_running_sum_is_not_a_pairwise_one():
+    case, declared = "sum[float16,4097,positive]", {"accumulator": "float16", "pairwise": True}
+    assert judged(case, running("float16"), **declared) == {"value"}
 
 
 def test_a_running_float16_sum_fails_unless_declared():
@@ -59,6 +73,20 @@ def test_exact_data_sees_one_lost_term_of_a_long_sum(op, dtype, kept):
         return x[kept].sum(dtype="float64") / (x.size if op == "mean" else 1)
 
     assert judged(f"{op}[{dtype},4097,exact]", lossy) == {"value"}
+
+
+@pytest.mark.parametrize("kept", [slice(1, None), slice(None, -1)])
+@pytest.mark.parametrize("statistic", ["mean", "variance", None])
+def test_exact_data_sees_one_lost_term_of_a_long_row_s_statistics(statistic, kept):
+    def mean(x, name):
+        return x[:, kept if name == statistic else slice(None)].sum(1, keepdims=True) / 8209
+
+    def layer_norm(x, gamma, beta):
+        centred = x.astype("float64") - mean(x.astype("float64"), "mean")
+        return centred / np.sqrt(mean(centred**2, "variance") + 2**-10) * gamma + beta
+
+    case = "layer_norm[float32,3x8209+8209+8209,axis=-1,exact]"
+    assert judged(case, layer_norm) == ({"value"} if statistic else set())
 
 
 def test_a_bound_alone_is_blind_to_it():

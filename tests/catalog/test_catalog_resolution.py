@@ -1,5 +1,6 @@
 """For every operator, float dtype and direction, some case rejects zeros and a small error."""
 
+import re
 from collections import defaultdict
 from functools import cache
 
@@ -22,8 +23,49 @@ pytestmark = pytest.mark.slow
 FAULTS = {"zeros": 0.0, "10%": 1.1, "2%": 1.02}
 _TRIED = 40
 
-# By operators: the faults that pass, as `direction dtype output fault` with globs, and why.
-EXCEPTIONS = {}
+_DRAWN = "normal logistic gumbel lognormal exponential rayleigh weibull pareto dropout"
+# The faults that pass, as a regular expression for `direction dtype output fault`; the operators; why.
+EXCEPTIONS = [
+    (
+        "backward .* all zeros",
+        "round floor ceil trunc around sign stop_gradient unique zeros_like ones_like full_like",
+        "The gradient is zero, so no factor changes it.",
+    ),
+    ("forward .* all zeros", "zeros zeros_like reset_arrays", "The result is zero."),
+    (
+        "backward bfloat16 .* 2%",
+        "ldexp meshgrid grid_sample spatial_transformer ragged_softmax lstm rnn_sequence ctc_loss"
+        " softmax_output logistic_regression_output normalized_loss kl_sparsity_penalty"
+        " negative_binomial_pmf gamma_poisson_pmf dirichlet_pdf",
+        "2% is five roundings of bfloat16. These take more steps, on too few values to average.",
+    ),
+    (
+        "backward bfloat16 theta 10%|backward float16 theta 2%",
+        "spatial_transformer",
+        "A backward pass may round a position to 16 bits, which moves every weight that it gives.",
+    ),
+    (
+        "backward bfloat16 x 10%",
+        "ctc_loss",
+        "A backward pass may round log-probabilities to bfloat16, and they are exponentiated.",
+    ),
+    (
+        "forward bfloat16 all 2%",
+        " ".join(f"{name}_gradient" for name in _DRAWN.split()),
+        "The gradient is judged against the library's own sample, which is rounded too.",
+    ),
+    (
+        "forward (b?float16|float64) all 2%",
+        "random_standard_normal random_exponential random_exponential_by_rate",
+        "Only float32 gets the large sample, and 24,579 values show an error of 3.5%.",
+    ),
+    (
+        "forward (b?float16|float64) all 2%",
+        "random_rayleigh random_multivariate_normal",
+        "They get no large sample, and without one only some of their parameters show 2%.",
+    ),
+    ("forward .* all 2%", "random_pareto", "It gets no large sample, and its tail is heavy."),
+]
 
 
 @cache
@@ -38,7 +80,7 @@ def telling_first(op):
     found = defaultdict(list)
     for case in matrix.cases(op, given):
         floats = [one for one in case.dtypes if one in FLOATS]
-        if floats and case.grad in (None, "write"):
+        if floats and case.grad in (None, "write", "add"):
             found["backward" if case.grad else "forward", floats[0]].append(case)
 
     def rank(case):
@@ -46,6 +88,7 @@ def telling_first(op):
         if op.check == "distribution":
             return "2731" not in case.id, case.data != op.recipes[0], "233333" not in case.id
         return (
+            case.grad == "add",
             size < 8,
             size > 2000,
             case.data not in (op.recipes[0], op.gradient_recipes[0]),
@@ -56,7 +99,8 @@ def telling_first(op):
 
 
 def scaled(expected, factor):
-    wide = expected.value.astype(np.float64) * factor
+    wide = expected.signal.astype(np.float64) * factor
+    wide = wide if expected.before is None else wide + expected.before
     return dtypes.convert(wide, expected.dtype)
 
 
@@ -71,7 +115,7 @@ def verdicts(op, case):
         names = [
             name for name, one in zip(op.input_names(len(requests)), requests, strict=True) if one
         ]
-    right = [dtypes.convert(one.value, one.dtype) for one in piece.expected]
+    right = [dtypes.convert(one.signal, one.dtype) for one in piece.expected]
     if isinstance(op.accuracy, ByProperties) and not case.grad:
         for fault, factor in FAULTS.items():
             if all(one.dtype in FLOATS for one in piece.expected) or not factor:
@@ -114,4 +158,9 @@ def accepted(op):
 
 @pytest.mark.parametrize("name", list(catalog.operators()))
 def test_zeros_and_small_errors_are_rejected(name):
-    assert not (found := list(accepted(catalog.operator(name)))), "; ".join(found)
+    found = list(accepted(catalog.operator(name)))
+    for pattern in (pattern for pattern, names, _ in EXCEPTIONS if name in names.split()):
+        left = [one for one in found if not re.fullmatch(pattern, one)]
+        assert left != found, f"{pattern} is no longer an exception"
+        found = left
+    assert not found, "; ".join(found)

@@ -14,7 +14,7 @@ from opgate.catalog.carry.linalg import eigen, pseudo_inverse, singular
 from opgate.catalog.matrix import Matrix
 from opgate.dtypes import FORMATS
 
-FLOAT64 = Arithmetic(FORMATS["float64"], FORMATS["float64"], None, None, 0.0, 0.0)
+FLOAT64 = Arithmetic(*[FORMATS["float64"]] * 4, ulps=None, exact_below=0.0, floor=0.0)
 
 
 def random(*shape: int) -> Any:

@@ -19,13 +19,21 @@ _FEWEST = 8  # fewer values than this fit any pattern
 _LARGEST = 1 << 21  # past so many elements, computing the reference again is too slow
 
 
-def explain(trial: Trial, outputs: Sequence[Array]) -> str | None:
+def explain(trial: Trial, outputs: Sequence[Array], thorough: bool) -> str | None:
+    """Only if `thorough` are lower precisions tried, since each takes another reference."""
     if trial.by_properties or sum(x.size for x in (*trial.subject.inputs, *outputs)) > _LARGEST:
         return None
     with np.errstate(all="ignore"):
-        wrong = (one for one in trial.parts(outputs) if compare(one.expected, one.got, False).wrong)
-        part = next(wrong, None)
-        return part and (_pattern(part) or _lower_precision(trial, outputs))
+        if not (part := _first_wrong(trial, outputs)):
+            return None
+        if (found := _pattern(part)) or not thorough:
+            return found
+        return _rounded_inputs(trial, outputs) or _lower_precision(trial, outputs)
+
+
+def _first_wrong(trial: Trial, outputs: Sequence[Array]) -> Part | None:
+    wrong = (one for one in trial.parts(outputs) if compare(one.expected, one.got, False).wrong)
+    return next(wrong, None)
 
 
 def _pattern(part: Part) -> str | None:
@@ -52,6 +60,30 @@ def _pattern(part: Part) -> str | None:
     return None
 
 
+def _rounded_inputs(trial: Trial, outputs: Sequence[Array]) -> str | None:
+    """Whether the answer is right for rounded inputs: all of them, or a product's two factors."""
+    inputs = trial.subject.inputs
+    if trial.subject.grad or any(dtypes.name_of(x) not in FLOATS for x in inputs):
+        return None
+    for name, shown in _narrower(inputs).items():
+        for count in {len(inputs), min(len(inputs), 2)}:
+            rounded = [FORMATS[name].nearest(x.astype(np.float64)) for x in inputs[:count]]
+            given = list(map(dtypes.convert, rounded, map(dtypes.name_of, inputs)))
+            other = copy.copy(trial)
+            other.subject = trial.subject.with_inputs([*given, *inputs[count:]])
+            other.expect(trial.binding.precision(trial.scope))
+            if other.shapes == trial.shapes and not _first_wrong(other, outputs):
+                return f"as if the inputs were rounded to {shown} (inputs: {name})"
+    return None
+
+
+def _narrower(inputs: Sequence[Array]) -> dict[str, str]:
+    """The formats with fewer digits than some input has."""
+    formats = (FORMATS[name] for name in map(dtypes.name_of, inputs) if name in FLOATS)
+    digits = max((one.digits for one in formats), default=0)
+    return {name: shown for name, shown in _FORMATS.items() if FORMATS[name].digits < digits}
+
+
 def _has_subnormals(x: Array) -> bool:
     format_ = FORMATS.get(dtypes.name_of(x))
     return bool(format_ and ((x != 0) & (np.abs(x) < format_.smallest_normal)).any())
@@ -63,14 +95,13 @@ def _declarations(trial: Trial, wanted: Sequence[Array]) -> Iterator[tuple[str, 
     if trial.subject.exact_data:
         yield "sums of small integers were not exact", {"exact_data": False}
     floats = [name for name in map(dtypes.name_of, trial.subject.inputs) if name in FLOATS]
-    digits = max((FORMATS[name].digits for name in floats), default=0)
-    for name, shown in _FORMATS.items():
-        if FORMATS[name].digits < digits:
-            yield f"the inputs were rounded to {shown}", {"inputs": name}
+    for name, shown in (narrower := _narrower(trial.subject.inputs)).items():
+        yield f"the inputs were rounded to {shown}", {"inputs": name}
     own = [name for name in floats if FORMATS[name].narrow][:1]
-    for name in own or [one for one in _FORMATS if one != "tf32" and FORMATS[one].digits < digits]:
+    for name in own or [one for one in narrower if one != "tf32"]:
         wide = {"accumulator": "float32"} if FORMATS[name].narrow else {}
         yield f"each step were rounded to {name}", {"working": name, **wide}
+        yield f"sums were pairwise, in {name}", {"accumulator": name, "pairwise": True}
         yield f"sums were accumulated in {name}", {"accumulator": name}
         yield f"steps and sums were all in {name}", {"working": name, "accumulator": name}
 

@@ -30,7 +30,7 @@ from opgate.verify.trial import Trial
 from opgate.verify.worker import StartError
 
 _BATCH_CASES, _BATCH_ELEMENTS = 64, 1 << 19
-_EXPLAINED = 5
+_EXPLAINED, _MANY = 5, 64
 
 Way = tuple[Binding, str]  # a binding in one of its modes
 
@@ -226,15 +226,12 @@ class Runner:
         return record
 
     def _explain(self, record: Record, trial: Trial, answer: Reply | Death) -> None:
-        """Only the first few failures of each kind, since it takes several references."""
-        key = record.call, record.check, trial.subject.variables
-        if (
-            record.kind == "value"
-            and isinstance(answer, Reply)
-            and self._explained[key] < _EXPLAINED
-        ):
+        """The first few failures get a thorough search, and the first few of larger outputs."""
+        if record.kind == "value" and record.worst and isinstance(answer, Reply):
+            key = record.call, record.check, trial.subject.variables, record.worst.total >= _MANY
             self._explained[key] += 1
-            if text := explain(trial, comparable(trial, trial.decoded(answer))):
+            outputs = comparable(trial, trial.decoded(answer))
+            if text := explain(trial, outputs, self._explained[key] <= _EXPLAINED):
                 record.message += f"; {text}"
 
     def _judged(self, trial: Trial, answer: Reply | Death, observed: bool = False) -> Record:

@@ -1,0 +1,49 @@
+"""Errors that each stay within their bound still fail together, by their size or their bias."""
+
+import numpy as np
+import pytest
+
+from opgate import catalog, dtypes
+from opgate.catalog.precision import Precision
+from opgate.verify import resolution
+from opgate.verify.compare import compare
+from opgate.verify.subject import Subject
+
+
+def gradient(seed):
+    case = catalog.case("softmax[bfloat16,259x1031,axis=-1,normal,grad=write]")
+    op = catalog.operator(case.op)
+    subject = Subject.of(op, case, op.draw(case, seed), seed)
+    return subject.backward(subject.forward(Precision(), ["bfloat16"]))[1].expected[0]
+
+
+@pytest.fixture(scope="module", params=range(2))
+def expected(request):
+    return gradient(request.param)
+
+
+def judged(expected, values):
+    return compare(expected, dtypes.convert(values, "bfloat16"))
+
+
+def test_the_rounded_answer_passes(expected):
+    assert not judged(expected, expected.value).wrong
+
+
+def test_a_bias_within_every_bound_fails(expected):
+    together = judged(expected, expected.value * 1.01).together
+    assert together.startswith("they are biased by +1.0")
+
+
+def test_noise_within_every_bound_fails(expected):
+    signs = np.random.default_rng(0).choice([-1, 1], expected.value.shape)
+    together = judged(expected, expected.value + 0.6 * signs * expected.bound).together
+    assert together.startswith("their RMS error is")
+
+
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_the_resolution_is_the_smallest_error_that_fails(expected, sign):
+    found = resolution.of_output(expected)
+    assert found < 0.01
+    assert judged(expected, expected.value * (1 + sign * found * 1.1)).wrong
+    assert not judged(expected, expected.value * (1 + sign * found * 0.5)).wrong
