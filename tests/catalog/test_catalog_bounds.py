@@ -89,6 +89,13 @@ def test_exact_data_sees_one_lost_term_of_a_long_row_s_statistics(statistic, kep
     assert judged(case, layer_norm) == ({"value"} if statistic else set())
 
 
+def test_a_float16_result_of_float64_steps_may_be_rounded_through_float32():
+    def softmax(x):
+        return (np.exp(x) / np.exp(x).sum(1, keepdims=True)).astype("float32")
+
+    assert not judged("softmax_cast[float64+float16,1x2x1025,axis=1,normal]", softmax, seed=6)
+
+
 def test_a_bound_alone_is_blind_to_it():
     assert not judged("sum[float16,4097,positive]", lambda x: x[:-1].sum(dtype="float64"))
 

@@ -238,6 +238,9 @@ def entering(x: Array, precision: Precision, arithmetic: Arithmetic) -> Bounded:
 
 def as_stored(result: Bounded, dtype: str) -> Expected:
     """A result once it is rounded to its dtype, within the worst case and within its noise."""
+    if FORMATS[dtype].digits < FORMATS["float32"].digits < result.arithmetic.working.digits:
+        # A 16-bit result is owed the float32 error plus one rounding, from float64 operands too.
+        result = rounded_to(result, "float32")
     stored = rounded_to(result, dtype)
     if stored.errorless:
         return Expected(dtype, stored.value)

@@ -9,7 +9,7 @@ import numpy as np
 
 from opgate import dtypes
 from opgate.catalog.accuracy import as_stored, carried, declared, entering
-from opgate.catalog.carry import Arithmetic, Bounded, rounded_to
+from opgate.catalog.carry import Arithmetic, Bounded
 from opgate.catalog.carry.derivatives import backward
 from opgate.catalog.carry.noise import Noise
 from opgate.catalog.problem import Expected, Problem, exactly
@@ -110,9 +110,6 @@ def _in_buffer(gradient: Bounded, request: str, buffer: Array, fan: int, overlap
     dtype, before = dtypes.name_of(buffer), buffer.astype(np.float64)
     if request == "null":
         return exactly(buffer, dtype)
-    if FORMATS[dtype].digits < FORMATS["float32"].digits < gradient.arithmetic.working.digits:
-        # A 16-bit result is owed the float32 error plus one rounding, from float64 operands too.
-        gradient = rounded_to(gradient, "float32")
     found = as_stored(gradient, dtype)
     value, noise = found.value, found.noise
     bound = np.zeros(value.shape) if found.bound is None else found.bound
