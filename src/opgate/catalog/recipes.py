@@ -17,8 +17,8 @@ ACCUMULATING = ("normal", "positive", "exact", "inf", "nan", "large")
 SELECTING = ("normal", "positive", "negative", "ties", "wide", "inf", "nan", "large")
 # For gradients: `ties` lands on zeros and on equal operands.
 AT_KINKS = ("normal", "ties")
-# Sums of one sign, a large mean, masked logits and sums of few terms.
-HARD_BACKWARD = ("positive", "offset", "far", "masked", "sparse")
+# Sums of one sign, a large mean, masked or close logits, and sums of few terms.
+HARD_BACKWARD = ("positive", "offset", "far", "masked", "flat", "sparse")
 
 _FLOATS_ONLY = {"wide", "special", "inf", "nan", "offset", "far", "sparse", "cancelling"}
 

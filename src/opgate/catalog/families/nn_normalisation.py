@@ -209,11 +209,17 @@ def _softmax_forms(shape: Shape) -> Iterator[Form]:
 
 
 def _logits(draw: Draw) -> list[Array]:
-    """`spread` overflows an unshifted exp, and `masked` has -inf beside finite values."""
+    """`spread` overflows an unshifted exp, and `masked` has -inf beside finite values.
+
+    `flat` logits lie close together. Rounding their differences then costs little, so that a
+    16-bit gradient is held more tightly.
+    """
     shape, dtype, axis = draw.shapes[0], draw.types[0], draw.attrs["axis"]
     x = draw.tensor(shape, dtype).astype(np.float64)
     if draw.recipe == "spread":
         x = x * 30 + draw.rng.choice([-1000, 1000])
+    if draw.recipe == "flat":
+        x = x / 4
     if draw.recipe == "masked":
         hidden = (draw.rng.random(shape) < 0.3) & (x < np.max(x, axis, keepdims=True, initial=-99))
         x = np.where(hidden, -math.inf, x)
@@ -231,7 +237,7 @@ exponential = norm.but(
     inputs=_logits,
     recipes=("normal", "exact", "spread", "masked", "inf", "nan"),
     gradient_recipes=("normal", "spread"),
-    probes=("positive",),
+    probes=("positive", "flat"),
 )
 
 
