@@ -12,7 +12,7 @@ from opgate.catalog.precision import Precision
 from opgate.dtypes import FLOATS, FORMATS, Array
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Expected:
     dtype: str
     value: Array  # unrounded, where there is a bound

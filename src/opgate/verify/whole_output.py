@@ -6,10 +6,11 @@ one element still shows in their root mean square, or in their slope against the
 
 import math
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from opgate.catalog.carry.noise import REACH
+from opgate.catalog.carry.noise import REACH, Noise
 from opgate.catalog.problem import Expected
 from opgate.dtypes import Array
 
@@ -32,8 +33,20 @@ class Limits(NamedTuple):
 
 
 def limits(expected: Expected, among: Array | bool = True) -> Limits | None:
-    if not (noise := expected.noise):
+    if not expected.noise:
         return None
+    if not np.all(among):
+        return _limits(expected, expected.noise, among)
+    if expected not in _OF_ALL:
+        _OF_ALL[expected] = _limits(expected, expected.noise, True)
+    return _OF_ALL[expected]
+
+
+# An output's calls and modes share its limits.
+_OF_ALL = WeakKeyDictionary[Expected, Limits | None]()
+
+
+def _limits(expected: Expected, noise: Noise, among: Array | bool) -> Limits | None:
     signal = expected.signal
     variance, common = (
         np.broadcast_to(one, signal.shape) for one in (noise.variance, noise.common)
