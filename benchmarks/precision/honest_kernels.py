@@ -46,7 +46,7 @@ def _in_any_dtype(dtype: str) -> Iterator[Bound]:
         options = {"order": "tensor_core", "block": block, **tf32}
         yield from _bound(f"tensor_core_{block}", ops, dtype, tf32, **options)
     for op in (*SUMMING, "max"):
-        # Its attention gives zeros for a row of NaN scores. In 16 bits, its exponentials are stored.
+        # Its attention gives zeros for a row of NaN scores. It stores exponentials in 16 bits.
         declared = {"finite_only": True} if op == "attention" else {}
         if dtype in NARROW and op in ("attention", *EXPONENTIALS):
             declared |= {"working": dtype, "accumulator": "float32"}

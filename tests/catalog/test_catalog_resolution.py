@@ -24,7 +24,7 @@ FAULTS = {"zeros": 0.0, "10%": 1.1, "2%": 1.02}
 _TRIED = 40
 
 _DRAWN = "normal logistic gumbel lognormal exponential rayleigh weibull pareto dropout"
-# The faults that pass, as a regular expression for `direction dtype output fault`; the operators; why.
+# A regular expression for the `direction dtype output fault` that pass; the operators; why.
 EXCEPTIONS = [
     (
         "backward .* all zeros",

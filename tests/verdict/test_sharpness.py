@@ -32,7 +32,8 @@ class Explicit(Adapter):
         forward()
         (request,), (buffer,) = backward.requests, backward.buffers
         found = self.backward(backward.cotangents[0])
-        return [{"write": found, "add": found + buffer, "null": buffer}[request].astype(buffer.dtype)]
+        found = {"write": found, "add": found + buffer, "null": buffer}[request]
+        return [found.astype(buffer.dtype)]
 
 def maximum(x, axis, keepdims, shared):
     top = x.max(axis, keepdims=True)
