@@ -170,3 +170,20 @@ def test_a_missing_compiler_fails_only_a_required_target_until_it_is_there(proje
     assert "required: required, but did not run" in project.report().expect(1).output
     project.write("tools/exotic-c++", '#!/bin/sh\nexec c++ "$@"\n').chmod(0o755)
     assert project.report().expect(0).statuses(target="required") == {"passed"}
+
+
+def test_a_service_gets_three_tries_to_warm_up_and_its_error_is_shown(project):
+    def toolchain(name, needed):
+        script = (
+            f"echo >> {name}.tries; echo error: cold; test $(wc -l < {name}.tries) -ge {needed}"
+        )
+        project.write(f"{name}.sh", script)
+        return {"cxx": "c++", "service": {"start": ["sleep", "600"], "warm": ["sh", f"{name}.sh"]}}
+
+    toolchains = {"slow": toolchain("slow", 3), "dead": toolchain("dead", 4)}
+    builds = {name: tiny(project, name, toolchain=name) for name in toolchains}
+    configure(project, builds, toolchains=toolchains)
+    run = project.report().expect(1)
+    assert run.statuses(target="slow") == {"passed"}
+    assert "error: cold" in run.target("dead")["reason"]
+    assert (project.folder / "dead.tries").read_text() == "\n" * 3

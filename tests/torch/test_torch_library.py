@@ -43,6 +43,7 @@ def test_the_run_is_green_and_steady(run):
 
 def test_every_bound_operator_runs(run, library):
     assert {record["op"] for record in passing(run)} == set(library.bindings)
+    assert not run.target("torch")["not_checked"]
     assert len(library.bindings) >= 280
 
 

@@ -37,6 +37,18 @@ issues:
     reason: Along a dimension other than the last, exponentials are stored in 16 bits before the division.
     witness: {dtype: bfloat16, inputs: {x: [0.3, -1.1, 0.7, 1.9, -0.45]}, shapes: {x: 4x3}, attrs: "axis=0"}
 
+  - id: softmax-with-dtype-rounds-its-exponentials
+    cause: softmax-rounds-before-dividing
+    minor: true
+    calls: F.softmax
+    ops: softmax_cast
+    device: cpu
+    kind: value
+    when: U in ("float16", "bfloat16") and axis % x.ndim != x.ndim - 1
+    where: abs(got - want) <= bound + (2**-11 if U == "float16" else 2**-8) * want + 2**-24
+    reason: With a 16-bit `dtype` too, exponentials are stored in it before the division.
+    witness: {dtype: float32+bfloat16, inputs: {x: [0.25, -1.125, 0.75, 1.875, -0.4375]}, shapes: {x: 4x3}, attrs: "axis=0"}
+
   - id: log-softmax-rounds-its-sum
     minor: true
     calls: F.log_softmax

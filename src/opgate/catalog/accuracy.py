@@ -278,6 +278,7 @@ class ByProperties(Accuracy):
     properties: Callable[[Problem, Sequence[Array]], Iterable[Property]]
     about: str
     check: str = "forward"
+    picks: bool = False  # each value must be one of the inputs', so any error in it shows
 
     def evaluate(self, problem: Problem) -> list[Expected]:
         return exact.evaluate(problem)

@@ -133,7 +133,7 @@ def _tests(ranks: Ranks, outputs: Sequence[Array]) -> Iterator[Property]:
         yield none_of("same_with_other_seed", np.array(np.array_equal(first, reseeded)))
 
 
-def distributed(analysis: Analysis) -> ByProperties:
+def distributed(analysis: Analysis, picks: bool = False) -> ByProperties:
     """The accuracy class of a sampler."""
 
     def properties(problem: Problem, outputs: Sequence[Array]) -> Iterator[Property]:
@@ -143,7 +143,7 @@ def distributed(analysis: Analysis) -> ByProperties:
             yield from _tests(found, outputs) if isinstance(found, Ranks) else [found]
 
     about = "support, moments, fit, independence and seeding"
-    return ByProperties(properties, about, check="distribution")
+    return ByProperties(properties, about, check="distribution", picks=picks)
 
 
 def calls(seed: Array, sample: Callable[[np.random.Generator], Array]) -> list[Array]:

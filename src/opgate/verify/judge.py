@@ -8,6 +8,7 @@ import numpy as np
 
 from opgate import dtypes
 from opgate.catalog import ties
+from opgate.catalog.accuracy import ByProperties
 from opgate.dtypes import FLOATS, FORMATS, Array
 from opgate.library.model import KnownIssue
 from opgate.results.record import Kind, Status, Worst, WrongAnswer
@@ -126,7 +127,9 @@ def _by_value(
                 new.add(kind, left, comparison.excess, part, together)
         return comparison.ratio
 
-    resolutions = []
+    accuracy = trial.subject.op.accuracy
+    picks = isinstance(accuracy, ByProperties) and accuracy.picks and outputs[0].any()
+    resolutions: list[tuple[str, float | None]] = [("", 0.0)] if picks else []
     for part in trial.parts(outputs):
         ratio = max(ratio, judged(part))
         if trial.by_properties:

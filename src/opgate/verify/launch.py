@@ -110,15 +110,20 @@ def service(layout: Layout, target: Target) -> Iterator[None]:
 
     env, folder = launch(layout, target, target.tuning).env, layout.target(target.name)
     tools.require(spec.start[0], env, target.build.toolchain.hint)
-    with FileLock(folder / "service.lock"), logs.scrubbed(folder / "service.log") as log:
-        server = processes.Group(
-            spec.start, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
-        )
-        try:
-            # A client that comes before the server is up would start a second one.
-            server.wait(0.5)
-            if spec.warm and not processes.run(spec.warm, log, env, timeout=600):
-                raise StartError(f"`{spec.warm[0]}` failed; see {folder / 'service.log'}")
-            yield
-        finally:
-            server.interrupt(10)
+    path = folder / "service.log"
+    with FileLock(folder / "service.lock"):
+        with logs.scrubbed(path) as log:
+            server = processes.Group(
+                spec.start, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
+            try:
+                # A client that comes before the server is up would start a second one.
+                server.wait(0.5)
+                # Wine's first start can fail once. That is no answer of the library's.
+                tries = (processes.run(spec.warm, log, env, timeout=600) for _ in range(3))
+                if not spec.warm or any(tries):
+                    yield
+                    return
+            finally:
+                server.interrupt(10)
+        raise StartError(f"`{spec.warm[0]}` failed; see {path}\n{logs.first_error(path)}")

@@ -266,7 +266,7 @@ def _shuffled(problem: Problem, x: Array) -> Iterator[Property | Ranks]:
 
 
 @sampler(
-    accuracy=distributed(_shuffled),
+    accuracy=distributed(_shuffled, picks=True),
     dtypes=ALL,
     types="pyint,T->T",
     forms=_decks,
