@@ -6,6 +6,7 @@ its logs only their first lines.
 """
 
 import json
+import re
 import sys
 import tarfile
 from pathlib import Path
@@ -59,7 +60,10 @@ def test_they_open_in_from_and_baseline(old):
 def test_its_folder_is_ours_to_go_on_in_and_its_bundle_to_reproduce(old):
     replace_once(old.folder / "toy/bindings.yaml", "x + 0", "abs(x)")
     said = old.opgate("reproduce", "results/release").output
-    assert "differs from" in said and "config:" not in said and "outcome on" not in said
+    assert "differs from" in said and "config:" not in said
+    # Today's catalog has more cases, so a record that stands for many skipped ones may differ.
+    changes = re.findall(r"outcome on .*: (.*)", said)
+    assert all(re.fullmatch(r"\d+ skipped -> \d+ skipped", one) for one in changes), changes
     assert SECRET not in said
     old.report().expect(0)
     old.snakemake("release").expect(0)

@@ -47,8 +47,11 @@ def test_a_32_bit_index_is_caught_where_it_wraps(planted):
 def test_a_case_that_cannot_fit_is_skipped_with_the_reason(planted):
     project, _ = planted
     done = project.snakemake("report", "--resources", "mem_mb=3000", "--config", "tier=large")
-    assert {one["status"] for one in done.expect(1).records} == {"skipped"}
-    assert "needs 7.0 GiB of memory, and the run has 2.9" in done.records[0]["message"]
+    right = done.expect(1).select(call="right")
+    assert {one["status"] for one in right} == {"skipped"}
+    assert "needs 7.0 GiB of memory, and the run has 2.9" in right[0]["message"]
+    # Less memory mends nothing, so the failures that were seen with more still stand.
+    assert done.statuses(call="narrow") == {"failed"}
 
 
 def test_a_python_library_streams_too_and_may_decline_such_sizes(project):

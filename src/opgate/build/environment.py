@@ -69,6 +69,8 @@ def make(layout: Layout, environment: Environment) -> Receipt:
     base = sys.executable if fits else environment.requires_python
     # Compiled bytecode nearly halves a large library's import time.
     install = [uv, "pip", "install", "--python", str(python), "--compile-bytecode"]
+    # A new hard link would touch another environment's file, and a run that uses it be done again.
+    install += ["--link-mode", "copy"]
     # uv's cache goes by file times, and of a project's folder looks at only a few files.
     install += ["--refresh"] * _is_local(environment)
     install += ["--constraint", "constraints.txt", "--", "numpy", *environment.packages]

@@ -38,8 +38,9 @@ def reproduce(path: Path, given: Sources, outdir: Path | None, cores: str) -> bo
         _release(sources, own.outdir, cores)
         new = manifest.read(Layout(own.candidate).work)
         run = stored.read(own.candidate)
+        ops = {op for own in run.origin.planned.values() for op in own}
         found += differences.of_manifests(
-            manifest.concealed(old), manifest.concealed(new), source_folders(plan)
+            manifest.concealed(old), manifest.concealed(new), source_folders(plan), ops
         )
         found += [*run.faults, *differences.of_outcomes(old_run, run)]
         notes += differences.notes(old, new)

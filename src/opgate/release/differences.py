@@ -2,7 +2,7 @@
 
 import difflib
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +16,17 @@ from opgate.results.run import Run
 _CASES_SHOWN = 20
 
 
-def of_manifests(old: Manifest, new: Manifest, folders: Mapping[str, Path]) -> Iterator[str]:
-    """Causes before effects. Only the new release's targets and builds count."""
+def of_manifests(
+    old: Manifest, new: Manifest, folders: Mapping[str, Path], ops: Collection[str]
+) -> Iterator[str]:
+    """Causes before effects. Only the new release's targets, builds and `ops` count."""
     for key in ("opgate", "catalog", "tier", "seed"):
         yield from _between(key, old[key], new[key])
     for name in old["sources"].keys() & new["sources"].keys():
         before, after = (Source(**one["sources"][name]) for one in (old, new))
         for file in changed_files(before, after):
             yield f"{name}: {_change(before, after, file, folders.get(name))}"
-    yield from _between("config: matrix", *(_by_operator(one) for one in (old, new)))
+    yield from _between("config: matrix", *(_by_operator(one, ops) for one in (old, new)))
     for kind, label in (("builds", "build"), ("targets", "target")):
         used = {*new[kind], *(new["config"]["targets"][one]["build"] for one in new["targets"])}
         for name in (one for one in new["config"][kind] if one in used):
@@ -50,15 +52,19 @@ def of_outcomes(old: Run, new: Run) -> Iterator[str]:
         was, now = ({r.key: (r.status, r.covers) for r in own} for own in (earlier, target.records))
         changed = [key for key in was | now if was.get(key) != now.get(key)]
         for key in changed[:_CASES_SHOWN]:
-            states = " -> ".join(own.get(key, ["not run"])[0] for own in (was, now))
+            states = " -> ".join(_state(*own.get(key, ("not run", 1))) for own in (was, now))
             yield f"outcome on {target.name}: {key[2]} by {key[0]} ({key[1]}): {states}"
         if len(changed) > _CASES_SHOWN:
             yield f"outcome on {target.name}: and {len(changed) - _CASES_SHOWN:,} more"
 
 
-def _by_operator(manifest: Manifest) -> dict[str, str]:
+def _state(status: str, covers: int) -> str:
+    return status if covers == 1 else f"{covers:,} {status}"
+
+
+def _by_operator(manifest: Manifest, wanted: Collection[str]) -> dict[str, str]:
     matrix = manifest["config"]["matrix"].items()
-    return {op: text for ops, text in matrix for op in ops.split(", ")}
+    return {op: text for ops, text in matrix for op in ops.split(", ") if op in wanted}
 
 
 def _without(entry: Mapping[str, Any] | None, *keys: str) -> dict[str, Any] | None:
