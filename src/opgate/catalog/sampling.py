@@ -90,7 +90,9 @@ def squares_bound(count: int) -> float:
 
 def _fit(low: Array, high: Array) -> Property:
     """The share of ranks below each cut, by Bernstein's inequality."""
-    least, most = (np.searchsorted(np.sort(one), _CUTS) / low.size for one in (high, low))
+    least, most = (
+        np.array([np.count_nonzero(one < cut) for cut in _CUTS]) / low.size for one in (high, low)
+    )
     third = _LOG_ODDS / low.size / 3
     bound = third + np.sqrt(third**2 + 6 * third * _CUTS * (1 - _CUTS))
     return Property("fit", np.clip(_CUTS, least, most), _CUTS, bound)
@@ -113,7 +115,8 @@ def _independence(low: Array, high: Array) -> Property:
     """
     signs = (low > 0.5) * 1.0 - (high < 0.5)
     count, unsure = signs.size, np.sum(signs == 0)
-    padded = 1 << (2 * count - 1).bit_length()
+    step = 1 << max(count.bit_length() - 3, 0)  # lengths with only small factors are fast
+    padded = -(-2 * count // step) * step
     agreement = np.fft.irfft(np.abs(np.fft.rfft(signs, padded)) ** 2, padded)[1:count]
     bound = np.sqrt(2 * np.arange(count - 1, 0, -1) * (_LOG_ODDS + math.log(count))) + 2 * unsure
     return Property("independence", np.max(np.abs(agreement) / bound, initial=0), 0.0, 1.0)
