@@ -209,7 +209,9 @@ def roi_max_pool(x: Tensor, regions: Tensor, *, bins: Shape, scale: float = 1.0)
 
     rows = members(top, bottom, bins[0], x.shape[2])[:, None, :, None, :, None]
     inside = rows & members(left, right, bins[1], x.shape[3])[:, None, None, :, None, :]
-    largest = np.max(np.where(inside, x[images][:, :, None, None], -math.inf), (4, 5))
+    # Each bin gathers its image, since a library adds each bin's gradient to the buffer by itself.
+    gathered = np.moveaxis(x[np.broadcast_to(images[:, None, None], (len(images), *bins))], 3, 1)
+    largest = np.max(np.where(inside, gathered, -math.inf), (4, 5))
     return np.where(inside.any((4, 5)), largest, 0)
 
 
