@@ -198,6 +198,19 @@ def test_each_grad_req_has_one_right_buffer(request_, right):
         assert gradient_verdict("negative", [[3, 4]], got, request_) == (got == right)
 
 
+@pytest.mark.parametrize("mask", ["bool", "int64", "float16", "float64"])
+@pytest.mark.parametrize(("accumulator", "valid"), [("float32", True), ("float16", False)])
+def test_a_mask_s_dtype_does_not_set_the_precision(mask, accumulator, valid):
+    inputs = [np.ones(1, mask), np.ones(1, "float32"), np.ones(100, "float32")]
+    problem = catalog.operator("where").problem(("float32", mask), inputs, {})
+    given = Backward.draw(
+        np.random.default_rng(0), [None, "write", None], inputs, [("float32", (100,))], "positive"
+    )
+    (expected,) = expect_gradients(problem, given, own_loss=False)
+    got = np.cumsum(given.cotangents[0], dtype=accumulator)[-1:].astype("float32")
+    assert (not compare(expected, got).wrong) == valid
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -47,8 +47,9 @@ class Problem:
 
     @property
     def floats(self) -> list[str]:
-        """The float dtypes involved, narrowest first."""
-        names = {name for name in (*self.types, *self.outputs) if name in FLOATS}
+        """The float dtypes computed with, narrowest first. Those of indices and masks are not."""
+        numbers = (name for name, numeric in zip(self.types, self.numeric, strict=True) if numeric)
+        names = {name for name in (*numbers, *self.outputs) if name in FLOATS}
         return sorted(names, key=lambda name: FORMATS[name].digits)
 
     @property
