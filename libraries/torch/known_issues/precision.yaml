@@ -74,14 +74,22 @@ issues:
       of ones give 256 for each thread.
     witness: {dtype: bfloat16, inputs: {x: [1, 2, 4], gamma: [1, 1, 1], beta: [0, 0, 0]}, shapes: {x: 999x3}, attrs: "axis=-1", grad: write}
 
-  - id: convolution-sums-bias-gradient-in-float16
+  - &dilated_bias
+    id: convolution-sums-bias-gradient-in-float16
+    cause: dilated-convolution-sums-bias-gradient-in-16-bits
     minor: true
     calls: F.convNd
     target: facts.get("onednn_float16") == "False"
     kind: value
-    when: dtype == "float16" and bias is not None and len(x) > 1
+    when: dtype == "float16" and bias is not None and len(x) > 1 and max(dilate or [1]) > 1
     where: >-
-      (output == "grad_bias") & (abs(got - want) <= bound + 2**-10 * len(x)
-      * abs(cotangents[0].reshape(*cotangents[0].shape[:2], -1).sum(2)).sum())
-    reason: Without oneDNN, a grouped convolution adds each sample's share of the bias's gradient in 16 bits.
-    witness: {dtype: float16, inputs: {x: [0], w: [1], bias: [0, 0]}, shapes: {x: 40x2x9x9, w: 2x1x1x2}, attrs: "groups=2,dilate=(1,2)", grad: write}
+      output == "grad_bias" and abs(got - want) <= bound + (2**-11 if dtype == "float16" else 2**-8)
+      * len(x) * abs(cotangents[0].reshape(*cotangents[0].shape[:2], -1).sum(2, "float64")).sum(0)
+    reason: Without oneDNN, a dilated convolution adds each sample's share of the bias's gradient in 16 bits.
+    witness: {dtype: float16, inputs: {x: [0], w: [1], bias: [0]}, shapes: {x: 40x1x9x9, w: 1x1x1x2}, attrs: "dilate=(1,2)", grad: write}
+
+  - <<: *dilated_bias
+    id: convolution-sums-bias-gradient-in-bfloat16
+    target: facts.get("onednn_bfloat16") == "False"
+    when: dtype == "bfloat16" and bias is not None and len(x) > 1 and max(dilate or [1]) > 1
+    witness: {dtype: bfloat16, inputs: {x: [0], w: [1], bias: [0]}, shapes: {x: 40x1x9x9, w: 1x1x1x2}, attrs: "dilate=(1,2)", grad: write}
