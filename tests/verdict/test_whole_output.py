@@ -47,3 +47,16 @@ def test_the_resolution_is_the_smallest_error_that_fails(expected, sign):
     assert found < 0.01
     assert judged(expected, expected.value * (1 + sign * found * 1.1)).wrong
     assert not judged(expected, expected.value * (1 + sign * found * 0.5)).wrong
+
+
+@pytest.mark.parametrize(("factor", "valid"), [(1, True), (1.005, False)])
+def test_rows_may_share_the_rounding_of_their_normalised_weights(factor, valid):
+    case = catalog.case("average[float16,1025x2x9+2,axis=1,normal,grad=write+null]")
+    op = catalog.operator(case.op)
+    weights = np.array([1.0615234375, 0.29052734375], "float16")
+    subject = Subject.of(op, case, [op.draw(case, 0)[0], weights], 0)
+    declared = Precision(working="float16", accumulator="float16", pairwise=True)
+    given, piece = subject.backward(subject.forward(declared, ["float16"]))
+    got = given.cotangents[0][:, None] * (weights / weights.sum())[:, None]
+    found = compare(piece.expected[0], (got.astype("float64") * factor).astype("float16"))
+    assert (not found.wrong) == valid

@@ -10,6 +10,7 @@ from opgate import dtypes
 from opgate.catalog import probes
 from opgate.catalog.accuracy import carried, exact, ulp
 from opgate.catalog.carry import plain, scatter_add
+from opgate.catalog.carry.bounded import is_traced
 from opgate.catalog.data import Draw
 from opgate.catalog.families.totals import AS_DTYPE, any_axes, axes_of, length_of
 from opgate.catalog.forms import reducing
@@ -107,15 +108,25 @@ def _weighted_sample(draw: Draw) -> list[Array]:
     return [*_sample(draw), dtypes.convert(weights, dtype)]
 
 
+def _also_normalised(weights: Tensor) -> Tensor:
+    """A backward pass may store weight ÷ total, so that all rows share its rounding error."""
+    total = np.sum(plain(weights))
+    return weights / total * total if weights.arithmetic.working.narrow else weights
+
+
 def _average(x: Tensor, weights: Tensor, axis: Axes) -> tuple[Tensor, Tensor]:
     if weights is None:
         mean = np.mean(x, axis)
         return mean, np.full(mean.shape, length_of(x.shape, axis))
+    factors = weights
     if weights.shape != x.shape:
         others = tuple(i for i in range(x.ndim) if i not in axes_of(axis, x.ndim))
-        weights = np.broadcast_to(np.expand_dims(weights, others), x.shape)
+        factors = _also_normalised(weights) if is_traced(x) else weights
+        weights, factors = (
+            np.broadcast_to(np.expand_dims(one, others), x.shape) for one in (weights, factors)
+        )
     total = np.sum(weights, axis)
-    return np.sum(x * weights, axis) / total, total
+    return np.sum(x * factors, axis) / total, total
 
 
 weighted = statistic.but(
