@@ -1,10 +1,13 @@
-"""Look for false alarms: run the `quick` tier of the unbroken native library at many seeds.
+"""Look for false alarms: run the `quick` tier of unbroken libraries at many seeds.
 
-    python benchmarks/detection/seeds.py FIRST LAST
+    python benchmarks/detection/seeds.py FIRST LAST [FILTER] [--targets A,B] [--elements LOW HIGH]
 
-The gcc and clang targets share each case's inputs and reference, which two runs of `report` do not.
+The targets share each case's inputs and reference, which two runs of `report` do not.
 """
 
+import argparse
+import math
+import re
 import sys
 from collections import Counter
 from contextlib import ExitStack
@@ -19,16 +22,31 @@ from opgate.report.terminal import describe
 from opgate.verify.runner import Runner
 from opgate.verify.session import Session
 
-TARGETS = ("native", "native-clang")
 _BATCH = 64
 
 
 def main() -> int:
-    plan, alarms = load(Sources()), 0
-    targets = [direct.ready(plan, name, print) for name in TARGETS]
-    ops = plan.ops_for(targets[0])
-    cases = {op: matrix.cases(catalog.operator(op), plan.matrices[op]) for op in ops}
-    for seed in range(int(sys.argv[1]), int(sys.argv[2]) + 1):
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("first", type=int)
+    parser.add_argument("last", type=int)
+    parser.add_argument("filter", nargs="?", default="", help="a regular expression for case ids")
+    parser.add_argument("--targets", default="native,native-clang", help="of one library")
+    sizes = {"type": int, "nargs": 2, "default": (0, math.inf), "metavar": ("LOW", "HIGH")}
+    parser.add_argument("--elements", help="of a case's largest shape", **sizes)
+    args, plan, alarms = parser.parse_args(), load(Sources()), 0
+    targets = [direct.ready(plan, name, print) for name in args.targets.split(",")]
+
+    def wanted(case) -> bool:
+        (low, high), size = args.elements, max(map(math.prod, case.shapes), default=1)
+        return low <= size <= high and bool(re.search(args.filter, case.id))
+
+    cases = {
+        op: list(filter(wanted, matrix.cases(catalog.operator(op), plan.matrices[op])))
+        for op in plan.ops_for(targets[0])
+    }
+    if not (ops := [op for op in cases if cases[op]]):
+        parser.error("no case is left")
+    for seed in range(args.first, args.last + 1):
         totals = Counter()
         with ExitStack() as stack:
             sessions = [stack.enter_context(Session(replace(plan, seed=seed), t)) for t in targets]
@@ -46,6 +64,7 @@ def _records(runners: list[Runner], cases: list):
     bound, subjects = [case for case in cases if runners[0].ways_for(case)], {}
     make = runners[0].subject
     for runner in runners:
+        runner.thin_modes(cases)
         runner.subject = lambda case: subjects[case.id]
     for start in range(0, len(bound), _BATCH):
         subjects = {case.id: make(case) for case in bound[start : start + _BATCH]}
