@@ -160,7 +160,7 @@ issues:
     when: *float64_and_float
     # A dividend that is moved past a multiple of the divisor leaves a remainder at the other end.
     where: >-
-      np.fmin(abs(got - want), abs(abs(got - want) - abs(y)))
+      np.fmin(abs(got - want), np.fmin(abs(want) + abs(y - got), abs(got) + abs(y - want)))
       <= 2e-15 * abs(x) + 2e-15 * np.fmax(abs(got), abs(want))
     reason: *as_text
     witness: {dtype: pyfloat+float64, inputs: {x: 8.954739071476481e+207, y: [1e300]}}
