@@ -21,12 +21,12 @@ MOMENTS = 3  # for each kind, one at random in each equal part of its lifetime
 
 def find(snakemake, kind):
     """The first such process, among those that this test has started."""
-    with suppress(psutil.Error):
-        if kind == "snakemake":
-            return snakemake
-        for one in snakemake.children(recursive=True):
-            parent = " ".join(one.parent().cmdline()) if kind == "worker" else MARKS["judge"]
-            if MARKS["judge"] in parent and MARKS[kind] in " ".join(one.cmdline()[:4]):
+    if kind == "snakemake":
+        return snakemake
+    above = find(snakemake, "judge") if kind == "worker" else snakemake
+    with suppress(psutil.Error):  # any of them may end meanwhile
+        for one in above.children(recursive=True) if above else []:
+            if MARKS[kind] in " ".join(one.cmdline()[:4]):
                 return one
     return None
 
