@@ -7,8 +7,8 @@ its logs only their first lines.
 
 import json
 import re
+import shutil
 import sys
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -19,8 +19,7 @@ SECRET = "stored-in-plain-text"  # a CMake variable and a launcher's argument th
 
 @pytest.fixture
 def old(project):
-    with tarfile.open(Path(__file__).with_name("d650101.tar.gz")) as archive:
-        archive.extractall(project.folder, filter="data")
+    shutil.unpack_archive(Path(__file__).with_name("d650101.tar.gz"), project.folder)
     project.write("python", f'#!/bin/sh\nexec {sys.executable} "$@"\n').chmod(0o755)
     return project
 
