@@ -166,7 +166,7 @@ def _python_array(x: Array | None) -> str:
     if name == "bfloat16":
         return f"{_python_array(x.view(np.uint16))}.view(BFLOAT16)"
     if x.size > _LISTED:
-        packed = textwrap.wrap(base64.b64encode(zlib.compress(x.tobytes())).decode(), 88)
+        packed = base64.encodebytes(zlib.compress(x.tobytes())).decode().split()
         text = "".join(f'\n        "{line}"' for line in packed)
         return f'unpacked({text},\n        "{name}", {x.shape})'
     # NumPy prints the fewest digits that give the same number back.
