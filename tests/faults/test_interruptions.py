@@ -42,10 +42,12 @@ def lifetimes(new_project, undisturbed):
     return {kind: times[-1] - times[0] for kind, times in seen.items()}
 
 
-def finished(project):
+def finished(project, tracer_killed):
+    """A tracer that is killed before it has seen anything leaves its job's results unproven."""
     found = set()
     for path in project.results.glob("store/*/*.jsonl"):
-        if not json.loads(path.read_text().partition("\n")[0])["interrupted"]:
+        header = json.loads(path.read_text().partition("\n")[0])
+        if not header["interrupted"] and not (tracer_killed and header["unproven"]):
             found.add((path.parent.name, path.stem))
     return found
 
@@ -72,7 +74,7 @@ def test_the_next_run_recovers(project, undisturbed, lifetimes, victim, part):
     if (summary := project.results / "summary.json").exists():
         assert json.loads(summary.read_bytes())["verdict"] == "fail"
 
-    kept = finished(project)
+    kept = finished(project, tracer_killed=victim == "worker")
     run = project.report().expect(1)
     assert outcomes(run.records) == outcomes(undisturbed.records)
     assert not run.select(flaky=True)
