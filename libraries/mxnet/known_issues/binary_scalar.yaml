@@ -150,6 +150,31 @@ issues:
     reason: *as_text
     witness: {dtype: float64+pyfloat, inputs: {x: [1e300], y: 0.16324400572267767}}
 
+  - id: python-float-exponent-parsed-as-one
+    cause: python-float-parsed-inexactly
+    minor: true
+    calls: mx.nd.power, mx.np.power
+    ops: power_scalar
+    versions: ">=1.7,<2"
+    kind: nonfinite
+    when: T == "float64" and U == "pyfloat" and abs(y) == 1 - 2**-53
+    where: (x < 0) & as_if(y=np.sign(y))
+    reason: >-
+      The exponent 0.9999999999999999 is read as 1, so a negative base gives a number, and not NaN.
+    witness: {dtype: float64+pyfloat, inputs: {x: [-0.5], y: 0.9999999999999999}}
+
+  - id: python-float-base-parsed-as-one
+    cause: python-float-parsed-inexactly
+    minor: true
+    calls: mx.nd.power, mx.np.power
+    ops: power_scalar
+    versions: ">=1.7,<2"
+    kind: value, nonfinite
+    when: T == "pyfloat" and U == "float64" and abs(x) == 1 - 2**-53
+    where: as_if(x=np.sign(x))
+    reason: The base 0.9999999999999999 is read as 1, so its power is 1 however large the exponent.
+    witness: {dtype: pyfloat+float64, inputs: {x: 0.9999999999999999, y: [1e300, -1e300]}}
+
   - id: python-float-parsed-inexactly-mod
     cause: python-float-parsed-inexactly
     minor: true
