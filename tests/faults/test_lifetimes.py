@@ -68,6 +68,13 @@ def test_a_signal_to_the_workers_tracer_is_not_the_librarys_fault(project, stall
     assert project.report().expect(0).verified == {("toy", "negative")}
 
 
+def test_a_starting_worker_is_not_waited_for_once_its_tracer_is_killed(project):
+    project.python_library(prelude="os.kill(os.getppid(), signal.SIGKILL); time.sleep(600)")
+    project.configure(targets={"toy": python_target()})
+    assert "died of SIGKILL as it started" in project.report().expect(1).target("toy")["reason"]
+    assert eventually(lambda: not project.processes())
+
+
 def test_killing_snakemake_ends_its_jobs_and_frees_the_folder(project, stalled):
     snakemake, _, descendants = stalled
     assert "another run is using" in project.report().expect(2).output

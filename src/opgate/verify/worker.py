@@ -190,6 +190,9 @@ class Worker:
             try:
                 return self._events.get(timeout=wait)
             except queue.Empty:
+                # Even as it starts: a system call that the tracer had taken up never returns.
+                if self._group.tracer_was_killed():
+                    raise _Untraced from None
                 now = self._usage()
                 seconds -= now.charge(earlier or now, wait)
                 earlier = now
