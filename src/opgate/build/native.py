@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from opgate import files, hiding, ownership
+from opgate import codebase, files, hiding, ownership
 from opgate.build import continuing, receipt, tools
 from opgate.build.cmake import Project
 from opgate.build.continuing import Stamp
@@ -44,8 +44,7 @@ def _settings_key(layout: Layout, build: Build) -> str:
 
 def _key(layout: Layout, build: Build) -> str:
     worker = build.library.language == "c++" and workers.source_digest(build.library)
-    code = files.tree_digests(Path(__file__).parent)
-    return files.digest(_settings_key(layout, build), worker, code)
+    return files.digest(_settings_key(layout, build), worker, codebase.of_builder())
 
 
 def is_current(layout: Layout, build: Build, retry_failed: bool = False) -> bool:

@@ -6,7 +6,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from opgate import catalog, files
+from opgate import catalog, codebase, files
 from opgate.catalog import families
 from opgate.catalog.operator import Operator
 
@@ -28,12 +28,8 @@ def _digests_in(module: str, kept: Path) -> dict[str, str]:
         ops = (one for one in vars(sys.modules[module]).values() if isinstance(one, Operator))
         return json.dumps({op.name: _operator_digest(op) for op in ops}).encode()
 
-    return dict(json.loads(files.cached(kept / module, _all_code(), make)))
-
-
-@cache
-def _all_code() -> str:
-    return files.digest(files.tree_digests(files.PACKAGE / "catalog"), sys.version)
+    key = files.digest(codebase.of_catalog(), sys.version)
+    return dict(json.loads(files.cached(kept / module, key, make)))
 
 
 def _operator_digest(op: Operator) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import jinja2
 import numpy as np
 
-from opgate import catalog, files
+from opgate import catalog, codebase, files
 from opgate.library.model import Binding, KnownIssue, Library
 from opgate.library.schema import Runtime
 
@@ -33,8 +33,7 @@ def key(folder: Path, runtime: Runtime | None, read: str) -> str:
 
 @cache
 def _code() -> str:
-    package = files.tree_digests(files.PACKAGE, without=[files.PACKAGE / "workflow"])
-    return files.digest(package, sys.version, np.__version__, jinja2.__version__)
+    return files.digest(codebase.digest(), sys.version, np.__version__, jinja2.__version__)
 
 
 def read(cache_folder: Path, folder: Path, wanted: str) -> Entries | None:

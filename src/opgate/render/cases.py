@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 
-from opgate import catalog, dtypes, files, ownership, templates
+from opgate import catalog, codebase, dtypes, files, ownership, templates
 from opgate.catalog import matrix, sizes
 from opgate.catalog.case import Case
 from opgate.catalog.code import operator_digest
@@ -31,9 +31,7 @@ class Rendered:
 
 @cache
 def _shared_digest() -> str:
-    package = files.PACKAGE / "catalog"
-    code = files.tree_digests(package, without=[package / "families"])
-    return files.digest(code, files.tree_digests(files.TEMPLATES / "cases"))
+    return files.digest(codebase.of_judge(), files.tree_digests(files.TEMPLATES / "cases"))
 
 
 def _key(plan: Plan, op: str) -> str:

@@ -7,13 +7,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Union, get_args, get_origin
 
-from opgate import catalog, files, templates
+from opgate import catalog, codebase, files, templates
 from opgate.catalog.operator import Operator
 from opgate.library.lines import unmarked
 from opgate.library.model import Binding, Library
 
 _TEMPLATES = files.TEMPLATES / "workers"
 _WIRE = files.PACKAGE / "verify" / "wire.py"
+_NOT_OF_WORKERS = ("cases", "init", "report", "repro")
 _MEMBERS: dict[Any, tuple[str, str]] = {
     bool: ("bool", "integer != 0"),
     int: ("int64_t", "integer"),
@@ -38,9 +39,10 @@ class _Function:
 
 @cache
 def _templates_digest() -> str:
-    return files.digest(
-        files.tree_digests(_TEMPLATES), *map(files.file_digest, (_WIRE, Path(__file__)))
+    shipped = files.tree_digests(
+        files.TEMPLATES, [files.TEMPLATES / one for one in _NOT_OF_WORKERS]
     )
+    return files.digest(shipped, _WIRE.read_text("utf-8"), codebase.of_builder())
 
 
 def frame_digest(library: Library) -> str:

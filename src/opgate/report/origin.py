@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from opgate import catalog, files, templates
+from opgate import catalog, codebase, files, templates
 from opgate.catalog.case import format_shape
 from opgate.config.plan import Build, Plan, Target
 from opgate.config.schema import BuiltFile, Tuning
@@ -18,14 +18,13 @@ from opgate.results.origin import Origin, Source
 
 def origin(plan: Plan) -> Origin:
     whole = replace(plan, share=None)
-    code = files.tree_digests(files.PACKAGE / "catalog", digest=files.text_digest)
     config = {
         "matrix": _matrix(plan),
         "builds": {name: _build(one) for name, one in plan.builds.items()},
         "targets": {name: _target(plan, one) for name, one in plan.targets.items()},
     }
     return Origin(
-        catalog=files.digest(code, *templates.overrides("cases").values()),
+        catalog=files.digest(codebase.of_catalog(), *templates.overrides("cases").values()),
         sources={name: _source(plan, folder) for name, folder in source_folders(plan).items()},
         config=masked_config(config),
         planned={name: whole.ops_for(target) for name, target in plan.targets.items()},

@@ -8,10 +8,10 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
-from opgate import files
+from opgate import codebase, files
 from opgate.results.record import STATUSES, Record, decode, encode
 
 
@@ -75,13 +75,8 @@ class KeptPair(Pair):
         return self._read()
 
     def derived(self, name: str, key: str, make: Callable[[Sequence[Record]], bytes]) -> bytes:
-        whole_key = f"{self._digest} {_deriving_code()} {key}"
+        whole_key = f"{self._digest} {codebase.digest()} {key}"
         return files.cached(Path(f"{self._cache}.{name}"), whole_key, lambda: make(self.records()))
-
-
-@cache
-def _deriving_code() -> str:
-    return files.digest(*(files.tree_digests(files.PACKAGE / one) for one in ("results", "report")))
 
 
 def _census(records: Sequence[Record]) -> bytes:

@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-from opgate import catalog, files
+from opgate import catalog, codebase, files
 from opgate.build.receipt import Receipt
 from opgate.catalog.code import operator_digest
 from opgate.catalog.large import stretches
@@ -15,23 +15,10 @@ from opgate.library.model import Library
 from opgate.tracking import audit
 from opgate.verify import large
 
-# The parts of the package that no record depends on. Operators count one by one.
-_NOT_THE_JUDGE = (
-    "catalog/families",
-    "workflow",
-    "report",
-    "cli",
-    "release",
-    "bench",
-    "fuzz",
-    "draft",
-)
-
 
 @cache
 def _judge_digest() -> str:
-    code = files.tree_digests(files.PACKAGE, [files.PACKAGE / name for name in _NOT_THE_JUDGE])
-    return files.digest(code, np.__version__, version("scipy"))
+    return files.digest(codebase.of_judge(), np.__version__, version("scipy"))
 
 
 def of_subject(plan: Plan, target: Target, probed: Receipt, op: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
-from opgate import files
+from opgate import codebase, files
 from opgate.build import receipt, tools
 from opgate.build.cmake import is_shared_library
 from opgate.build.receipt import Receipt
@@ -42,7 +42,7 @@ def _key(plan: Plan, target: Target) -> str:
         (plan.outdir, target.python, target.device, target.launcher, target.files, toolchain),
         (target.tuning, sorted(map(repr, target.per_op.values())), Path.cwd(), processor()),
         inherited.of_worker(target.library.worker.watched_env),
-        files.tree_digests(Path(__file__).parent),
+        codebase.of_judge(),
     )
 
 
