@@ -24,7 +24,7 @@ from opgate.config.load import load
 from opgate.config.plan import Plan, Sources
 from opgate.config.schema import Tuning
 from opgate.pipeline import direct
-from opgate.verify.session import Session
+from opgate.worker.session import Session
 
 LABELS = Path(__file__).with_name("survivors.yaml")
 # A mutant's fuzzing budget, shared by the operators that it can reach.

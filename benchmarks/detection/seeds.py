@@ -14,13 +14,13 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from opgate import catalog
-from opgate.catalog import matrix
+from opgate.cases import matrix
 from opgate.config.load import load
 from opgate.config.plan import Sources
 from opgate.pipeline import direct
 from opgate.report.terminal import describe
 from opgate.verify.runner import Runner
-from opgate.verify.session import Session
+from opgate.worker.session import Session
 
 _BATCH = 64
 

@@ -9,16 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from opgate import catalog, dtypes
-from opgate.catalog import matrix
-from opgate.catalog.case import Case
-from opgate.catalog.data import Draw
+from opgate.cases import matrix
+from opgate.checks.case_data import Subject
+from opgate.checks.check import Trial
+from opgate.data.draw import Draw
 from opgate.dtypes import FLOATS
 from opgate.fuzz.campaign import search_each
-from opgate.verify.messages import Reply, Request
+from opgate.spec.case import Case
 from opgate.verify.runner import Runner
-from opgate.verify.session import Session
-from opgate.verify.subject import Subject
-from opgate.verify.trial import Trial
+from opgate.worker.protocol import Reply, Request
+from opgate.worker.session import Session
 
 ROUND_SHAPES = [(64,), (32, 32), (4, 8, 16), (4, 8, 8, 16)]
 _BATCH = 32

@@ -14,13 +14,13 @@ import yaml
 from kernels import Kernel
 
 from opgate import catalog
-from opgate.catalog import matrix
+from opgate.cases import matrix
 from opgate.config.load import load
 from opgate.config.plan import Sources
 from opgate.pipeline import direct
 from opgate.results.record import Record
 from opgate.verify.runner import Runner
-from opgate.verify.session import Session
+from opgate.worker.session import Session
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from opgate.catalog.case import Case
+from opgate.spec.case import Case
 
 UNARY = ["negative", "abs", "square", "sqrt", "exp", "log", "sin", "tanh", "floor"]
 BINARY = {"add": "broadcast_add", "subtract": "broadcast_sub", "multiply": "broadcast_mul"}

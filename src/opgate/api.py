@@ -9,14 +9,15 @@ from functools import partial
 from typing import Any
 
 from opgate import dtypes as _dtypes
-from opgate.catalog import pieces, probes, recipes
-from opgate.catalog.accuracy import Accuracy, Carried, carried, exact, ulp
-from opgate.catalog.data import Draw
-from opgate.catalog.operator import Form, Operator, Tensor
-from opgate.catalog.operator import form as call
 from opgate.catalog.own import FAMILY
-from opgate.catalog.storage import Storage
+from opgate.data import probes, recipes
+from opgate.data.draw import Draw
 from opgate.dtypes import Array, Shape
+from opgate.oracle import pieces
+from opgate.oracle.accuracy import Accuracy, Carried, carried, exact, ulp
+from opgate.spec.operator import Form, Operator, Tensor
+from opgate.spec.operator import form as call
+from opgate.spec.storage import Storage
 
 __all__ = ["Array", "Shape", "Storage", "Tensor", "call", "carried", "exact", "operator", "ulp"]
 

@@ -9,11 +9,11 @@ from functools import cache
 from opgate import files
 
 # What only selects, shows or stores records.
-PRESENTING = ("report", "cli", "release", "bench", "fuzz", "draft")
+PRESENTING = ("collect", "report", "cli", "release", "bench", "fuzz", "draft")
 # Each operator has a digest of its own.
-OPERATORS = ("catalog/families",)
+OPERATORS = ("ops",)
 # What has no say in how a library is compiled. The worker's source has a digest of its own.
-JUDGING = ("catalog", "verify")
+JUDGING = ("data", "oracle", "cases", "checks", "worker", "verify")
 
 
 @cache

@@ -50,7 +50,7 @@ _PATTERNS = {
     "index.json": r'\{\}$|\{\n "\w+": \{\n  "cases": ',
     "*.log": r'\$ ([^\n]*(cmake[^\n]* -G Ninja|uv(\.exe)?"? venv|_dump=|setup\.bat)|[^\n]*\Z)',
     REPRODUCER: r"(?s)(#|//) .*It exits non-zero for as long as the answer is wrong",
-    "opgate.catalog.*": r"[0-9a-f]{64}\n",
+    "opgate.*.*": r"[0-9a-f]{64}\n",
     "*.htm*": r"(?s)<!doctype html>.* opgate</title>",
 }
 _HEAD = 4096

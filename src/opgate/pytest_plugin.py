@@ -6,15 +6,15 @@ from functools import cache
 
 import pytest
 
-from opgate.catalog.case import Case
+from opgate.collect.run import replay_flags
 from opgate.config.layout import Layout
 from opgate.config.load import load
 from opgate.errors import UserError
 from opgate.pipeline import direct, workspace
-from opgate.report.merge import replay_flags
 from opgate.report.terminal import describe
+from opgate.spec.case import Case
 from opgate.verify.runner import Runner
-from opgate.verify.session import Session
+from opgate.worker.session import Session
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from opgate import catalog
-from opgate.catalog import pieces
-from opgate.catalog.expectation import Expectation
-from opgate.catalog.gradient import Backward, expect_gradients
-from opgate.catalog.precision import Precision
-from opgate.catalog.problem import exactly
-from opgate.verify.compare import compare
+from opgate.checks.compare import compare
+from opgate.oracle import pieces
+from opgate.oracle.expectation import Expectation
+from opgate.oracle.gradient import Backward, expect_gradients
+from opgate.oracle.precision import Precision
+from opgate.oracle.problem import exactly
 
 
 def judged(text, answer, seed=0, values=None, **precision):

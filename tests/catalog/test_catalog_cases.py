@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opgate import catalog, dtypes
-from opgate.catalog import matrix
-from opgate.catalog.case import Case
-from opgate.catalog.covering import cover
+from opgate.cases import matrix
+from opgate.cases.covering import cover
 from opgate.errors import UserError
+from opgate.spec.case import Case
 
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(codec="ascii")),

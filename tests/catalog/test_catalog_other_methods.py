@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from opgate import catalog, dtypes
-from opgate.verify.compare import compare
+from opgate.checks.compare import compare
 
 
 def wrong(text, answer, seed):

@@ -8,15 +8,15 @@ import numpy as np
 import pytest
 
 from opgate import catalog, dtypes
-from opgate.catalog import matrix
-from opgate.catalog.accuracy import ByProperties
-from opgate.catalog.precision import Precision
-from opgate.catalog.problem import Expected
+from opgate.cases import matrix
+from opgate.checks.case_data import Subject
+from opgate.checks.compare import compare
 from opgate.config.load import load
 from opgate.config.plan import Sources
 from opgate.dtypes import FLOATS
-from opgate.verify.compare import compare
-from opgate.verify.subject import Subject
+from opgate.oracle.accuracy import ByProperties
+from opgate.oracle.precision import Precision
+from opgate.oracle.problem import Expected
 
 pytestmark = pytest.mark.slow
 

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 from opgate import catalog, dtypes
-from opgate.catalog import matrix
-from opgate.catalog.accuracy import ByProperties, Carried
-from opgate.catalog.case import Case
-from opgate.catalog.expectation import Expectation
-from opgate.catalog.gradient import Backward, expect_gradients
+from opgate.cases import matrix
+from opgate.checks.compare import compare
 from opgate.config.load import load
 from opgate.config.plan import Sources
 from opgate.dtypes import FLOATS
-from opgate.verify.compare import compare
+from opgate.oracle.accuracy import ByProperties, Carried
+from opgate.oracle.expectation import Expectation
+from opgate.oracle.gradient import Backward, expect_gradients
+from opgate.spec.case import Case
 
 OPERATORS = list(catalog.operators().values())
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from opgate import catalog
-from opgate.catalog.accuracy import ByProperties
 from opgate.dtypes import Array
+from opgate.oracle.accuracy import ByProperties
 
 
 def run(name: str, *inputs: Any, **attrs: Any) -> Any:

@@ -7,12 +7,12 @@ import pytest
 import scipy.linalg
 
 from opgate import catalog
-from opgate.catalog import matrix
-from opgate.catalog.carry import Arithmetic, Bounded
-from opgate.catalog.carry.derivatives import backward
-from opgate.catalog.carry.linalg import eigen, pseudo_inverse, singular
-from opgate.catalog.matrix import Matrix
+from opgate.cases import matrix
+from opgate.cases.matrix import Matrix
 from opgate.dtypes import FORMATS
+from opgate.oracle.error_bounds import Arithmetic, Bounded
+from opgate.oracle.error_bounds.derivatives import backward
+from opgate.oracle.error_bounds.linalg import eigen, pseudo_inverse, singular
 
 FLOAT64 = Arithmetic(*[FORMATS["float64"]] * 4, ulps=None, exact_below=0.0, floor=0.0)
 

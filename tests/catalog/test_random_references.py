@@ -7,9 +7,9 @@ import pytest
 from scipy import linalg, special, stats
 
 from opgate import catalog, dtypes
-from opgate.catalog import sampling
-from opgate.catalog.accuracy import ByProperties
-from opgate.catalog.matrix import Matrix, cases
+from opgate.cases.matrix import Matrix, cases
+from opgate.oracle import sampling
+from opgate.oracle.accuracy import ByProperties
 
 SAMPLERS = [
     op

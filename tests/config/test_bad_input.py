@@ -6,7 +6,7 @@ import pytest
 from harness import python_target
 
 from opgate import catalog
-from opgate.catalog import sizes
+from opgate.cases import sizes
 from opgate.config.layers import Layers
 from opgate.config.plan import Sources
 from opgate.errors import UserError

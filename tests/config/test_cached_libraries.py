@@ -5,7 +5,7 @@ import os
 import pytest
 from harness import replace_once
 
-from opgate.library import kept
+from opgate.library import caching
 from opgate.library import load as libraries
 
 ISSUE = {
@@ -36,7 +36,7 @@ def edit_unseen_by_time(path, old, new):
 
 
 def test_an_unchanged_library_is_not_rendered_again(folder, tmp_path, monkeypatch):
-    kept.write(tmp_path, first := libraries.load(folder))
+    caching.write(tmp_path, first := libraries.load(folder))
     monkeypatch.delattr(libraries, "read_bindings")
     assert entries(libraries.load(folder, tmp_path)) == entries(first)
 
@@ -50,7 +50,7 @@ def test_an_unchanged_library_is_not_rendered_again(folder, tmp_path, monkeypatc
     ],
 )
 def test_an_edit_is_seen(folder, tmp_path, edit):
-    kept.write(tmp_path, first := libraries.load(folder))
+    caching.write(tmp_path, first := libraries.load(folder))
     edit(folder)
     assert entries(libraries.load(folder, tmp_path)) == entries(libraries.load(folder))
     assert entries(libraries.load(folder)) != entries(first)
@@ -59,5 +59,5 @@ def test_an_edit_is_seen(folder, tmp_path, edit):
 def test_a_library_that_changed_while_it_was_loaded_is_not_cached(folder, tmp_path):
     library = libraries.load(folder)
     replace_once(folder / "bindings.yaml", "np.sqrt", "np.cbrt")
-    kept.write(tmp_path, library)
+    caching.write(tmp_path, library)
     assert not list(tmp_path.iterdir())

@@ -5,18 +5,19 @@ import numpy as np
 import pytest
 
 from opgate import catalog, dtypes
-from opgate.catalog import recipes, steering
-from opgate.catalog.envelope import Envelope
-from opgate.catalog.matrix import largest_input
-from opgate.catalog.precision import Precision
-from opgate.catalog.programs import Program
+from opgate.cases import injection
+from opgate.cases.matrix import largest_input
+from opgate.checks.case_data import Subject
 from opgate.config.load import load
 from opgate.config.plan import Sources
+from opgate.data import recipes
+from opgate.data.envelope import Envelope
 from opgate.errors import UserError
 from opgate.fuzz.cases import cases
 from opgate.fuzz.space import Space
 from opgate.library import regressions
-from opgate.verify.subject import Subject
+from opgate.oracle.precision import Precision
+from opgate.spec.program import Program
 
 
 @pytest.fixture(scope="module")
@@ -109,7 +110,7 @@ def test_an_invalid_id_is_refused(text, says):
 )
 def test_a_step_is_given_only_what_it_is_defined_on(text, values, taken):
     case = catalog.case(text)
-    inputs = steering.fed(catalog.operator(case.op), case, 0, np.array(values, case.dtypes[0]))
+    inputs = injection.fed(catalog.operator(case.op), case, 0, np.array(values, case.dtypes[0]))
     assert (inputs is not None) == taken
 
 

@@ -16,10 +16,10 @@ from opgate.config.load import load
 from opgate.config.plan import Sources
 from opgate.pipeline import direct
 from opgate.report.reproducer import standalone
-from opgate.verify import launch
 from opgate.verify.chain import AS_A_WHOLE, Chain
 from opgate.verify.runner import Runner
-from opgate.verify.session import Session
+from opgate.worker import launch
+from opgate.worker.session import Session
 
 ELSEWHERE = (sys.platform, os.uname().machine) != ("linux", "x86_64")
 pytestmark = [

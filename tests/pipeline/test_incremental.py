@@ -48,7 +48,7 @@ def test_editing_a_reference_verifies_only_that_operator(toy, tmp_path):
         shutil.copy(ROOT / name, tmp_path)
     toy.checkout = tmp_path
     toy.report().expect(0)
-    replace_once(tmp_path / "src/opgate/catalog/families/unary.py", " np.abs(x)\n", " -np.abs(x)\n")
+    replace_once(tmp_path / "src/opgate/ops/elementwise/unary.py", " np.abs(x)\n", " -np.abs(x)\n")
     run = toy.report().expect(1)
     assert run.verified == pairs("abs")
     assert {record["op"] for record in run.bad()} == {"abs"}

@@ -9,8 +9,8 @@ import pytest
 from harness import NUMPY_CALLS, UNOPTIMISED, need, outcomes, python_target, replace_once
 
 from opgate.errors import UserError
-from opgate.report.combine import combine
 from opgate.results import stored
+from opgate.results.merge import combine
 
 pytestmark = pytest.mark.slow
 

@@ -4,7 +4,7 @@ import pytest
 from harness import need, python_target
 
 from opgate import catalog, machine
-from opgate.catalog.large import stretches
+from opgate.cases.large import stretches
 
 pytestmark = [
     pytest.mark.slow,
@@ -68,7 +68,7 @@ def test_a_python_library_streams_too_and_may_decline_such_sizes(project):
 
 @pytest.mark.parametrize("stretch", stretches().values(), ids=list(stretches()))
 def test_each_case_is_large_and_no_wrapped_index_finds_the_same_data(stretch):
-    from opgate.verify.large import subject_of
+    from opgate.checks.large import subject_of
 
     subject = subject_of(stretch, 0)
     assert subject.elements > 2**31 and catalog.case(stretch.case.id) == stretch.case

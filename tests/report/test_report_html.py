@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from report_samples import AWKWARD, SUM_CASE, awkward, large, mixed, passes, record, run, target
 
 from opgate.report.html import report_html
-from opgate.report.text import clean
+from opgate.text import clean
 
 pytestmark = pytest.mark.slow
 

@@ -17,8 +17,8 @@ from report_samples import (
 )
 
 from opgate.report.junit import JUnit
-from opgate.report.verdict import decide
 from opgate.results.record import STATUSES
+from opgate.results.verdict import decide
 
 
 def parse(xml):

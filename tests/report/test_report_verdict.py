@@ -4,7 +4,7 @@ import pytest
 from report_samples import issue, mixed, passes, record, run, target
 
 from opgate.report.summary import summary_json
-from opgate.report.verdict import decide
+from opgate.results.verdict import decide
 
 GOOD = target("good", passes("good", "exp"))
 

@@ -19,14 +19,14 @@ from pathlib import Path
 from textwrap import dedent
 
 from opgate.build import tools
+from opgate.collect.run import merge
 from opgate.config.load import load
 from opgate.config.plan import Sources
 from opgate.pipeline import direct
 from opgate.render import cases
-from opgate.report.merge import merge
-from opgate.report.verdict import decide
+from opgate.results.verdict import decide
 from opgate.verify import pairs, probe
-from opgate.verify.session import Session
+from opgate.worker.session import Session
 
 EDITS = 3
 OF_THE_REFERENCE = ("operators.py", "its helper", "its table", "its late table")

@@ -4,7 +4,7 @@ import pytest
 from harness import python_target
 
 from opgate import catalog
-from opgate.verify.budget import IN_A_ROW, most_timeouts
+from opgate.worker.budget import IN_A_ROW, most_timeouts
 
 pytestmark = pytest.mark.slow
 

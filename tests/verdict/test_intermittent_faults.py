@@ -10,9 +10,9 @@ from opgate import catalog
 from opgate.config.load import load
 from opgate.config.plan import Sources
 from opgate.pipeline import direct
-from opgate.verify import usage
 from opgate.verify.runner import Runner
-from opgate.verify.session import Session
+from opgate.worker import usage
+from opgate.worker.session import Session
 
 PRELUDE = """
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from opgate import catalog, dtypes
-from opgate.catalog.precision import Precision
-from opgate.verify import resolution
-from opgate.verify.compare import compare
-from opgate.verify.subject import Subject
+from opgate.checks import resolution
+from opgate.checks.case_data import Subject
+from opgate.checks.compare import compare
+from opgate.oracle.precision import Precision
 
 
 def gradient(seed):

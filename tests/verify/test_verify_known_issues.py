@@ -5,14 +5,14 @@ import pytest
 from harness import ROOT
 
 from opgate import catalog, dtypes
+from opgate.checks.case_data import Subject
+from opgate.checks.check import Trial
+from opgate.checks.judge import judge
 from opgate.errors import UserError
 from opgate.library.conditions import looks_at_answer
 from opgate.library.load import load
 from opgate.library.model import VALUE_KINDS
-from opgate.verify.judge import judge
-from opgate.verify.messages import Reply
-from opgate.verify.subject import Subject
-from opgate.verify.trial import Trial
+from opgate.worker.protocol import Reply
 
 _FILES = [*ROOT.glob("libraries/*/known_issues*"), *ROOT.glob("examples/*/*/known_issues*")]
 SHIPPED = {path.parent.name: path.parent for path in sorted(_FILES)}

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from opgate.verify import wire
-from opgate.verify.messages import Reply
+from opgate.worker import wire
+from opgate.worker.protocol import Reply
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 shapes = array_shapes(min_dims=0, min_side=0, max_side=3)

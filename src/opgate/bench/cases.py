@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from opgate.catalog import matrix, pieces
-from opgate.catalog.case import Case
-from opgate.catalog.matrix import Matrix
-from opgate.catalog.operator import Form, Operator
+from opgate.cases import matrix
+from opgate.cases.matrix import Matrix
 from opgate.config.plan import Plan
 from opgate.dtypes import Shape
+from opgate.oracle import pieces
+from opgate.spec.case import Case
+from opgate.spec.operator import Form, Operator
 
 _PREFERRED = ("float32", "int32", "int64", "float64", "float16")
 _PREFERRED_OTHER = ("float32", "pyfloat", "bool", "int32")

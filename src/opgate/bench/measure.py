@@ -12,16 +12,16 @@ import numpy as np
 
 from opgate import catalog, hiding
 from opgate.bench import cases
-from opgate.catalog.case import Case
+from opgate.checks.case_data import Subject
+from opgate.checks.check import Trial
 from opgate.config.plan import Plan
 from opgate.dtypes import Array
 from opgate.results.record import Record
 from opgate.results.timing import Measurement, Times
-from opgate.verify.messages import Death, Reply, Request, Timing
+from opgate.spec.case import Case
 from opgate.verify.runner import Runner, Way, our_fault
-from opgate.verify.session import Session
-from opgate.verify.subject import Subject
-from opgate.verify.trial import Trial
+from opgate.worker.protocol import Death, Reply, Request, Timing
+from opgate.worker.session import Session
 
 ROUNDS = 5
 _BATCH_BYTES = 2 << 30

@@ -11,19 +11,19 @@ from opgate import files
 from opgate.bench import slowdowns
 from opgate.bench.measure import measure
 from opgate.build.receipt import Receipt
+from opgate.collect.run import gather
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan
-from opgate.report.grouping import group
-from opgate.report.merge import gather
-from opgate.report.text import plural, some
 from opgate.report.timings import markdown
 from opgate.report.write import write_reports
 from opgate.results import stored, timing
+from opgate.results.grouping import group
 from opgate.results.record import Record
 from opgate.results.records import Pair
 from opgate.results.run import Run
 from opgate.results.timing import Bench
-from opgate.verify.session import Session
+from opgate.text import plural, some
+from opgate.worker.session import Session
 
 NAME = "bench.json"
 

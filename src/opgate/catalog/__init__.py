@@ -7,15 +7,17 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from opgate.catalog import families, large, own, steering
-from opgate.catalog.case import Case
-from opgate.catalog.operator import Operator, form
-from opgate.catalog.programs import MAX_STEPS, SEPARATOR, Program
-from opgate.catalog.storage import Storage
-from opgate.catalog.views import VIEWS
+from opgate import ops
+from opgate.cases import injection, large
+from opgate.catalog import own
+from opgate.data.views import VIEWS
 from opgate.dtypes import FLOATS
 from opgate.errors import UserError, unknown
 from opgate.files import shown
+from opgate.spec.case import Case
+from opgate.spec.operator import Operator, form
+from opgate.spec.program import MAX_STEPS, SEPARATOR, Program
+from opgate.spec.storage import Storage
 
 _own: dict[Path, own.Own] = {}
 
@@ -55,16 +57,16 @@ def operators() -> dict[str, Operator]:
 
 @cache
 def _shipped() -> dict[str, Operator]:
-    """Every operator defined in a module of `families`, by family and then as defined."""
+    """Every operator that a module of `ops` defines, by family, module and place in it."""
     found = {}
-    for info in pkgutil.iter_modules(families.__path__):
-        module = importlib.import_module(f"{families.__name__}.{info.name}")
+    names = [info.name for info in pkgutil.walk_packages(ops.__path__, f"{ops.__name__}.")]
+    for module in map(importlib.import_module, sorted(names, key=lambda one: one.split(".")[-1])):
         for value in vars(module).values():
             if isinstance(value, Operator) and value.reference.__module__ == module.__name__:
                 if value.name in found:
                     raise UserError(f"the catalog defines {value.name} twice")
                 found[value.name] = value
-    return dict(sorted(found.items(), key=lambda item: families.ORDER.index(item[1].family)))
+    return dict(sorted(found.items(), key=lambda item: ops.ORDER.index(item[1].family)))
 
 
 def operator(name: str) -> Operator:
@@ -94,7 +96,7 @@ def case(text: str) -> Case:
     if found.view and found.view not in VIEWS:
         raise UserError(unknown("view", found.view, VIEWS))
     if found.last:
-        steering.check_endings(op, found)
+        injection.check_endings(op, found)
     return found
 
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opgate import files
-from opgate.catalog.operator import Operator
-from opgate.catalog.storage import Storage
 from opgate.errors import UserError
 from opgate.files import shown
+from opgate.spec.operator import Operator
+from opgate.spec.storage import Storage
 from opgate.tracking import audit, reads
 
 FILE = "operators.py"

@@ -10,9 +10,9 @@ from opgate.bench import run as benches
 from opgate.bench import slowdowns
 from opgate.errors import UserError, unknown
 from opgate.report import differences, timings
-from opgate.report.comparing import compare
 from opgate.report.html import report_html
 from opgate.results import stored
+from opgate.results.diff import compare
 from opgate.results.run import Run
 
 CALLS_SHOWN = 25

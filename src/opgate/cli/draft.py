@@ -13,19 +13,19 @@ from typing import Any
 import yaml
 
 from opgate import catalog
-from opgate.catalog.large import stretches
+from opgate.cases.large import stretches
 from opgate.config.plan import Plan, Target
 from opgate.documents.fields import FORMAT
 from opgate.draft.entries import Draft, Drafter
 from opgate.errors import UserError, unknown
 from opgate.files import shown
 from opgate.pipeline import direct
-from opgate.report.grouping import group
-from opgate.report.text import one_line, plural
 from opgate.results import stored
+from opgate.results.grouping import group
 from opgate.results.run import Run, TargetResult
+from opgate.text import one_line, plural
 from opgate.verify.runner import Runner
-from opgate.verify.session import Session
+from opgate.worker.session import Session
 
 _HEAD = f"""\
 # Drafted by `opgate draft`. For each entry, first make sure that the library is at fault, and not

@@ -5,8 +5,8 @@ from functools import partial
 
 from opgate.config.plan import Plan
 from opgate.library.model import KnownIssue, Library
-from opgate.report.grouping import group
-from opgate.report.text import code, markdown_text, plural
+from opgate.results.grouping import group
+from opgate.text import code, markdown_text, plural
 
 _code = partial(code, in_table=True)
 

@@ -4,15 +4,16 @@ import inspect
 from collections.abc import Iterator
 
 from opgate import catalog, hiding
-from opgate.catalog import matrix, selection
-from opgate.catalog.operator import Operator
-from opgate.catalog.signature import TYPE_VARIABLES
+from opgate.cases import matrix
+from opgate.catalog import selection
 from opgate.config.plan import Plan
 from opgate.documents.fields import split_names
 from opgate.errors import UserError
 from opgate.library import conditions
 from opgate.library.calls import PROPERTIES
 from opgate.render.workers import cpp_type
+from opgate.spec.operator import Operator
+from opgate.spec.signature import TYPE_VARIABLES
 
 
 def operators(plan: Plan, patterns: list[str], ids: bool) -> Iterator[str]:

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from opgate import ownership
+from opgate.collect.masking import concealed
 from opgate.config.layout import Layout
 from opgate.errors import UserError
 from opgate.pipeline import workspace
 from opgate.release import bundle, manifest
-from opgate.report.combine import combine
-from opgate.report.masking import concealed
 from opgate.report.terminal import closing
-from opgate.report.verdict import decide
 from opgate.report.write import write_reports
 from opgate.results import stored
+from opgate.results.merge import combine
 from opgate.results.names import remove_reports
+from opgate.results.verdict import decide
 
 
 def merge(paths: Sequence[Path], outdir: Path) -> bool:

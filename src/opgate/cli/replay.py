@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opgate import catalog, dtypes
-from opgate.catalog import sizes
-from opgate.catalog.case import format_shape
-from opgate.catalog.large import stretches
-from opgate.catalog.programs import Program
+from opgate.cases import sizes
+from opgate.cases.large import stretches
+from opgate.checks.check import Trial
+from opgate.checks.packed import PackedTrial
+from opgate.collect.run import replay_flags
 from opgate.config.plan import Plan, Target
 from opgate.dtypes import Array
 from opgate.errors import UserError, unknown
@@ -22,16 +23,15 @@ from opgate.files import shown
 from opgate.library import regressions
 from opgate.library.model import KnownIssue, Regression
 from opgate.pipeline import direct
-from opgate.report.merge import replay_flags
 from opgate.report.reproducer import standalone
 from opgate.report.terminal import describe
-from opgate.report.text import resolution_words
 from opgate.results.record import Record
+from opgate.spec.case import format_shape
+from opgate.spec.program import Program
+from opgate.text import resolution_words
 from opgate.verify.chain import Chain
-from opgate.verify.messages import Death, Reply
-from opgate.verify.packed import PackedTrial
-from opgate.verify.session import Session
-from opgate.verify.trial import Trial
+from opgate.worker.protocol import Death, Reply
+from opgate.worker.session import Session
 
 Item = Program | KnownIssue | Regression
 

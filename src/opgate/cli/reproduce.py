@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from opgate.cli.snakemake import snakemake_command
+from opgate.collect.origin import source_folders
 from opgate.config import secrets
 from opgate.config.layout import Layout
 from opgate.config.load import load
@@ -16,9 +17,8 @@ from opgate.config.plan import Sources
 from opgate.errors import UserError, unknown
 from opgate.release import differences, manifest
 from opgate.release.manifest import Manifest
-from opgate.report.origin import source_folders
-from opgate.report.text import one_line
 from opgate.results import stored, sums
+from opgate.text import one_line
 
 
 def reproduce(path: Path, given: Sources, outdir: Path | None, cores: str) -> bool:

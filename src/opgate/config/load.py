@@ -6,7 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from opgate import catalog, dtypes, hiding, machine, templates
-from opgate.catalog import large, selection
+from opgate.cases import large
+from opgate.catalog import selection
 from opgate.config import own, shares
 from opgate.config.builds import resolve_builds
 from opgate.config.layers import Layer, Layers

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from opgate import catalog
+from opgate.cases.matrix import Matrix
 from opgate.catalog import selection
-from opgate.catalog.matrix import Matrix
-from opgate.catalog.operator import Operator
 from opgate.config import own
 from opgate.config.layers import Layer, Layers
 from opgate.config.schema import MatrixEntry
@@ -14,6 +13,7 @@ from opgate.documents.fields import split_names
 from opgate.library.bindings import blamed_on
 from opgate.library.limits import CallLimits
 from opgate.library.model import Library
+from opgate.spec.operator import Operator
 
 
 def resolve_matrices(layers: Layers, libraries: Iterable[Library]) -> dict[str, Matrix]:

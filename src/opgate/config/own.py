@@ -8,13 +8,14 @@ import jinja2
 import numpy as np
 
 from opgate import catalog, files
-from opgate.catalog import matrix, own
-from opgate.catalog.gradient import Backward, expect_gradients
-from opgate.catalog.matrix import Matrix
-from opgate.catalog.operator import Operator
+from opgate.cases import matrix
+from opgate.cases.matrix import Matrix
+from opgate.catalog import own
 from opgate.config.layers import Layers
 from opgate.errors import UserError, unknown
 from opgate.library import load as libraries
+from opgate.oracle.gradient import Backward, expect_gradients
+from opgate.spec.operator import Operator
 
 _NO_GRADIENT = "\n  If no library of yours needs its gradient, give it differentiable=False."
 

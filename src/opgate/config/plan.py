@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opgate import catalog, files, hiding, templates
-from opgate.catalog.matrix import Matrix
+from opgate.cases.matrix import Matrix
 from opgate.config.schema import Acknowledged, BuiltFile, Flavour, Toolchain, Tuning
 from opgate.dtypes import Shape
 from opgate.library.model import Library

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
-from opgate.catalog.case import MAX_ELEMENTS, MAX_RANK, parse_shape
 from opgate.documents.fields import (
     Command,
     Dtypes,
@@ -21,6 +20,7 @@ from opgate.documents.fields import (
     one_or_more,
 )
 from opgate.dtypes import Shape
+from opgate.spec.case import MAX_ELEMENTS, MAX_RANK, parse_shape
 
 
 def _shapes(value: Any, most: int = MAX_ELEMENTS) -> list[Shape]:

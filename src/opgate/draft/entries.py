@@ -8,7 +8,11 @@ from typing import Any, get_args
 import numpy as np
 import yaml
 
-from opgate.catalog.case import Case
+from opgate.checks.check import Trial
+from opgate.checks.compare import compare
+from opgate.checks.elements import element_scope
+from opgate.checks.judge import comparable
+from opgate.checks.known import Explainer
 from opgate.documents import reader
 from opgate.documents.check import checked
 from opgate.draft import narrowing
@@ -19,16 +23,12 @@ from opgate.library.conditions import Scope, looks_at_answer
 from opgate.library.issues import ELEMENT_KINDS, read_issue
 from opgate.library.model import VALUE_KINDS, KnownIssue
 from opgate.library.schema import IssueEntry
-from opgate.report.grouping import group
-from opgate.report.text import headline, plural
+from opgate.results.grouping import group
 from opgate.results.record import NoAnswer, Record, WrongAnswer
-from opgate.verify.compare import compare
-from opgate.verify.elements import element_scope
-from opgate.verify.judge import comparable
-from opgate.verify.known import Explainer
-from opgate.verify.messages import Death, Reply
+from opgate.spec.case import Case
+from opgate.text import headline, plural
 from opgate.verify.runner import Runner, Way
-from opgate.verify.trial import Trial
+from opgate.worker.protocol import Death, Reply
 
 KINDS = (*get_args(WrongAnswer), *get_args(NoAnswer))
 _NO_PATTERN = "The wrong answers follow no pattern that `opgate draft` knows."

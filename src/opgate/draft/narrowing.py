@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgate.catalog import pieces
-from opgate.catalog.operator import Operator
 from opgate.draft import answers
 from opgate.dtypes import Array
 from opgate.errors import UserError
 from opgate.library import conditions
 from opgate.library.conditions import Scope
+from opgate.oracle import pieces
 from opgate.render.jinja import literal
+from opgate.spec.operator import Operator
 
 _MOST_LISTED = 12
 _WIDTHS = (2, 4, 8, 16, 32, 64)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from opgate import dtypes
-from opgate.catalog import pieces
-from opgate.catalog.case import format_attrs, format_shape
+from opgate.checks.case_data import Subject
 from opgate.dtypes import Array
+from opgate.oracle import pieces
 from opgate.results.record import Record
-from opgate.verify.subject import Subject
+from opgate.spec.case import format_attrs, format_shape
 
 MAX_VALUES = 5000
 _CASES_TRIED = 6

@@ -7,17 +7,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from hypothesis.configuration import set_hypothesis_home_dir
 
 from opgate import catalog
-from opgate.catalog.programs import Program
+from opgate.checks.judge import Finding
 from opgate.fuzz.cases import cases
 from opgate.fuzz.findings import findings
 from opgate.fuzz.programs import can_follow, can_start, programs
 from opgate.fuzz.search import FEWEST_VALID, Search
 from opgate.fuzz.space import Space
 from opgate.results.record import Record
+from opgate.spec.program import Program
 from opgate.verify.chain import Chain
-from opgate.verify.judge import Finding
 from opgate.verify.runner import our_fault
-from opgate.verify.session import Session
+from opgate.worker.session import Session
 
 _PROGRAMS = 1 / 8  # beside an operator's cases, as a share of them and of its time
 

@@ -13,12 +13,12 @@ from hypothesis import reject
 from hypothesis import strategies as st
 
 from opgate import dtypes
-from opgate.catalog import steering
-from opgate.catalog.case import Case, Endings
-from opgate.catalog.envelope import Envelope, Range
-from opgate.catalog.operator import Form
+from opgate.cases import injection
+from opgate.data.envelope import Envelope, Range
 from opgate.dtypes import FLOATS, Shape
 from opgate.fuzz.space import AXES, Space, Variables
+from opgate.spec.case import Case, Endings
+from opgate.spec.operator import Form
 
 _TENSORS_ENDED, _VALUES_EACH = 3, 3
 _GRADS = (None, None, None, None, "write", "write", "add", "null+write", "write+null", "add+write")
@@ -38,7 +38,7 @@ def cases(draw: st.DrawFn, space: Space, seed: int, gradients: bool = True) -> C
         grad = grad.partition("+")[0]
     recipes = op.gradient_recipes if grad else op.recipes_for(variables)
     case = op.case(variables, call, recipes[recipe % len(recipes)], grad)
-    made = steering.made_for(op, case, seed)[:_TENSORS_ENDED] if ended else []
+    made = injection.made_for(op, case, seed)[:_TENSORS_ENDED] if ended else []
     last = [draw(_endings(one.envelope, min(one.tensor.size, _VALUES_EACH))) for one in made]
     return replace(case, last=trimmed(last))
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from opgate import dtypes
 from opgate.results.record import Record
-from opgate.verify import blame
 from opgate.verify.chain import AS_A_WHOLE
+from opgate.worker import blame
 
 # What a finding's message gains. It is no part of its cause.
 NOTE = "\nfuzzing: "

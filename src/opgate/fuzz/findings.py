@@ -8,17 +8,17 @@ from itertools import count
 import numpy as np
 
 from opgate import catalog, files
-from opgate.catalog import steering
-from opgate.catalog.case import Case
-from opgate.catalog.programs import Program
+from opgate.cases import injection
 from opgate.errors import UserError
 from opgate.fuzz.cases import calls, shortest, trimmed
 from opgate.fuzz.causes import NOTE, Cause, cause_of
 from opgate.fuzz.search import Search, Strategy
 from opgate.fuzz.space import Space
 from opgate.report import reproducer
-from opgate.report.text import plural
 from opgate.results.record import Record
+from opgate.spec.case import Case
+from opgate.spec.program import Program
+from opgate.text import plural
 from opgate.verify.chain import Chain
 
 _LIFTING = 60  # the most examples spent on trying one element's values in other shapes
@@ -55,7 +55,7 @@ def _lifted(space: Space, program: Program, record: Record, seed: int) -> Strate
     if program.steps[1:] or not record.worst:
         return None
     (case,), index, last = program.steps, record.worst.index, list[tuple[float, ...]]()
-    for x, envelope in steering.made_for(space.op, case, seed):
+    for x, envelope in injection.made_for(space.op, case, seed):
         if not x.size or x.ndim > len(index):
             return None
         value = x[tuple(np.minimum(index[len(index) - x.ndim :], np.array(x.shape, int) - 1))]
@@ -65,7 +65,7 @@ def _lifted(space: Space, program: Program, record: Record, seed: int) -> Strate
     def ended(other: Case) -> Program:
         ending = replace(other, last=trimmed(last))
         try:
-            steering.check_endings(space.op, ending)
+            injection.check_endings(space.op, ending)
         except UserError:
             return Program((other,))
         return Program((ending,))

@@ -7,14 +7,14 @@ from hypothesis import reject
 from hypothesis import strategies as st
 
 from opgate import catalog, dtypes
-from opgate.catalog import steering
-from opgate.catalog.accuracy import ByProperties
-from opgate.catalog.case import Case
-from opgate.catalog.operator import Operator
-from opgate.catalog.programs import Program
+from opgate.cases import injection
 from opgate.dtypes import SCALARS, Array
 from opgate.fuzz.cases import cases, picks
 from opgate.fuzz.space import Space
+from opgate.oracle.accuracy import ByProperties
+from opgate.spec.case import Case
+from opgate.spec.operator import Operator
+from opgate.spec.program import Program
 
 _MOST_FURTHER_STEPS = 3
 _LARGEST = 2000  # elements in a result that is passed on
@@ -46,7 +46,7 @@ def programs(draw: st.DrawFn, first: Space, pool: Mapping[str, Space], seed: int
             step = _step(space, x, *choice)
             if not (step and (shared := adapters & _adapters(space, step))):
                 continue
-            if (taken := steering.fed(space.op, step, seed, x)) and _plain(step, taken):
+            if (taken := injection.fed(space.op, step, seed, x)) and _plain(step, taken):
                 steps, inputs, adapters = [*steps, step], taken, shared
                 break
     if len(steps) == 1:

@@ -17,9 +17,9 @@ from hypothesis import strategies as st
 from hypothesis.errors import NoSuchExample, Unsatisfiable
 from hypothesis.internal.conjecture import providers
 
-from opgate.catalog.programs import Program
 from opgate.fuzz.causes import Cause, cause_of
 from opgate.results.record import Record
+from opgate.spec.program import Program
 
 Strategy = st.SearchStrategy[Program]
 

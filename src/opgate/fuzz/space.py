@@ -3,10 +3,10 @@
 import math
 
 from opgate import catalog
-from opgate.catalog.matrix import ALL_GRADIENTS, largest_input
-from opgate.catalog.operator import Form
+from opgate.cases.matrix import ALL_GRADIENTS, largest_input
 from opgate.config.plan import Plan, Target
 from opgate.dtypes import SCALARS, Shape
+from opgate.spec.operator import Form
 
 Variables = tuple[str, ...]
 

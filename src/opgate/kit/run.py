@@ -8,24 +8,24 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from opgate import files, machine, ownership
+from opgate.collect.run import merge
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan
 from opgate.errors import UserError
 from opgate.pipeline import direct, outputs, workspace
 from opgate.render import cases
 from opgate.report.html import report_html
-from opgate.report.merge import merge
 from opgate.report.summary import summary_json
 from opgate.report.terminal import closing
-from opgate.report.text import tally
-from opgate.report.verdict import decide
 from opgate.results import stored
 from opgate.results.names import remove_reports, reports
 from opgate.results.record import totals
+from opgate.results.verdict import decide
+from opgate.text import tally
 from opgate.tracking import inherited
 from opgate.verify import pairs, probe
-from opgate.verify.budget import CrashBudget
-from opgate.verify.session import Session
+from opgate.worker.budget import CrashBudget
+from opgate.worker.session import Session
 
 
 class _Locating(pickle.Unpickler):

@@ -9,8 +9,6 @@ from typing import Any
 
 from opgate import catalog
 from opgate.catalog import selection
-from opgate.catalog.accuracy import ByProperties
-from opgate.catalog.operator import Operator
 from opgate.documents.check import checked
 from opgate.documents.fields import split_names
 from opgate.documents.reader import Document, Where
@@ -19,6 +17,8 @@ from opgate.errors import UserError, unknown
 from opgate.library import calls, conditions, limits, status
 from opgate.library.model import Binding
 from opgate.library.schema import BindingEntry, BindingsPart, Runtime
+from opgate.oracle.accuracy import ByProperties
+from opgate.spec.operator import Operator
 
 _LISTS = ("unsupported", "differences", "precision")
 

@@ -9,11 +9,11 @@ from typing import Any
 
 import jinja2
 
-from opgate.catalog.operator import Operator
-from opgate.catalog.storage import Storage
 from opgate.errors import unknown
 from opgate.library import conditions
 from opgate.library.schema import Runtime
+from opgate.spec.operator import Operator
+from opgate.spec.storage import Storage
 
 CTYPES = {
     "bool": "bool",

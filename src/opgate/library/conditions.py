@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from opgate.catalog.operator import Operator
-from opgate.catalog.signature import TYPE_VARIABLES
 from opgate.dtypes import FLOATS, INTEGERS, SCALARS, Array
 from opgate.errors import UserError, unknown
+from opgate.spec.operator import Operator
+from opgate.spec.signature import TYPE_VARIABLES
 
 Scope = dict[str, Any]
 

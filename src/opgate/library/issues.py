@@ -8,10 +8,7 @@ import numpy as np
 from packaging.specifiers import SpecifierSet
 
 from opgate import catalog, dtypes
-from opgate.catalog import sizes
-from opgate.catalog.case import parse_attrs, parse_shape
-from opgate.catalog.gradient import REQUESTS
-from opgate.catalog.operator import Operator
+from opgate.cases import sizes
 from opgate.documents.reader import Document, Where
 from opgate.dtypes import FLOATS, Array
 from opgate.errors import unknown
@@ -19,6 +16,9 @@ from opgate.library import conditions
 from opgate.library.bindings import blamed_on
 from opgate.library.model import VALUE_KINDS, Binding, KnownIssue, Witness
 from opgate.library.schema import IssueEntry, WitnessEntry
+from opgate.oracle.gradient import REQUESTS
+from opgate.spec.case import parse_attrs, parse_shape
+from opgate.spec.operator import Operator
 
 ELEMENT_KINDS = (*VALUE_KINDS, "unwritten")
 

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from opgate import dtypes
-from opgate.catalog.case import parse_attrs
-from opgate.catalog.operator import Form, Operator
 from opgate.dtypes import FLOATS, Array, Shape
 from opgate.errors import UserError, unknown
 from opgate.library.conditions import holds, input_scope, type_scope
 from opgate.library.schema import BindingEntry, Unsupported
+from opgate.spec.case import parse_attrs
+from opgate.spec.operator import Form, Operator
 
 EVERY_INPUT = "*"
 _WORDS = {"none": None, "null": None, "true": True, "false": False, "yes": True, "no": False}

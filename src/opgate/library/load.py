@@ -14,7 +14,7 @@ from opgate.documents import reader
 from opgate.documents.check import checked
 from opgate.documents.reader import Document
 from opgate.errors import UserError, unknown
-from opgate.library import kept, regressions
+from opgate.library import caching, regressions
 from opgate.library.bindings import blamed_on, read_bindings, with_defaults
 from opgate.library.issues import read_issue
 from opgate.library.lines import from_line
@@ -54,7 +54,7 @@ def load(folder: Path, cache_folder: Path | None = None) -> Library:
     cases = sorted((folder / regressions.FOLDER).glob("*.y*ml"))
     own = [*(path for stem in _STEMS for path in _files(folder, stem)), *cases]
     own.append(folder / OPERATORS_FILE)
-    contents = kept.contents(own)
+    contents = caching.contents(own)
     document = reader.read(folder / "bindings.yaml")
     main = checked(BindingsFile, document, document.data)
     if main.source:
@@ -62,10 +62,10 @@ def load(folder: Path, cache_folder: Path | None = None) -> Library:
         if not (source / "CMakeLists.txt").is_file():
             raise document.error(("source",), f"{files.shown(source)} has no CMakeLists.txt")
     runtime, prelude = _runtime(folder, document, main)
-    key = kept.key(folder, runtime, contents)
-    if not (entries := cache_folder and kept.read(cache_folder, folder, key)):
+    key = caching.key(folder, runtime, contents)
+    if not (entries := cache_folder and caching.read(cache_folder, folder, key)):
         bindings, excluded = _bindings(folder, document, main, runtime)
-        entries = kept.Entries(bindings, excluded, _issues(folder, bindings))
+        entries = caching.Entries(bindings, excluded, _issues(folder, bindings))
     return Library(
         folder.name,
         folder,

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from opgate import files
-from opgate.catalog.operator import Operator
-from opgate.catalog.precision import Precision
-from opgate.catalog.programs import Program
 from opgate.dtypes import ALL, Array, canonical
 from opgate.library import conditions, limits
 from opgate.library.conditions import Scope
 from opgate.library.schema import BindingEntry, DeclaredPrecision, IssueEntry, Runtime
+from opgate.oracle.precision import Precision
 from opgate.results.run import Declaration
+from opgate.spec.operator import Operator
+from opgate.spec.program import Program
 
 VALUE_KINDS = ("value", "nonfinite")
 _USUAL = Precision()

@@ -9,9 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from opgate import catalog, dtypes, files
-from opgate.catalog import sizes
-from opgate.catalog.case import format_shape, parse_shape
-from opgate.catalog.programs import Program
+from opgate.cases import sizes
 from opgate.documents import reader
 from opgate.documents.check import checked
 from opgate.documents.fields import FORMAT
@@ -21,6 +19,8 @@ from opgate.library.bindings import blamed_on
 from opgate.library.issues import literal
 from opgate.library.model import Binding, Regression
 from opgate.library.schema import RegressionFile
+from opgate.spec.case import format_shape, parse_shape
+from opgate.spec.program import Program
 
 FOLDER = "regressions"
 

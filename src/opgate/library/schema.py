@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from opgate.catalog.precision import Precision
-from opgate.catalog.views import VIEWS
+from opgate.data.views import VIEWS
 from opgate.documents.fields import (
     Dtypes,
     FormatVersion,
@@ -20,6 +19,7 @@ from opgate.documents.fields import (
     one_or_more,
     split_names,
 )
+from opgate.oracle.precision import Precision
 from opgate.results.record import NoAnswer, WrongAnswer
 
 

@@ -15,21 +15,21 @@ from opgate.build.receipt import Receipt
 from opgate.config.layout import Layout
 from opgate.errors import UserError, disk_trouble
 from opgate.files import shown
-from opgate.pipeline import shards, tether
+from opgate.pipeline import shards, watchdog
 from opgate.pipeline.order import Events, Order
 from opgate.render import cases
 from opgate.results import store
 from opgate.results.record import Record, totals
 from opgate.results.run import Run
 from opgate.verify import pairs, probe
-from opgate.verify.budget import CrashBudget
-from opgate.verify.session import Session
+from opgate.worker.budget import CrashBudget
+from opgate.worker.session import Session
 
 
 def main(job: Callable[..., None]) -> None:
     """Run a job from its script: the run's folder, and then the job's own arguments."""
     folder = Path(sys.argv[1])
-    tether.follow(folder)
+    watchdog.follow(folder)
     try:
         with disk_trouble():
             order = Order.load(folder)
@@ -74,7 +74,7 @@ def probe_target(order: Order, name: str) -> None:
 
 
 def verify(order: Order, name: str, shard: str) -> None:
-    from opgate.report import ahead
+    from opgate.report import fragments
 
     target, job = order.plan.targets[name], f"verify-{name}-{shard}"
     owed = order.owed(name)
@@ -88,7 +88,7 @@ def verify(order: Order, name: str, shard: str) -> None:
             records = pairs.verify(session, op)
             order.announce(job, name=name, op=op, totals=totals(records))
             if pair := pairs.kept(order.plan, target, session.probed, op, records):
-                ahead.prepare(order.plan, target, pair)
+                fragments.prepare(order.plan, target, pair)
 
 
 def _verified(order: Order) -> dict[str, list[str]]:
@@ -100,8 +100,8 @@ def _verified(order: Order) -> dict[str, list[str]]:
 
 
 def _merged(order: Order) -> Run:
-    from opgate.report import baseline
-    from opgate.report.merge import merge
+    from opgate.collect import baseline
+    from opgate.collect.run import merge
 
     run = merge(order.plan, _verified(order), order.owed)
     for name in order.plan.only:
@@ -127,7 +127,7 @@ def merge(order: Order) -> None:
 
 
 def second_build(order: Order, name: str, threads: str) -> None:
-    from opgate.release.twin import rebuild
+    from opgate.release.second_build import rebuild
 
     work = partial(rebuild, order.layout, order.plan.builds[name], int(threads))
     _announced(order, f"second build {name}", "compiling", work)
@@ -151,8 +151,8 @@ def bench(order: Order) -> None:
 
 
 def operator_report(order: Order, target: str, op: str) -> None:
+    from opgate.collect.run import merge
     from opgate.report.junit import JUnit
-    from opgate.report.merge import merge
 
     alone = replace(order.plan, only=[target], ops=[op], share=None)
     run = merge(alone, _verified(order), order.owed)
@@ -176,7 +176,7 @@ def _fuzzed(order: Order, target: str, op: str) -> Path:
 
 
 def fuzz_merge(order: Order) -> None:
-    from opgate.fuzz.merge import merge
+    from opgate.fuzz.collect import merge
     from opgate.report.write import write_reports
 
     run = merge(order.plan, lambda name, op: store.read(_fuzzed(order, name, op), order.run))

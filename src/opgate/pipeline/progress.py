@@ -10,7 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, TaskID, TextColumn, Tim
 from rich.progress import Progress as Bars
 
 from opgate.pipeline.order import Events, Order
-from opgate.report.text import headline, tally
+from opgate.text import headline, tally
 
 _INTERVAL = 0.1
 

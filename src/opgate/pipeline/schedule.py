@@ -15,7 +15,7 @@ from opgate.config.layout import Layout
 from opgate.config.plan import Build, Environment, Plan, Target
 from opgate.pipeline import shards
 from opgate.pipeline.order import Order
-from opgate.release import twin
+from opgate.release import second_build
 from opgate.render import cases
 from opgate.verify import pairs, probe
 
@@ -85,7 +85,7 @@ class Schedule:
         return [self.token(f"target/{name}") for name in self.plan.only]
 
     def for_bundle(self, wildcards: Any) -> list[str]:
-        owed = filter(twin.is_owed, self.plan.selected_builds)
+        owed = filter(second_build.is_owed, self.plan.selected_builds)
         return self.for_merge(wildcards) + [self.token(f"second-build/{one.name}") for one in owed]
 
     def for_measure(self, wildcards: Any) -> list[str]:

@@ -2,11 +2,12 @@
 
 import math
 
-from opgate.catalog.large import stretches
+from opgate.cases.large import stretches
+from opgate.checks import large
 from opgate.config.plan import Plan, Target
 from opgate.pipeline.order import Order
 from opgate.render.cases import Rendered, read_index
-from opgate.verify import budget, large
+from opgate.worker import budget
 
 # Work is counted in small cases, at about a millisecond each.
 _SHARD_WORK = 25_000

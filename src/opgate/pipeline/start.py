@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from opgate import catalog, files, hiding
+from opgate.collect import baseline
 from opgate.config.layers import SHIPPED
 from opgate.config.layout import Layout
 from opgate.config.load import load
@@ -21,7 +22,7 @@ from opgate.config.plan import Plan, Sources
 from opgate.documents.fields import one_or_more
 from opgate.errors import UserError, disk_trouble, unknown
 from opgate.files import shown
-from opgate.pipeline import outputs, refusal, tether, workspace
+from opgate.pipeline import outputs, refusal, watchdog, workspace
 from opgate.pipeline.order import Order
 from opgate.pipeline.progress import Progress
 from opgate.pipeline.schedule import Schedule
@@ -29,7 +30,6 @@ from opgate.pipeline.shards import cards, limits
 from opgate.release import bundle
 from opgate.release.candidate import candidate
 from opgate.render import cases
-from opgate.report import baseline
 from opgate.results.names import PASSED
 
 BAD_INPUT = 2  # the exit status
@@ -219,7 +219,7 @@ def _claim(order: Order) -> None:
     workspace.mark_cache(order.layout)
     workspace.sweep(home)
     order.save()
-    tether.hold(order.folder)
+    watchdog.hold(order.folder)
     bundle.recover(home.release)
     if not order.releasing:
         workspace.remember(order.plan)

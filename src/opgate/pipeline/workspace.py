@@ -12,7 +12,7 @@ from opgate import files, ownership
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan, Sources
 from opgate.errors import UserError
-from opgate.library import kept
+from opgate.library import caching
 
 _RUN = "[0-9a-f]" * 12  # a glob of the name of a run's folder
 
@@ -68,7 +68,7 @@ def remember(plan: Plan) -> None:
     last = {"folder": os.path.relpath(Path.cwd(), plan.outdir), **asdict(plan.sources)}
     files.write(Layout(plan.outdir).last_sources, json.dumps(last), private=True)
     for library in {one.library.folder: one.library for one in plan.targets.values()}.values():
-        kept.write(Layout(plan.outdir).libraries, library)
+        caching.write(Layout(plan.outdir).libraries, library)
 
 
 def remembered(layout: Layout) -> tuple[Path, Sources]:

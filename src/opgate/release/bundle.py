@@ -10,7 +10,7 @@ from opgate.build.receipt import Receipt
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan
 from opgate.errors import UserError
-from opgate.release import manifest, twin
+from opgate.release import manifest, second_build
 from opgate.release.manifest import Manifest
 from opgate.report.write import write_reports
 from opgate.results import sums
@@ -22,7 +22,7 @@ PACKAGES = "packages"
 
 def faults(plan: Plan) -> Iterator[str]:
     """What a report lets pass, and a release does not."""
-    for build in filter(twin.is_owed, plan.selected_builds):
+    for build in filter(second_build.is_owed, plan.selected_builds):
         if (second := Receipt.read(Layout(plan.outdir).twin(build.name))).state == "error":
             yield f"build {build.name}: {second.reason}"
 

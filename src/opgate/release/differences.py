@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from opgate.collect.origin import git
 from opgate.release.manifest import Manifest
-from opgate.report.combine import changed_files
-from opgate.report.origin import git
-from opgate.report.text import shorten, some
+from opgate.results.merge import changed_files
 from opgate.results.origin import Source
 from opgate.results.run import Run
+from opgate.text import shorten, some
 
 _CASES_SHOWN = 20
 

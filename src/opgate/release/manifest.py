@@ -9,16 +9,16 @@ from typing import Any
 from opgate import files
 from opgate.build.pack import libraries
 from opgate.build.receipt import Receipt
+from opgate.collect.masking import masked_config, masked_facts
 from opgate.config import secrets
 from opgate.config.layers import config_files
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan
-from opgate.release import twin
-from opgate.report.masking import masked_config, masked_facts
-from opgate.report.verdict import decide
+from opgate.release import second_build
 from opgate.results import stored
 from opgate.results.record import Record, totals
 from opgate.results.run import Run, TargetResult
+from opgate.results.verdict import decide
 
 FORMAT = 1
 NAME = "manifest.json"
@@ -71,7 +71,10 @@ def builds(plan: Plan) -> dict[str, Any]:
     layout, found = Layout(plan.outdir), {}
     for build in plan.selected_builds:
         if (made := Receipt.read(layout.build(build.name))).state == "built":
-            twice = twin.is_owed(build) and Receipt.read(layout.twin(build.name)).state == "built"
+            twice = (
+                second_build.is_owed(build)
+                and Receipt.read(layout.twin(build.name)).state == "built"
+            )
             packed = libraries(layout.build(build.name) / "package")
             found[build.name] = {**made.facts, "same twice": twice, "libraries": packed}
     return found

@@ -9,13 +9,13 @@ from functools import cache
 from pathlib import Path
 
 from opgate import catalog, codebase, dtypes, files, ownership, templates
-from opgate.catalog import matrix, sizes
-from opgate.catalog.case import Case
-from opgate.catalog.code import operator_digest
-from opgate.catalog.operator import Operator
+from opgate.cases import matrix, sizes
+from opgate.catalog.digests import operator_digest
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan
 from opgate.errors import UserError
+from opgate.spec.case import Case
+from opgate.spec.operator import Operator
 
 _FIRST_WORDS = ('"""The cases of ', '"""Rendered by opgate')  # of the shipped templates
 

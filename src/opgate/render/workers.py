@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, Union, get_args, get_origin
 
 from opgate import catalog, codebase, files, templates
-from opgate.catalog.operator import Operator
 from opgate.library.lines import unmarked
 from opgate.library.model import Binding, Library
+from opgate.spec.operator import Operator
 
 _TEMPLATES = files.TEMPLATES / "workers"
-_WIRE = files.PACKAGE / "verify" / "wire.py"
+_WIRE = files.PACKAGE / "worker" / "wire.py"
 _NOT_OF_WORKERS = ("cases", "init", "report", "repro")
 _MEMBERS: dict[Any, tuple[str, str]] = {
     bool: ("bool", "integer != 0"),

@@ -1,1 +1,1 @@
-"""From a run's results to its verdict, and to the files that people and CI servers read."""
+"""Rendering a run as HTML, JUnit, JSON and text."""

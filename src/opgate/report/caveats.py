@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from opgate.report.grouping import group
+from opgate.results.grouping import group
 from opgate.results.run import IssueResult, Run
 
 

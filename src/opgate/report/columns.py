@@ -14,11 +14,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from opgate.report.grouping import by_pair, group
-from opgate.report.text import clean, tail
+from opgate.results.grouping import by_pair, group
 from opgate.results.record import STATUSES, Record
 from opgate.results.records import Pair
 from opgate.results.run import Run
+from opgate.text import clean, tail
 
 STDERR_LINES = 40
 RATIO_SCALE = 1000  # error ÷ bound travels in thousandths; -1 if there is none

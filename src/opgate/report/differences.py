@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from opgate.report.text import code, markdown_text, one_line, plural
 from opgate.results.changes import TITLES, Change, Comparison, count
+from opgate.text import code, markdown_text, one_line, plural
 
 MARKDOWN_LIMIT = 60_000  # a comment on GitHub holds 65,536 characters
 

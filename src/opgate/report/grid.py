@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from opgate.report.grouping import by_pair, group
-from opgate.report.text import resolution_words, tally
+from opgate.results.grouping import by_pair, group
 from opgate.results.records import Alike, flaky_in, totals_of
 from opgate.results.run import Run, TargetResult
+from opgate.text import resolution_words, tally
 
 FAILING = "with failures"
 NOT_BUILT = "not built"

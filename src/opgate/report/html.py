@@ -10,14 +10,14 @@ from urllib.parse import urlencode
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from opgate import ownership, templates
-from opgate.report import caveats, text, timings
+from opgate import ownership, templates, text
+from opgate.report import caveats, timings
 from opgate.report.columns import pack
 from opgate.report.grid import grid
 from opgate.report.summary import summarize
-from opgate.report.verdict import state_fails, state_reason, state_words
 from opgate.results.changes import TITLES, count
 from opgate.results.run import Run
+from opgate.results.verdict import state_fails, state_reason, state_words
 
 
 def report_html(run: Run) -> str:

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from opgate.report.grouping import by_pair
 from opgate.report.suites import FOLDS, WHOLE, Suite, Suites, counts, note
-from opgate.report.verdict import (
+from opgate.results.grouping import by_pair
+from opgate.results.record import Status
+from opgate.results.run import Run, TargetResult
+from opgate.results.verdict import (
     NOTHING_RAN,
     anything_ran,
     run_faults,
@@ -13,8 +15,6 @@ from opgate.report.verdict import (
     state_line,
     state_reason,
 )
-from opgate.results.record import Status
-from opgate.results.run import Run, TargetResult
 
 SIZE_LIMIT = 30_000_000  # GitLab refuses larger files
 

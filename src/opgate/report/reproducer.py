@@ -11,6 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opgate import dtypes, hiding, templates
+from opgate.checks.check import Trial
+from opgate.checks.compare import compare
+from opgate.checks.judge import comparable
 from opgate.config.plan import Target
 from opgate.dtypes import FLOATS, Array
 from opgate.errors import UserError
@@ -19,10 +22,7 @@ from opgate.render import workers
 from opgate.render.jinja import c_string, environment, literal
 from opgate.render.pruning import needed_by
 from opgate.results.record import Record
-from opgate.verify.compare import compare
-from opgate.verify.judge import comparable
-from opgate.verify.messages import Death, Reply, Request, poison
-from opgate.verify.trial import Trial
+from opgate.worker.protocol import Death, Reply, Request, poison
 
 MAX_BYTES = 16 << 20
 _LISTED = 256  # the most elements written out as numbers

@@ -10,11 +10,11 @@ from xml.etree import ElementTree
 
 from junit_xml import TestCase, TestSuite
 
-from opgate.report.grouping import group
 from opgate.report.terminal import call_name, describe
-from opgate.report.text import clean, headline, one_line, plural
+from opgate.results.grouping import group
 from opgate.results.record import Record, Status
 from opgate.results.records import Pair
+from opgate.text import clean, headline, one_line, plural
 
 STDERR_LINES = 40
 # The attribute that counts each status, besides `tests`.

@@ -3,12 +3,12 @@
 import json
 from typing import Any
 
-from opgate.report.coverage import counts
-from opgate.report.unchecked import not_checked
-from opgate.report.verdict import decide
+from opgate.collect.coverage import counts
 from opgate.results.changes import TITLES, Comparison, count
 from opgate.results.records import flaky_in, totals_of
 from opgate.results.run import Run, TargetResult
+from opgate.results.unchecked import not_checked
+from opgate.results.verdict import decide
 
 FORMAT = 1
 

@@ -7,13 +7,13 @@ from textwrap import indent
 from typing import TypeVar
 
 from opgate.report import differences, timings
-from opgate.report.grouping import group
-from opgate.report.text import clean, headline, one_line, plural, some, tail, tally
-from opgate.report.unchecked import cases_with, not_checked
-from opgate.report.verdict import decide, state_fails, state_line, state_reason, state_words
+from opgate.results.grouping import group
 from opgate.results.record import Record
 from opgate.results.records import flaky_in, totals_of
 from opgate.results.run import Run, TargetResult
+from opgate.results.unchecked import cases_with, not_checked
+from opgate.results.verdict import decide, state_fails, state_line, state_reason, state_words
+from opgate.text import clean, headline, one_line, plural, some, tail, tally
 
 FAILURES_SHOWN = 5
 STDERR_LINES = 8

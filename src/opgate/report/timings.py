@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from opgate.report.grouping import group
-from opgate.report.text import code, headline, markdown_text, one_line, plural
+from opgate.results.grouping import group
 from opgate.results.timing import Bench, Measurement, Slowdown
+from opgate.text import code, headline, markdown_text, one_line, plural
 
 SLOWDOWNS_SHOWN = 10
 

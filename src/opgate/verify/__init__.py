@@ -1,1 +1,1 @@
-"""The judge: makes inputs, has a worker call the library, compares, and writes records."""
+"""Verifying an operator on a target: running its checks, and knowing when that is due."""

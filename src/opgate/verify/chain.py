@@ -10,19 +10,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from opgate.catalog import steering
-from opgate.catalog.case import Case
-from opgate.catalog.large import stretches
-from opgate.catalog.programs import Program
+from opgate.cases import injection
+from opgate.cases.large import stretches
+from opgate.checks.case_data import Subject
+from opgate.checks.check import Trial
+from opgate.checks.judge import Finding
 from opgate.dtypes import Array
 from opgate.library.model import Binding, KnownIssue, Regression
 from opgate.results.record import Record
-from opgate.verify.judge import Finding
-from opgate.verify.messages import Death, Reply
+from opgate.spec.case import Case
+from opgate.spec.program import Program
 from opgate.verify.runner import Runner, Way, of_witness
-from opgate.verify.session import Session
-from opgate.verify.subject import Subject
-from opgate.verify.trial import Trial
+from opgate.worker.protocol import Death, Reply
+from opgate.worker.session import Session
 
 AS_A_WHOLE = "each step is right alone, but not the program as a whole: "
 
@@ -136,7 +136,7 @@ def _inputs(
     if result is None:
         return runner.op.draw(step, seed) if given is None else given
     if given is None:
-        return steering.fed(runner.op, step, seed, result)
+        return injection.fed(runner.op, step, seed, result)
     fits = given and (given[0].dtype, given[0].shape) == (result.dtype, result.shape)
     return [result, *given[1:]] if fits else None
 

@@ -11,7 +11,7 @@ from opgate.tracking import audit, reads
 from opgate.tracking.portable import Places
 from opgate.tracking.reads import Reads
 from opgate.tracking.trace import Trace
-from opgate.verify import launch
+from opgate.worker import launch
 
 
 def new_trace(plan: Plan, target: Target, blind: str = "") -> Trace:

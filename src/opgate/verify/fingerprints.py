@@ -7,13 +7,13 @@ import numpy as np
 
 from opgate import catalog, codebase, files
 from opgate.build.receipt import Receipt
-from opgate.catalog.code import operator_digest
-from opgate.catalog.large import stretches
+from opgate.cases.large import stretches
+from opgate.catalog.digests import operator_digest
+from opgate.checks import large
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan, Target
 from opgate.library.model import Library
 from opgate.tracking import audit
-from opgate.verify import large
 
 
 @cache

@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from opgate.catalog.case import Case
+from opgate.checks.judge import Finding, of_death
 from opgate.errors import UserError
 from opgate.library.model import Binding, KnownIssue
 from opgate.render.cases import load_cases
 from opgate.results.record import Record
+from opgate.spec.case import Case
 from opgate.verify.chain import Chain
-from opgate.verify.judge import Finding, of_death
 from opgate.verify.runner import Runner, named
-from opgate.verify.session import Session
+from opgate.worker.session import Session
 
 _LIMITS_NAMED = 3
 

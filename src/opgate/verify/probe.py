@@ -19,9 +19,10 @@ from opgate.machine import processor
 from opgate.render import workers
 from opgate.tracking import inherited
 from opgate.tracking.trace import PRIVILEGED, Trace
-from opgate.verify import dependencies, launch
-from opgate.verify.messages import Greeting
-from opgate.verify.worker import StartError, Worker
+from opgate.verify import dependencies
+from opgate.worker import launch
+from opgate.worker.process import StartError, Worker
+from opgate.worker.protocol import Greeting
 
 
 def prerequisites(plan: Plan, target: Target) -> list[tuple[str, Receipt]]:

@@ -8,26 +8,26 @@ from dataclasses import replace
 
 from opgate import catalog, hiding
 from opgate.build import tools
-from opgate.catalog.case import Case
-from opgate.catalog.large import stretches
-from opgate.catalog.matrix import for_further_modes
+from opgate.cases.large import stretches
+from opgate.cases.matrix import for_further_modes
+from opgate.checks import large
+from opgate.checks.case_data import Subject
+from opgate.checks.check import Trial
+from opgate.checks.explanation import explain
+from opgate.checks.judge import Finding, comparable, judge
+from opgate.checks.known import Explainer
+from opgate.checks.packed import PackedTrial
+from opgate.checks.resolution import BLUNT, TOO_BLUNT
 from opgate.errors import UserError
 from opgate.library import limits
 from opgate.library.model import Binding, KnownIssue
 from opgate.results.record import Record
-from opgate.verify import large
-from opgate.verify.explanation import explain
-from opgate.verify.judge import Finding, comparable, judge
-from opgate.verify.known import Explainer
-from opgate.verify.messages import Death, Reply, Request
-from opgate.verify.packed import PackedTrial
+from opgate.spec.case import Case
 from opgate.verify.probe import target_scope
-from opgate.verify.resolution import BLUNT, TOO_BLUNT
-from opgate.verify.session import Session
-from opgate.verify.setbacks import Setbacks
-from opgate.verify.subject import Subject
-from opgate.verify.trial import Trial
-from opgate.verify.worker import StartError
+from opgate.verify.retries import Setbacks
+from opgate.worker.process import StartError
+from opgate.worker.protocol import Death, Reply, Request
+from opgate.worker.session import Session
 
 _BATCH_CASES, _BATCH_ELEMENTS = 64, 1 << 19
 _EXPLAINED, _MANY = 5, 64

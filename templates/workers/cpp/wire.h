@@ -1,4 +1,4 @@
-// The protocol's values and frames. opgate/verify/wire.py describes the encoding.
+// The protocol's values and frames. opgate/worker/wire.py describes the encoding.
 #pragma once
 
 #include <algorithm>
@@ -32,7 +32,7 @@ struct Value {
   }
 };
 
-// The parts of a request, as opgate/verify/messages.py lists them.
+// The parts of a request, as opgate/worker/protocol.py lists them.
 struct Request {
   explicit Request(const Value& message)
       : number(message[0].integer), function(message[1].text), mode(message[2].text),

@@ -1,0 +1,1 @@
+"""Choosing an operator's cases."""

@@ -1,0 +1,320 @@
+"""Crossing an operator with its shapes and dtypes to get its cases."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, groupby, product
+from typing import NamedTuple, Protocol
+
+from opgate.cases import large
+from opgate.cases.covering import cover
+from opgate.cases.model_sizes import model_sizes
+from opgate.data import views
+from opgate.data.recipes import MOST_DISTINCT
+from opgate.dtypes import FLOATS, SCALARS, Shape
+from opgate.spec.case import Case
+from opgate.spec.operator import Form, Operator
+
+# Model-sized cases with more elements than this get only the recipes below.
+_SMALL = 1 << 19
+_AT_SCALE = ("normal", "exact")
+# With fewer elements than this, a recipe's rarer values may all be absent.
+_ROOMY = 24
+# Inputs up to the first size get every kind of gradient case, and up to the second a few.
+ALL_GRADIENTS, FEW_GRADIENTS = 1100, 300_000
+
+
+class Limits(Protocol):
+    """What one binding takes, as far as that is known without any data."""
+
+    def takes(
+        self, op: Operator, variables: tuple[str, ...], call: Form, grad: str | None
+    ) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Matrix:
+    shapes: Sequence[Shape]
+    dtypes: Sequence[str]
+    long: Sequence[Shape] = ()  # shapes that get only a few cases
+    views: Sequence[str] = ()  # ways for inputs not to be dense
+    added: Sequence[Shape] = ()  # those of its shapes that are the user's
+    tiled: Sequence[Shape] = ()  # shapes past the sizes at which libraries change kernels
+    limits: Sequence[Limits] = ()
+
+
+class _Choice(NamedTuple):
+    variables: tuple[str, ...]
+    shape: Shape
+    place: int  # of the form, among those of its shape
+    call: Form
+    recipe: str
+    grad: str | None = None
+
+
+def cases(op: Operator, matrix: Matrix, tier: str = "quick") -> list[Case]:
+    if tier == "large":
+        return large.cases(op.name)
+    chosen: list[_Choice] = []
+    for shapes, choices, pairs in (
+        (matrix.shapes, _forward, _forward_pairs),
+        (matrix.shapes, _gradients, _gradient_pairs),
+        (matrix.shapes, _probing, _probing_pairs),
+        (matrix.tiled, _tiled, _tiled_pairs),
+    ):
+        by_shape = (list(choices(op, matrix, shape)) for shape in shapes)
+        if op.exhaustive and choices is _forward:
+            chosen += chain.from_iterable(by_shape)
+        else:
+            chosen += _covering(op, matrix.limits, by_shape, partial(pairs, op))
+    for shape in matrix.long:
+        chosen += _long(op, matrix, shape)
+    found = [op.case(one.variables, one.call, one.recipe, one.grad) for one in chosen]
+    found += _viewed(op, matrix)
+    if tier != "quick":
+        found += from_models(op)
+    return list({case.id: case for case in found}.values())
+
+
+def _covering(
+    op: Operator,
+    limits: Sequence[Limits],
+    by_shape: Iterable[list[_Choice]],
+    pairs: Callable[[_Choice], list[Hashable]],
+) -> Iterator[_Choice]:
+    """Every pair of factors, and then every pair again within each binding's limits.
+
+    It goes a shape at a time, so that adding a shape changes no case of the earlier ones.
+    """
+    met: list[set[Hashable]] = [set() for _ in range(1 + len(limits))]
+    for every in by_shape:
+        chosen = cover(every, pairs, met[0])
+        for limit, own in zip(limits, met[1:], strict=True):
+            calls = {(one.variables, one.place, one.grad): one.call for one in every}
+            taken = {key for key, call in calls.items() if limit.takes(op, key[0], call, key[2])}
+            for one in chosen:
+                own.update(pairs(one) if (one.variables, one.place, one.grad) in taken else ())
+            if len(taken) < len(calls):
+                left = [one for one in every if (one.variables, one.place, one.grad) in taken]
+                chosen += cover(left, pairs, own)
+        yield from chosen
+
+
+def largest_input(case: Case | Form) -> int:
+    return max(map(math.prod, case.shapes), default=0)
+
+
+def calls(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
+    allowed = (*matrix.dtypes, *SCALARS)
+    choices = [[dtype for dtype in valid if dtype in allowed] for valid in op.variables]
+    for (place, call), variables in product(enumerate(op.forms(shape)), product(*choices)):
+        types = zip(op.input_dtypes(variables, len(call.shapes)), call.shapes, strict=True)
+        if op.admits(variables, call) and not any(dtype in SCALARS and one for dtype, one in types):
+            yield _Choice(variables, shape, place, call, "")
+
+
+def _forward(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
+    for choice in calls(op, matrix, shape):
+        recipes = op.recipes_for(choice.variables)
+        # Inputs with no elements are the same under every recipe.
+        empty = choice.call.shapes and not largest_input(choice.call)
+        yield from (_Choice(*choice[:4], one) for one in (recipes[:1] if empty else recipes))
+
+
+def _gradients(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
+    for choice in calls(op, matrix, shape) if op.differentiable else ():
+        count = sum(op.differentiated(choice.variables, choice.call))
+        if count and largest_input(choice.call) <= ALL_GRADIENTS:
+            nulls = ["null"] if count == 1 else ["null+write", "write+null"]
+            for recipe, grad in product(op.gradient_recipes, ["write", "add", *nulls]):
+                yield _Choice(*choice[:4], recipe, grad)
+
+
+def _probing(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
+    """The probes of precision, and the gradients of hard data and of long tensors."""
+    for choice in calls(op, matrix, shape):
+        size = largest_input(choice.call)
+        if size < 3 or not all(map(math.prod, choice.call.shapes)):
+            continue
+        if choice.variables[0] in FLOATS:
+            yield from (choice._replace(recipe=one) for one in op.probes)
+        if size <= FEW_GRADIENTS and any(op.differentiated(choice.variables, choice.call)):
+            usual = op.gradient_recipes if size > ALL_GRADIENTS else ()
+            if size > MOST_DISTINCT and choice.variables[0] in ("float16", "bfloat16"):
+                usual = [one for one in usual if one != "distinct"]
+            for recipe in (*usual, *op.hard_gradient_recipes):
+                yield choice._replace(recipe=recipe, grad="write")
+            yield from (choice._replace(recipe=one, grad="add") for one in usual[:1])
+
+
+def _tiled(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
+    if op.check == "distribution":
+        # One large sample, by the first call, in float32 if it has that.
+        firsts = [one for one in calls(op, matrix, shape) if one.place == 0]
+        for choice in sorted(firsts, key=lambda one: one.variables[0] != "float32")[:1]:
+            yield choice._replace(recipe=op.recipes_for(choice.variables)[0])
+        return
+    for choice in calls(op, matrix, shape):
+        recipes = op.recipes_for(choice.variables)
+        yield from (choice._replace(recipe=one) for one in recipes if one in (recipes[0], "exact"))
+    yield from _probing(op, matrix, shape)
+
+
+def _long(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
+    """Each call once, and one gradient. An index that wraps does so in any dtype, with any data.
+
+    But only exact data shows it in a sum, and only a last extreme in a search for one.
+    """
+    usual = ("float32", "int32" if op.indices else "float32")
+
+    def oddness(choice: _Choice) -> list[bool]:
+        return [dtype != wanted for dtype, wanted in zip(choice.variables, usual, strict=False)]
+
+    for _, alike in groupby(calls(op, matrix, shape), lambda choice: choice.place):
+        choice = min(alike, key=oddness)
+        recipes = op.recipes_for(choice.variables)
+        telling = [one for one in recipes if one == "exact" or one.endswith("_last")]
+        yield choice._replace(recipe=(telling or recipes)[0])
+        if (
+            choice.place == 0
+            and 0 < largest_input(choice.call) <= FEW_GRADIENTS
+            and any(op.differentiated(choice.variables, choice.call))
+        ):
+            yield choice._replace(recipe=op.gradient_recipes[0], grad="write")
+
+
+def _viewed(op: Operator, matrix: Matrix) -> Iterator[Case]:
+    """Each view meets every shape, dtype and kind of call, on the data that shows the most."""
+
+    def pairs(choice: _Choice) -> list[Hashable]:
+        types = list(enumerate(choice.variables))
+        return _in_float32(choice, choice.shape, *types, *_settings(choice))
+
+    def telling(choice: _Choice) -> _Choice:
+        recipes = op.recipes_for(choice.variables)
+        return choice._replace(
+            recipe="exact"
+            if "exact" in recipes and largest_input(choice.call) > 1000
+            else recipes[0]
+        )
+
+    for view in matrix.views:
+        every = (one for shape in matrix.shapes for one in calls(op, matrix, shape))
+        fitting = [telling(one) for one in every if views.differs(view, one.call.shapes)]
+        for one in cover(fitting, pairs, set()):
+            yield replace(op.case(one.variables, one.call, one.recipe), view=view)
+
+
+def _settings(choice: _Choice) -> list[Hashable]:
+    """The kind of call, apart from its sizes: its place, and its attributes that are choices."""
+    attrs = choice.call.attrs.items()
+    picks = [pair for pair in attrs if pair[1] is None or isinstance(pair[1], bool | str)]
+    return [choice.place, *picks]
+
+
+def _in_float32(choice: _Choice, *pairs: Hashable) -> list[Hashable]:
+    """The pairs, owed to float32 too: one met only in a dtype that a library lacks is not met."""
+    common = set(choice.variables) == {"float32"}
+    return [*pairs, *(("float32", pair) for pair in pairs if common)]
+
+
+def _forward_pairs(op: Operator, choice: _Choice) -> list[Hashable]:
+    variables, shape, place, call, recipe, _ = choice
+    # Two type variables meet each other once, and each meets the other factors by itself.
+    types = list(enumerate(variables))
+    pairs: list[Hashable] = [(shape, recipe)]
+    # Their one meeting must not be spent on a tensor of one element, or of none.
+    sizes = [math.prod(one) for one in call.shapes] or [2]
+    if len(variables) == 1 or (min(sizes) and max(sizes) > 1):
+        pairs.append(variables)
+    pairs += [(setting, other) for setting in _settings(choice) for other in (*types, recipe)]
+    if max(sizes) >= _ROOMY:
+        pairs += [(dtype, recipe) for dtype in types]
+    if recipe == (first := op.recipes_for(variables)[0]):
+        pairs += _in_float32(choice, (shape, place, "first"))
+    # The first recipe is the one sure to tell an answer from zeros, and only exact data sees a
+    # long sum lose a term: both are owed to every shape in every dtype.
+    if recipe in (first, "exact"):
+        pairs += [(shape, dtype, recipe) for dtype in types]
+    return pairs
+
+
+def _gradient_pairs(op: Operator, choice: _Choice) -> list[Hashable]:
+    variables, shape, place, call, recipe, grad = choice
+    pairs: list[Hashable] = [(shape, variables[0])] if grad in ("write", "add") else []
+    if grad == "write" and recipe == op.gradient_recipes[0]:
+        pairs += _in_float32(choice, (shape, place))
+    # These could be met by an empty or one-element tensor, which would show nothing.
+    if min(map(math.prod, call.shapes), default=1) and largest_input(call) > 1:
+        types = list(enumerate(variables))
+        pairs += [(dtype, grad) for dtype in types]
+        if grad != "null":
+            pairs += _in_float32(choice, *((setting, grad) for setting in _settings(choice)))
+        if grad == "write":
+            pairs += [variables, *((dtype, recipe) for dtype in types)]
+            pairs += [(setting, one) for setting in _settings(choice) for one in (recipe, *types)]
+    return pairs
+
+
+def _probing_pairs(op: Operator, choice: _Choice) -> list[Hashable]:
+    variables, shape, place, call, recipe, grad = choice
+    kind, dtype, size = (recipe, grad), variables[0], largest_input(call)
+    if grad == "add":
+        return [(shape, grad)]
+    pairs: list[Hashable] = [(shape, kind)]
+    if size >= _ROOMY:
+        pairs += [(setting, kind) for setting in _settings(choice)]
+        pairs.append((dtype, kind))
+    if dtype != "float64" and (not grad or size > ALL_GRADIENTS):
+        pairs.append((shape, dtype, kind, _along_rows(call)))
+    if recipe == op.gradient_recipes[0] or (op.exhaustive and not grad):
+        pairs += [(shape, place, kind), (shape, dtype, kind)]
+    return pairs
+
+
+def _along_rows(call: Form) -> bool:
+    """Libraries have their best kernels for the last axis, and so the most code paths."""
+    return call.attrs.get("axis") == -1
+
+
+def _tiled_pairs(op: Operator, choice: _Choice) -> list[Hashable]:
+    """Each call meets each direction. The plainest calls meet each dtype and recipe."""
+    variables, shape, place, call, recipe, grad = choice
+    if grad == "add":
+        return [grad]
+    first = recipe in (op.recipes[0], op.gradient_recipes[0])
+    pairs: list[Hashable] = [(shape, place, grad)] if first else []
+    own = op.case(variables, call, recipe).attrs.keys() - {"keepdims", "pad", "eps"}
+    if own <= ({"axis"} if _along_rows(call) else set()):
+        if variables[0] in FLOATS and variables[0] != "float64":
+            pairs.append((shape, variables[0], recipe, grad, _along_rows(call) and first))
+        elif first:
+            pairs.append((variables[0], grad))
+    elif first and variables[0] in FLOATS:
+        pairs.append((variables[0], grad, "any call"))
+    return pairs
+
+
+def for_further_modes(all_cases: Sequence[Case]) -> list[Case]:
+    """A mode is one more factor: it meets every dtype, data recipe, shape and attribute."""
+
+    def factors(case: Case) -> list[Hashable]:
+        kind = case.grad is None
+        call = case.shapes, repr(case.attrs)
+        found: list[Hashable] = [(kind, call) if kind else (kind, case.shapes)]
+        if largest_input(case) > 1 or not case.shapes:
+            found += [(kind, case.dtypes), (kind, case.data), case.grad]
+            if case.grad in ("write", "add"):
+                found += [(kind, name, repr(value)) for name, value in case.attrs.items()]
+        return found
+
+    return cover(all_cases, factors, set())
+
+
+def from_models(op: Operator) -> Iterator[Case]:
+    for sized in model_sizes():
+        for variables in sized.dtypes if sized.op == op.name else ():
+            for recipe in op.recipes_for(variables):
+                if recipe in _AT_SCALE or largest_input(sized.call) <= _SMALL:
+                    yield op.case(variables, sized.call, recipe)

@@ -1,0 +1,89 @@
+"""A case with its data, and the references that its bindings share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from opgate.data.draw import generator
+from opgate.dtypes import FLOATS, Array
+from opgate.library.model import KnownIssue
+from opgate.oracle.expectation import Expectation, Piece
+from opgate.oracle.gradient import Backward, expect_gradients
+from opgate.oracle.precision import Precision
+from opgate.oracle.problem import Expected, Problem
+from opgate.spec.case import Case
+from opgate.spec.operator import Operator
+
+
+@dataclass
+class Subject:
+    """A case with its data, or a known issue's witness. Its bindings share its references."""
+
+    op: Operator
+    id: str
+    variables: tuple[str, ...]
+    inputs: Sequence[Array]
+    attrs: Mapping[str, Any]
+    grad: str | None = None
+    seed: int = 0
+    exact_data: bool = False
+    witness_of: KnownIssue | None = None
+    key: str = ""  # what its random choices follow from, if not its id
+    elements: int = 0  # of its largest tensor, if it stands for a case of the `large` tier
+    view: str | None = None
+    recipe: str = ""
+    _forward: dict[Any, Expectation] = field(default_factory=dict)
+    _backward: dict[Any, tuple[Backward, Piece]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, op: Operator, case: Case, inputs: Sequence[Array], seed: int) -> "Subject":
+        given = case.dtypes, inputs, case.attrs, case.grad
+        return cls(
+            op,
+            case.id,
+            *given,
+            seed,
+            case.data == "exact",
+            key=case.key,
+            view=case.view,
+            recipe=case.data,
+        )
+
+    @property
+    def check(self) -> str:
+        return "gradient" if self.grad else self.op.check
+
+    def with_inputs(self, inputs: Sequence[Array], op: Operator | None = None) -> "Subject":
+        """The same case on other values, which are no longer sure to sum exactly."""
+        if not op and all(new is old for new, old in zip(inputs, self.inputs, strict=True)):
+            return self
+        changes: dict[str, Any] = {"_forward": {}, "_backward": {}, "exact_data": False}
+        return replace(self, op=op or self.op, inputs=inputs, **changes)
+
+    def forward(self, precision: Precision, outputs: Sequence[str]) -> Expectation:
+        if (key := (precision, *outputs)) not in self._forward:
+            given = self.variables, self.inputs, self.attrs, outputs, precision, self.exact_data
+            self._forward[key] = Expectation(self.op, self.op.problem(*given))
+        return self._forward[key]
+
+    def backward(self, forward: Expectation) -> tuple[Backward, Piece]:
+        if id(forward) not in self._backward:
+            op, problem = self.op, forward.problem
+            requests = op.requests(self.variables, len(self.inputs), str(self.grad))
+            outputs = [
+                (dtype, shape) if dtype in FLOATS else None
+                for dtype, shape in zip(problem.outputs, forward.shapes, strict=True)
+            ]
+            rng = None if self.witness_of else generator(self.seed, f"{self.key} backward")
+            given = Backward.draw(rng, requests, self.inputs, outputs, self.recipe)
+            if loss := op.loss:
+                problem = replace(problem, reference=lambda *xs: (loss(*xs, **problem.attrs),))
+            expected = self.gradients(problem, given)
+            self._backward[id(forward)] = given, Piece.whole(problem, expected)
+        return self._backward[id(forward)]
+
+    def gradients(
+        self, problem: Problem, given: Backward, even_ties: bool = False
+    ) -> list[Expected]:
+        overlap = self.op.overlap(problem) if self.op.overlap else 0
+        return expect_gradients(problem, given, bool(self.op.loss), overlap, even_ties)

@@ -1,0 +1,99 @@
+"""Comparing one output with what is expected of it: element by element, then as a whole."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from opgate import dtypes
+from opgate.checks import whole_output
+from opgate.dtypes import FLOATS, FORMATS, Array
+from opgate.oracle.problem import Expected
+from opgate.results.record import WrongAnswer
+from opgate.worker.protocol import poison
+
+
+@dataclass(frozen=True)
+class Comparison:
+    wrong: dict[WrongAnswer, Array] = field(default_factory=dict)  # a mask for each kind found
+    ratio: float = 0.0  # the largest error ÷ bound among the right elements
+    excess: Array | None = None  # how wrong each element is; there only if some are
+    together: str | None = None  # what is wrong with them, if each is within its own bound
+
+
+def compare(expected: Expected, got: Array, poisoned: bool = True) -> Comparison:
+    """`got` already has the right dtype and shape. `poisoned`: it was filled before the call."""
+    alike = expected.bound is None and expected.value.dtype == got.dtype
+    if alike and np.array_equal(_bits(got), _bits(expected.value)):
+        return Comparison()
+    with np.errstate(all="ignore"):
+        right, excess = _right(expected, got)
+        ratio = float(np.max(excess, where=right, initial=0)) if expected.bound is not None else 0.0
+        if right.all() and not np.isnan(got).any():
+            return _as_a_whole(expected, got, right, ratio, excess)
+        within = right
+        for other in expected.alternatives:
+            right = right | _right(other, got)[0] | _allowed(other, got)
+        right = right | _allowed(expected, got)
+        unwritten = (_bits(got) == poison(expected.dtype)[0]) & poisoned
+        # An integer may equal its poison by chance, and a float never does.
+        unwritten = unwritten if expected.dtype in FLOATS else unwritten & ~right
+        wrong = ~right & ~unwritten
+        if right.all() and not unwritten.any():
+            return _as_a_whole(expected, got, within, ratio, excess)
+        finite = np.isfinite(got) & np.isfinite(dtypes.convert(expected.value, expected.dtype))
+    masks: dict[WrongAnswer, Array] = {
+        "unwritten": unwritten,
+        "nonfinite": wrong & ~finite,
+        "value": wrong & finite,
+    }
+    found = {kind: np.asarray(mask) for kind, mask in masks.items() if mask.any()}
+    return Comparison(found, min(ratio, 1.0), np.asarray(excess))
+
+
+def _as_a_whole(
+    expected: Expected, got: Array, among: Array, ratio: float, excess: Array
+) -> Comparison:
+    if expected.noise:
+        among = np.asarray(among & np.isfinite(got))
+        if fault := whole_output.fault(expected, got, among):
+            return Comparison({"value": among}, min(ratio, 1.0), np.asarray(excess), fault)
+    return Comparison(ratio=min(ratio, 1.0))
+
+
+def _bits(array: Array) -> Array:
+    return array.view(f"u{array.itemsize}")
+
+
+def _allowed(expected: Expected, got: Array) -> Array:
+    allowed = np.zeros(got.shape, bool)
+    for allowance in expected.allowances:
+        allowed = allowed | allowance(got)
+    return allowed
+
+
+def _right(expected: Expected, got: Array) -> tuple[Array, Array]:
+    """Which elements are right, and each one's error (÷ its bound, if there is one)."""
+    want = expected.value
+    if expected.bound is None:
+        found = _bits(got) if got.dtype == bool else got
+        if found.dtype != want.dtype and want.dtype != bool:
+            # Wide enough for every int64, where NumPy would compare in float64.
+            found, want = found.astype(np.longdouble), want.astype(np.longdouble)
+        right = found == want
+        if expected.dtype in FLOATS:
+            if expected.signed_zeros:
+                right = right & (np.signbit(found) == np.signbit(want))
+            right = right | (np.isnan(found) & np.isnan(want))
+        return right, np.abs(found.astype(np.float64) - want.astype(np.float64))
+
+    found, bound = got.astype(np.promote_types(want.dtype, np.float64)), expected.bound
+    error = np.abs(found - want)
+    right = (error <= bound) & np.isfinite(error)
+    if not right.all() and expected.dtype in FLOATS:
+        format_ = FORMATS[expected.dtype]
+        # Infinity stands for the number after the largest, and for all beyond it.
+        gap = format_.epsilon * 2.0**format_.max_exponent
+        overflows = np.isinf(found) & (np.sign(found) * want - format_.largest + bound >= gap)
+        right = right | overflows | (found == want) | (np.isnan(found) & np.isnan(want))
+        error = np.where(right & ~np.isfinite(error), 0, error)
+    return right, np.where(error == 0, 0, error / bound)

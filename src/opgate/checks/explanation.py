@@ -1,0 +1,137 @@
+"""Saying what would explain wrong values: a pattern in the error, or a lower precision."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from opgate import dtypes
+from opgate.checks import resolution
+from opgate.checks.check import Part, Trial
+from opgate.checks.compare import compare
+from opgate.dtypes import FLOATS, FORMATS, Array
+from opgate.oracle.accuracy import Carried, Ulps
+
+_FORMATS = {"float32": "float32", "tf32": "TF32", "float16": "float16", "bfloat16": "bfloat16"}
+_FEWEST = 8  # fewer values than this fit any pattern
+_LARGEST = 1 << 21  # past so many elements, computing the reference again is too slow
+
+
+def explain(trial: Trial, outputs: Sequence[Array], thorough: bool) -> str | None:
+    """Only if `thorough` are lower precisions tried, since each takes another reference."""
+    if trial.by_properties or sum(x.size for x in (*trial.subject.inputs, *outputs)) > _LARGEST:
+        return None
+    with np.errstate(all="ignore"):
+        if not (part := _first_wrong(trial, outputs)):
+            return None
+        if (found := _pattern(part)) or not thorough:
+            return found
+        return _rounded_inputs(trial, outputs) or _lower_precision(trial, outputs)
+
+
+def _first_wrong(trial: Trial, outputs: Sequence[Array]) -> Part | None:
+    wrong = (one for one in trial.parts(outputs) if compare(one.expected, one.got, False).wrong)
+    return next(wrong, None)
+
+
+def _pattern(part: Part) -> str | None:
+    expected = part.expected
+    finite = np.isfinite(expected.signal) & np.isfinite(part.got)
+    if expected.dtype not in FLOATS or np.count_nonzero(expected.signal[finite]) < _FEWEST:
+        return None
+    got, want = (x[finite].astype(np.float64) for x in (part.got, expected.value))
+    signal, error = expected.signal[finite].astype(np.float64), got - want
+    if (got == got[0]).all():
+        return f"every value is {got[0]:g}"
+    if not error.any():
+        return None
+    gap = FORMATS[expected.dtype].ulp(want)
+    inward = -error * np.sign(want) / gap
+    if np.mean((inward > -0.05) & (inward < 1.05)) > 0.95 and np.mean(inward > 0.55) > 0.2:
+        return "as if results were truncated, and not rounded to nearest"
+    slope, power = error @ signal / (signal @ signal), error @ error
+    if np.sum((error - slope * signal) ** 2) < power / 4:
+        percent = f"{slope:+.1%}" if abs(slope) >= 1e-3 else f"{100 * slope:+.2g}%"
+        return f"the error is a uniform {percent}"
+    if np.sum((error - error.mean()) ** 2) < power / 10:
+        return f"the error is a uniform offset of {error.mean():+.3g}"
+    return None
+
+
+def _rounded_inputs(trial: Trial, outputs: Sequence[Array]) -> str | None:
+    """Whether the answer is right for rounded inputs: all of them, or a product's two factors."""
+    inputs = trial.subject.inputs
+    if trial.subject.grad or any(dtypes.name_of(x) not in FLOATS for x in inputs):
+        return None
+    for name, shown in _narrower(inputs).items():
+        for count in {len(inputs), min(len(inputs), 2)}:
+            rounded = [FORMATS[name].nearest(x.astype(np.float64)) for x in inputs[:count]]
+            given = list(map(dtypes.convert, rounded, map(dtypes.name_of, inputs)))
+            other = copy.copy(trial)
+            other.subject = trial.subject.with_inputs([*given, *inputs[count:]])
+            other.expect(trial.binding.precision(trial.scope))
+            if other.shapes == trial.shapes and not _first_wrong(other, outputs):
+                return f"as if the inputs were rounded to {shown} (inputs: {name})"
+    return None
+
+
+def _narrower(inputs: Sequence[Array]) -> dict[str, str]:
+    """The formats with fewer digits than some input has."""
+    formats = (FORMATS[name] for name in map(dtypes.name_of, inputs) if name in FLOATS)
+    digits = max((one.digits for one in formats), default=0)
+    return {name: shown for name, shown in _FORMATS.items() if FORMATS[name].digits < digits}
+
+
+def _has_subnormals(x: Array) -> bool:
+    format_ = FORMATS.get(dtypes.name_of(x))
+    return bool(format_ and ((x != 0) & (np.abs(x) < format_.smallest_normal)).any())
+
+
+def _declarations(trial: Trial, wanted: Sequence[Array]) -> Iterator[tuple[str, dict[str, Any]]]:
+    if any(map(_has_subnormals, (*trial.subject.inputs, *wanted))):
+        yield "subnormal numbers were flushed to zero", {"flush_to_zero": True}
+    if trial.subject.exact_data:
+        yield "sums of small integers were not exact", {"exact_data": False}
+    floats = [name for name in map(dtypes.name_of, trial.subject.inputs) if name in FLOATS]
+    for name, shown in (narrower := _narrower(trial.subject.inputs)).items():
+        yield f"the inputs were rounded to {shown}", {"inputs": name}
+    own = [name for name in floats if FORMATS[name].narrow][:1]
+    for name in own or [one for one in narrower if one != "tf32"]:
+        wide = {"accumulator": "float32"} if FORMATS[name].narrow else {}
+        yield f"each step were rounded to {name}", {"working": name, **wide}
+        yield f"sums were pairwise, in {name}", {"accumulator": name, "pairwise": True}
+        yield f"sums were accumulated in {name}", {"accumulator": name}
+        yield f"steps and sums were all in {name}", {"working": name, "accumulator": name}
+
+
+def _lower_precision(trial: Trial, outputs: Sequence[Array]) -> str | None:
+    """The mildest declaration under which this answer passes a check that could still fail."""
+    if not isinstance(trial.subject.op.accuracy, Carried | Ulps) and not trial.backward:
+        return None
+    declared = trial.binding.precision(trial.scope)
+    wanted = [
+        dtypes.convert(one.expected.value, one.expected.dtype) for one in trial.parts(outputs)
+    ]
+    fitting: list[tuple[float, str]] = []
+    for text, changes in _declarations(trial, wanted):
+        if (precision := replace(declared, **changes)) == declared:
+            continue
+        other = copy.copy(trial)
+        other.subject = replace(trial.subject, _forward={}, _backward={})
+        other.expect(precision)
+        parts = list(other.parts(outputs))
+        if not any(compare(one.expected, one.got, False).wrong for one in parts):
+            found = resolution.of_case(
+                (one.name, resolution.of_output(one.expected)) for one in parts
+            )
+            keys = ", ".join(f"{key}: {str(value).lower()}" for key, value in changes.items())
+            if (found or 0) < 1:
+                fitting.append((_width(parts), f"as if {text} ({keys})"))
+    return min(fitting, key=lambda one: one[0])[1] if fitting else None
+
+
+def _width(parts: Sequence[Part]) -> float:
+    bounds = (one.expected.bound for one in parts if one.expected.bound is not None)
+    return sum(float(np.sum(bound, where=np.isfinite(bound))) for bound in bounds)

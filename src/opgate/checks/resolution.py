@@ -1,0 +1,54 @@
+"""A check's resolution: the smallest relative error of a whole output that it would reject."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from opgate.checks import whole_output
+from opgate.oracle.problem import Expected
+
+# A case that would accept this much has checked nothing, and does not count as passed.
+BLUNT = 0.1
+TOO_BLUNT = "too blunt: on this data, and at the declared precision, a 10% error would pass"
+_RESIDUE = 1e-12  # what a float64 reference leaves of a result that is zero
+
+
+def of_output(expected: Expected) -> float | None:
+    """At most 1, where zeros would pass. None: it has no finite value other than zero."""
+    if expected.bound is None:
+        value = expected.value
+        return 0.0 if value.any() and (np.isfinite(value) & (value != 0)).any() else None
+    with np.errstate(all="ignore"):
+        size = np.abs(expected.signal)
+        finite = np.isfinite(size)
+        found = float(np.min(expected.bound / size, where=finite & (size > 0), initial=1))
+        if whole := whole_output.limits(expected):
+            found = min(found, whole.resolution)
+        if found <= BLUNT or np.max(size, where=finite, initial=0) > _RESIDUE:
+            return found
+        # Inputs are about 1 in size, so a zero is checked if it is held well below that.
+        return (
+            1.0
+            if finite.any() and (np.broadcast_to(expected.bound, size.shape)[finite] > BLUNT).all()
+            else None
+        )
+
+
+def of_property(name: str, expected: Expected, sampled: bool) -> float | None:
+    """A sample is scaled wrongly by half as much as its variance is off."""
+    if not sampled:
+        return of_output(expected)
+    return (
+        min(float(np.max(expected.bound)) / 2, 1)
+        if name == "variance" and expected.bound is not None
+        else None
+    )
+
+
+def of_case(parts: Iterable[tuple[str, float | None]]) -> float | None:
+    """That of its bluntest output, given each part's with the name of its output."""
+    finest: dict[str, float] = {}
+    for output, found in parts:
+        if found is not None:
+            finest[output] = min(found, finest.get(output, found))
+    return float(f"{max(finest.values()):.2g}") if finest else None

@@ -1,0 +1,1 @@
+"""Collecting a plan's stored results into one run."""

@@ -1,0 +1,1 @@
+"""The values of a case's inputs, and how they lie in memory."""

@@ -1,0 +1,32 @@
+"""What a graph's loop needs: a counter, and a test for the end of its data."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from opgate.data.recipes import Domain
+from opgate.dtypes import ALL, FLOATS, NUMBERS
+from opgate.oracle.accuracy import exact, ulp
+from opgate.spec.operator import Family, Form, Tensor, form
+
+
+def _step_suits(variables: Sequence[str], call: Form) -> bool:
+    return variables[0] in FLOATS or call.attrs["step"] > 0
+
+
+@Family("unary")(
+    accuracy=ulp(0.5),
+    dtypes=NUMBERS,
+    forms=lambda shape: (form(shape, step=step) for step in (1.0, 12.0, -0.25)),
+    admits=_step_suits,
+    recipes=("positive", "normal", "wide", "special", "large"),
+    domain=Domain(headroom=lambda largest: largest - 12),
+)
+def increment(x: Tensor, *, step: float = 1.0) -> Tensor:
+    """x + step. For integers, the step is whole."""
+    return x + (int(step) if step % 1 == 0 else step)
+
+
+@Family("shape")(accuracy=exact, dtypes=ALL, types="T->bool", recipes=("normal",))
+def is_empty(x: Tensor) -> Tensor:
+    return np.asarray(x.size == 0)

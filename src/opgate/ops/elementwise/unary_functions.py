@@ -1,0 +1,151 @@
+"""Roots, logarithms, and trigonometric and special functions. The ULP limits are OpenCL's."""
+
+import numpy as np
+
+from opgate.data.draw import Draw
+from opgate.data.recipes import Domain, above
+from opgate.dtypes import FLOATS, Array
+from opgate.ops.elementwise.inputs import small_integers
+from opgate.ops.elementwise.unary import real
+from opgate.oracle import special
+from opgate.oracle.accuracy import carried, ulp
+from opgate.oracle.error_bounds import plain
+from opgate.spec.operator import Tensor
+
+function = real.but(exhaustive=False)
+
+_UNIT = Domain(-1, 1)
+
+
+@function(accuracy=ulp(2), inputs=small_integers(-100, 100))
+def cbrt(x: Tensor) -> Tensor:
+    return np.cbrt(x)
+
+
+@function(accuracy=ulp(4), inputs=small_integers(1, 8))
+def rcbrt(x: Tensor) -> Tensor:
+    return 1 / np.cbrt(x)
+
+
+@function(accuracy=ulp(3), inputs=small_integers(-4, 4))
+def expm1(x: Tensor) -> Tensor:
+    return np.expm1(x)
+
+
+@function(accuracy=ulp(3), domain=above(0), inputs=small_integers(1, 100))
+def log2(x: Tensor) -> Tensor:
+    return np.log2(x)
+
+
+@function(accuracy=ulp(3), domain=above(0), inputs=small_integers(1, 100))
+def log10(x: Tensor) -> Tensor:
+    return np.log10(x)
+
+
+@function(accuracy=ulp(2), domain=above(-1), inputs=small_integers(0, 100))
+def log1p(x: Tensor) -> Tensor:
+    return np.log1p(x)
+
+
+@function(accuracy=ulp(4), inputs=small_integers(-100, 100))
+def sin(x: Tensor) -> Tensor:
+    return np.sin(x)
+
+
+@function(accuracy=ulp(4), inputs=small_integers(-10, 10))
+def cos(x: Tensor) -> Tensor:
+    return np.cos(x)
+
+
+@function(accuracy=ulp(5), inputs=small_integers(-1, 1))
+def tan(x: Tensor) -> Tensor:
+    return np.tan(x)
+
+
+@function(accuracy=ulp(4), domain=_UNIT, inputs=small_integers(-1, 1))
+def arcsin(x: Tensor) -> Tensor:
+    return np.arcsin(x)
+
+
+@function(accuracy=ulp(4), domain=_UNIT, inputs=small_integers(-1, 0))
+def arccos(x: Tensor) -> Tensor:
+    return np.arccos(x)
+
+
+@function(accuracy=ulp(5), inputs=small_integers(-100, 100))
+def arctan(x: Tensor) -> Tensor:
+    return np.arctan(x)
+
+
+@function(accuracy=ulp(4), inputs=small_integers(-4, 4))
+def sinh(x: Tensor) -> Tensor:
+    return np.sinh(x)
+
+
+@function(accuracy=ulp(4), inputs=small_integers(-4, 4))
+def cosh(x: Tensor) -> Tensor:
+    return np.cosh(x)
+
+
+@function(accuracy=ulp(5), inputs=small_integers(-4, 4))
+def tanh(x: Tensor) -> Tensor:
+    return np.tanh(x)
+
+
+@function(accuracy=ulp(4), inputs=small_integers(-100, 100))
+def arcsinh(x: Tensor) -> Tensor:
+    return np.arcsinh(x)
+
+
+@function(accuracy=ulp(4), domain=above(1), inputs=small_integers(2, 100))
+def arccosh(x: Tensor) -> Tensor:
+    return np.arccosh(x)
+
+
+# The only integer in its domain is 0, here and for erfinv.
+@function(accuracy=ulp(5), domain=_UNIT, dtypes=FLOATS)
+def arctanh(x: Tensor) -> Tensor:
+    return np.arctanh(x)
+
+
+@function(accuracy=ulp(2, reference=1), inputs=small_integers(-2, 2))
+def degrees(x: Tensor) -> Tensor:
+    return x * (180 / np.pi)
+
+
+@function(accuracy=ulp(2, reference=1), inputs=small_integers(-127, 127))
+def radians(x: Tensor) -> Tensor:
+    return x * (np.pi / 180)
+
+
+@function(accuracy=ulp(16, reference=4), inputs=small_integers(-3, 3))
+def erf(x: Tensor) -> Tensor:
+    return special.erf(x)
+
+
+@function(accuracy=ulp(16, reference=4), domain=_UNIT, dtypes=FLOATS)
+def erfinv(x: Tensor) -> Tensor:
+    return special.erfinv(x)
+
+
+def _clear_of_poles(draw: Draw) -> list[Array]:
+    """Beside a negative integer, the slope of Γ overflows float16."""
+    (x,) = small_integers(1, 6)(draw)
+    if draw.recipe == "normal" and draw.types[0] in FLOATS:
+        x[(x < 0) & (np.abs(x - np.rint(x)) < 1 / 32)] += 0.25
+    return [x]
+
+
+@function(accuracy=ulp(16, reference=16), inputs=_clear_of_poles)
+def gamma(x: Tensor) -> Tensor:
+    """NaN at the negative integers, where the two sides disagree about the sign."""
+    return special.gamma(x)
+
+
+@function(accuracy=carried, inputs=small_integers(3, 40))
+def gammaln(x: Tensor) -> Tensor:
+    """log |Γ(x)|. It crosses zero by cancellation, so no limit in ULPs can hold."""
+    # SciPy overflows on subnormal numbers, where Γ(x) is 1/x to every digit.
+    tiny = np.abs(plain(x)) < 1e-300
+    value = np.where(tiny, -np.log(np.abs(x)), special.gammaln(x))
+    return np.where(np.isinf(x), np.inf, value)

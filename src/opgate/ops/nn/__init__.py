@@ -1,0 +1,1 @@
+"""Network layers, losses and fused kernels."""

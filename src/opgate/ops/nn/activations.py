@@ -1,0 +1,165 @@
+"""The elementwise activations of neural networks."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from opgate import dtypes
+from opgate.data.draw import Draw
+from opgate.data.recipes import AT_KINKS
+from opgate.dtypes import FLOATS, FORMATS, NUMBERS, Array, Shape
+from opgate.ops.elementwise.inputs import integers_at_one_size, small_integers, starting_with
+from opgate.oracle import special
+from opgate.oracle.accuracy import ByProperties, Property, carried, exact
+from opgate.oracle.error_bounds import piecewise, plain
+from opgate.oracle.pieces import by_element
+from opgate.oracle.problem import Problem
+from opgate.spec.operator import Family, Form, Tensor, form
+
+_SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
+
+
+def _activity(draw: Draw) -> list[Array]:
+    """`saturated` reaches the tails, where exponentials overflow and slopes vanish."""
+    x, *others = small_integers(-4, 4)(draw)
+    if draw.recipe == "saturated" and draw.types[0] in FLOATS:
+        x = dtypes.convert(x * draw.rng.choice([4, 12, 60], x.shape), draw.types[0])
+    return [x, *others]
+
+
+def _with(*settings: dict[str, Any]) -> Callable[[Shape], Iterator[Form]]:
+    return lambda shape: (form(shape, **attrs) for attrs in settings)
+
+
+activation = Family(
+    "nn",
+    accuracy=carried,
+    dtypes=FLOATS,
+    inputs=_activity,
+    recipes=("normal", "ties", "saturated", "special"),
+    gradient_recipes=(*AT_KINKS, "saturated"),
+    split=by_element,
+)
+of_any_number = activation.but(dtypes=NUMBERS, types="T->real", admits=integers_at_one_size)
+
+
+@activation(
+    accuracy=exact,
+    dtypes=NUMBERS,
+    inputs=starting_with(1.75),
+    recipes=("normal", "ties", "wide", "special", "large"),
+    gradient_recipes=AT_KINKS,
+)
+def relu(x: Tensor) -> Tensor:
+    return np.maximum(x, 0)
+
+
+@of_any_number()
+def sigmoid(x: Tensor) -> Tensor:
+    return special.expit(x)
+
+
+@activation(forms=_with({}, {"alpha": 0.5, "beta": 0.25}, {"alpha": -0.3}))
+def hard_sigmoid(x: Tensor, *, alpha: float = 0.2, beta: float = 0.5) -> Tensor:
+    return np.clip(alpha * x + beta, 0, 1)
+
+
+@of_any_number()
+def softsign(x: Tensor) -> Tensor:
+    return np.where(np.isinf(x), np.sign(x), x / (1 + np.abs(x)))
+
+
+@activation()
+def softplus(x: Tensor) -> Tensor:
+    """log(1 + exp(x))."""
+    positive = plain(x) > 0
+    return np.where(positive, x, 0) + np.log(1 + np.exp(np.where(positive, -x, x)))
+
+
+@activation(forms=_with({}, {"sigma": 2.0}, {"sigma": 0.3}))
+def smooth_l1(x: Tensor, *, sigma: float = 1.0) -> Tensor:
+    """A parabola within 1/sigma² of zero, which continues as straight lines."""
+    size, squared = np.abs(x), sigma * sigma
+    return piecewise(size - 1 / squared, size - 0.5 / squared, 0.5 * squared * x * x)
+
+
+@activation(forms=_with({}, {"slope": 0.01}, {"slope": 1.5}))
+def leaky_relu(x: Tensor, *, slope: float = 0.25) -> Tensor:
+    return piecewise(x, x, slope * x)
+
+
+def _with_slopes(shape: Shape) -> Iterator[Form]:
+    if shape:
+        yield form(shape, (1,))
+    if len(shape) > 1:
+        yield form(shape, shape[1:2])
+
+
+@activation(forms=_with_slopes, split=None)
+def prelu(x: Tensor, slope: Tensor) -> Tensor:
+    """A learnt slope for each channel along axis 1, or one for all."""
+    return piecewise(x, x, np.reshape(slope, (len(slope),) + (1,) * (x.ndim - 2)) * x)
+
+
+def _exponential(x: Tensor, alpha: float) -> Tensor:
+    # Libraries take exp(x) - 1 going forward and y + alpha going back: both cancel, as this does.
+    exp = np.expm1(np.where(plain(x) > 0, 0, x)) + 1
+    return piecewise(x, x, alpha * (exp - 1))
+
+
+@activation(forms=_with({}, {"alpha": 0.3}))
+def elu(x: Tensor, *, alpha: float = 1.0) -> Tensor:
+    return _exponential(x, alpha)
+
+
+@activation()
+def selu(x: Tensor) -> Tensor:
+    return _SELU_SCALE * _exponential(x, _SELU_ALPHA)
+
+
+@activation()
+def gelu(x: Tensor) -> Tensor:
+    """x·Φ(x), with the normal distribution itself and not an approximation by tanh."""
+    return x * (0.5 * (1 + special.erf(x / math.sqrt(2))))
+
+
+@activation(forms=_with({}, {"beta": 0.5}))
+def swish(x: Tensor, *, beta: float = 1.0) -> Tensor:
+    return x * special.expit(beta * x)
+
+
+def _slopes_in_range(problem: Problem, outputs: Sequence[Array]) -> Iterator[Property]:
+    (x,), (y,), attrs = problem.widened(), outputs, problem.attrs
+    middle, reach = (attrs["upper"] + attrs["lower"]) / 2, (attrs["upper"] - attrs["lower"]) / 2
+    slack = 4 * max(FORMATS[problem.outputs[0]].epsilon, FORMATS["float32"].epsilon)
+    slopes = y[x < 0] / x[x < 0]
+    yield Property("positive_part", y[x > 0], x[x > 0])
+    yield Property("slope", slopes, middle, reach + slack)
+    if slopes.size >= 200:
+        # By Hoeffding's inequality, a right sampler fails this less than once in 10^9 times.
+        places = (slopes - middle) / reach
+        margin = math.sqrt(11 / slopes.size)
+        yield Property("share_above_middle", np.mean(places > 0), 0.5, margin)
+        yield Property("share_near_middle", np.mean(np.abs(places) < 0.5), 0.5, margin)
+
+
+randomized = activation.but(
+    forms=_with({"lower": 0.125, "upper": 0.375}, {"lower": 0.5, "upper": 2.0}),
+    recipes=("normal",),
+    differentiable=False,
+    split=None,
+)
+
+
+@randomized()
+def rrelu(x: Tensor, *, lower: float, upper: float) -> Tensor:
+    """Randomized leaky ReLU in inference, where the slope is the middle of its range."""
+    return piecewise(x, x, (lower + upper) / 2 * x)
+
+
+@randomized(accuracy=ByProperties(_slopes_in_range, "slopes uniform in their range"))
+def rrelu_training(x: Tensor, *, lower: float, upper: float) -> Tensor:
+    """Each negative element gets a slope of its own, uniform between the limits."""
+    return piecewise(x, x, (lower + upper) / 2 * x)

@@ -1,0 +1,103 @@
+"""Sampling images on grids. A grid is (N, 2, H, W): x and then y, with ±1 at the corner pixels."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from opgate import dtypes
+from opgate.data.draw import Draw
+from opgate.dtypes import FLOATS, Array, Shape
+from opgate.oracle.accuracy import carried
+from opgate.oracle.error_bounds import plain
+from opgate.spec.operator import Family, Form, Tensor, form
+
+grids = Family("nn", accuracy=carried, dtypes=FLOATS, recipes=("normal", "ties", "nan"))
+
+
+def _has_corners(shape: Shape) -> bool:
+    return len(shape) == 4 and min(shape[2:]) > 1
+
+
+def _affine_grid(theta: Tensor, size: Shape) -> Tensor:
+    rows, columns = np.indices(size)
+    a, b, shift = (np.reshape(theta, (len(theta), 2, 3, 1, 1))[:, :, n] for n in range(3))
+    return (a * columns * 2 / (size[1] - 1) - a) + (b * rows * 2 / (size[0] - 1) - b) + shift
+
+
+@grids(forms=lambda shape: [form((shape[0], 6), size=shape[2:])] if _has_corners(shape) else [])
+def affine_grid(theta: Tensor, *, size: Shape) -> Tensor:
+    """Each row of theta is a 2-by-3 matrix, which maps (x, y, 1)."""
+    return _affine_grid(theta, size)
+
+
+@grids(forms=lambda shape: [form((shape[0], 2, *shape[2:]))] if _has_corners(shape) else [])
+def flow_grid(flow: Tensor) -> Tensor:
+    """The grid that moves each pixel by `flow`, which is in pixels."""
+    last_pixel = np.reshape(flow.shape[:1:-1], (2, 1, 1)) - 1
+    return (flow + np.indices(flow.shape[2:])[::-1]) * 2 / last_pixel - 1
+
+
+def _sampled(x: Tensor, grid: Tensor) -> Tensor:
+    """Every pixel is weighed by a tent, so that the kinks at whole pixels are in the formula."""
+
+    def tent(coordinate: Tensor, length: int) -> Tensor:
+        at = (coordinate[:, None, :, :, None] + 1) * (length - 1) / 2
+        return np.maximum(1 - np.abs(at - np.arange(length)), 0)
+
+    def weighed(weights: Tensor, values: Tensor) -> Tensor:
+        reached = (plain(weights) > 0) | np.isfinite(values)
+        return np.sum(weights * np.where(reached, values, 0), -1)
+
+    rows = weighed(tent(grid[:, 0], x.shape[3])[..., None, :], x[:, :, None, None])
+    return weighed(tent(grid[:, 1], x.shape[2]), rows)
+
+
+def _samplings(shape: Shape) -> Iterator[Form]:
+    if len(shape) == 4 and all(shape[2:]):
+        yield from (form(shape, (shape[0], 2, *size)) for size in [(3, 4), (1, 1)])
+
+
+def _image_and_grid(draw: Draw) -> list[Array]:
+    """Points lie between pixels, some outside the image; with `ties`, on pixels and edges too."""
+    (shape, points), dtype = draw.shapes, draw.types[0]
+    size = np.reshape(shape[:1:-1], (2, 1, 1))
+    at = draw.rng.integers(-2, size + 1, points) + draw.rng.uniform(0.1, 0.9, points)
+    at[..., 0, 0] = np.clip(at[..., 0, 0], 0.5, size[:, 0, 0] - 1.5)
+    grid = at * 2 / np.maximum(size - 1, 1) - 1
+    if draw.recipe == "ties":
+        grid = draw.rng.integers(-3, 4, points) / 2
+    return [draw.tensor(shape, dtype), dtypes.convert(grid, dtype)]
+
+
+@grids(
+    forms=_samplings,
+    inputs=_image_and_grid,
+    overlap=lambda problem: math.prod(problem.inputs[1].shape[2:]),
+)
+def grid_sample(x: Tensor, grid: Tensor) -> Tensor:
+    """Bilinear, with zeros outside the image."""
+    return _sampled(x, grid)
+
+
+def _transformations(shape: Shape) -> Iterator[Form]:
+    if len(shape) == 4 and all(shape[2:]):
+        yield from (form(shape, (shape[0], 6), size=size) for size in [(3, 4), (5, 2)])
+
+
+def _image_and_theta(draw: Draw) -> list[Array]:
+    """`normal` stays inside the image, `identity` lands on its edges, and `outside` leaves it."""
+    (shape, matrices), dtype = draw.shapes, draw.types[0]
+    zoom, noise = {"normal": (0.6, 0.12), "identity": (1, 0), "outside": (1.2, 0.5)}[draw.recipe]
+    theta = zoom * np.eye(2, 3).ravel() + draw.rng.uniform(-noise, noise, matrices)
+    return [draw.tensor(shape, dtype), dtypes.convert(theta, dtype)]
+
+
+@grids(
+    forms=_transformations,
+    inputs=_image_and_theta,
+    recipes=("normal", "identity", "outside"),
+    gradient_recipes=("normal", "outside"),
+)
+def spatial_transformer(x: Tensor, theta: Tensor, *, size: Shape) -> Tensor:
+    return _sampled(x, _affine_grid(theta, size))

@@ -1,0 +1,71 @@
+"""Chains of operators, in which each one reads what the library itself has just written."""
+
+import numpy as np
+
+from opgate.data.draw import Draw
+from opgate.data.masks import mask
+from opgate.dtypes import ALL, INDICES, NUMBERS, Array
+from opgate.ops.elementwise.logic import mostly, ordered_pair
+from opgate.ops.nn.ragged import item_forms, masked_items
+from opgate.oracle.accuracy import exact, identical
+from opgate.oracle.error_bounds import plain
+from opgate.spec.calls import broadcasting, reducing
+from opgate.spec.operator import Axes, Family, Tensor, form
+
+program = Family(
+    "program", accuracy=exact, dtypes=NUMBERS, other_dtypes=("int8", "int32", "int64", "float32")
+)
+
+
+def _choices(draw: Draw) -> list[Array]:
+    return [mask(draw, draw.shapes[0], draw.types[0]), *draw.tensors()[1:]]
+
+
+@program(
+    accuracy=identical,
+    types="U,T->T",
+    indices=("condition",),
+    forms=lambda shape: [form(shape, shape, shape)],
+    inputs=_choices,
+    recipes=("normal", "special", "large"),
+)
+def cast_then_where(condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
+    return np.where(plain(condition).astype(bool), x, y)
+
+
+@program(
+    types="T->U",
+    forms=reducing,
+    inputs=lambda draw: mostly(draw, True),
+    recipes=("all_true", "normal", "faint", "last_false"),
+    differentiable=False,
+)
+def cast_then_all_then_cast(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
+    return np.all(x.astype(bool), axis, keepdims=keepdims)
+
+
+@program(
+    types="T->U",
+    indices=("x", "y"),  # a float result must not make floats of the integers that are compared
+    forms=broadcasting,
+    inputs=ordered_pair,
+    recipes=("normal", "ties", "special", "large"),
+)
+def less_then_cast(x: Tensor, y: Tensor) -> Tensor:
+    return x < y
+
+
+@program(
+    accuracy=identical,
+    dtypes=ALL,
+    other_dtypes=INDICES,
+    types="T,bool,U->T,U",
+    outputs=("out", "out_offsets"),
+    indices=("offsets",),
+    forms=item_forms,
+    inputs=masked_items,
+    recipes=("normal", "special", "large", "all_true", "all_false"),
+)
+def split_then_merge(x: Tensor, mask: Tensor, offsets: Tensor = None) -> tuple[Tensor, Tensor]:
+    """merge_lod_tensor undoes split_lod_tensor, empty sequences included."""
+    return x, np.arange(len(x) + 1) if offsets is None else offsets

@@ -1,0 +1,1 @@
+"""Samplers, their gradients and their densities."""

@@ -1,0 +1,134 @@
+"""Operators that keep a regular part of their input: a box, a diagonal or a triangle."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from opgate.dtypes import Shape
+from opgate.ops.shape.reordering import as_images
+from opgate.ops.shape.shape import moving, shaped_like, two_axes
+from opgate.spec.calls import single_axes
+from opgate.spec.operator import Form, Tensor, form
+
+Bounds = tuple[int | None, ...]
+
+
+def _halved(shape: Shape) -> Shape:
+    return tuple(size - size // 2 for size in shape)
+
+
+def _boxes(shape: Shape) -> Iterator[Form]:
+    if not (rank := len(shape)):
+        return
+    whole = (None,) * rank
+    yield form(shape, begin=tuple(size // 3 for size in shape), end=shape)
+    yield form(shape, begin=(-1,), end=(None,))
+    yield form(shape, begin=whole, end=whole, step=(-1, 2, None, -2, 3, 1, -1, *whole)[:rank])
+    yield form(shape, begin=(*whole[1:], -1), end=(*whole[1:], 0), step=(*whole[1:], -2))
+    if rank < 3:
+        yield form(shape, begin=(-shape[0] - 2,), end=(shape[0] + 2,))
+        yield form(shape, begin=(2,), end=(1,))
+
+
+@moving(forms=_boxes)
+def slice_(x: Tensor, *, begin: Bounds, end: Bounds, step: Bounds | None = None) -> Tensor:
+    """Python's slices, on the leading axes."""
+    return x[tuple(map(slice, begin, end, step or [None] * len(begin)))]
+
+
+def _ranges(shape: Shape) -> Iterator[Form]:
+    for axis in single_axes(len(shape)):
+        size = shape[axis]
+        yield form(shape, axis=axis, begin=size // 3, end=size - size // 4)
+        if axis == -1:
+            yield form(shape, axis=axis, begin=-min(size, 2), end=None)
+            yield form(shape, axis=axis, begin=0, end=-1)
+
+
+@moving(forms=_ranges)
+def slice_axis(x: Tensor, *, axis: int, begin: int, end: int | None) -> Tensor:
+    return np.take(x, np.arange(x.shape[axis])[begin:end], axis)
+
+
+def _corners(shape: Shape) -> Iterator[Form]:
+    if shape:
+        yield form(shape, _halved(shape))
+        yield form(shape, _halved(shape), axes=(-1,))
+    if len(shape) > 1:
+        yield form(shape, _halved(shape)[:-1], axes=(0,))
+
+
+@shaped_like(forms=_corners)
+def slice_like(x: Tensor, like: Tensor, *, axes: Shape | None = None) -> Tensor:
+    """The leading corner of `x`, as long as `like` on these axes."""
+    box = [slice(None)] * x.ndim
+    for axis in axes or range(x.ndim):
+        box[axis] = slice(like.shape[axis])
+    return x[tuple(box)]
+
+
+def _windows(shape: Shape) -> Iterator[Form]:
+    if shape and all(shape):
+        images = as_images(shape)
+        size, offset = _halved(images[2:]), (images[2] // 2, images[3] // 3)
+        yield form(images, size=size, offset=offset)
+        yield form(images, size=size, centred=True)
+        yield form(images, (1, 1, *size), offset=offset)
+
+
+@moving(forms=_windows)
+def crop(
+    x: Tensor,
+    like: Tensor = None,
+    *,
+    size: Shape = (0, 0),
+    offset: Shape = (0, 0),
+    centred: bool = False,
+) -> Tensor:
+    """A window of NCHW images, of the given size or that of `like`."""
+    h, w = size if like is None else like.shape[2:]
+    top, left = ((x.shape[2] - h) // 2, (x.shape[3] - w) // 2) if centred else offset
+    return x[:, :, top : top + h, left : left + w]
+
+
+def _offsets(shape: Shape) -> Iterator[Form]:
+    """The main diagonal, one on each side, and one outside a small matrix."""
+    return (form(shape, k=k) for k in (0, 1, -2, 6))
+
+
+def _short(shape: Shape) -> Shape:
+    """A vector that becomes a matrix is kept short."""
+    return shape if math.prod(shape) <= 64 else (33,)
+
+
+def _vectors_and_matrices(shape: Shape) -> Iterator[Form]:
+    if len(shape) in (1, 2):
+        yield from _offsets(shape if len(shape) == 2 else _short(shape))
+
+
+@moving(forms=_vectors_and_matrices)
+def diag(x: Tensor, *, k: int = 0) -> Tensor:
+    return np.diag(x, k)
+
+
+@moving(forms=lambda shape: _offsets(_short(shape)))
+def diagflat(x: Tensor, *, k: int = 0) -> Tensor:
+    return np.diagflat(x, k)
+
+
+def _planes(shape: Shape) -> Iterator[Form]:
+    planes = two_axes(len(shape))
+    for place, k in enumerate((0, 1, -1, 0, -6) if planes else ()):
+        axis1, axis2 = planes[place % len(planes)]
+        yield form(shape, k=k, axis1=axis1, axis2=axis2)
+
+
+@moving(forms=_planes)
+def diagonal(x: Tensor, *, k: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
+    return np.diagonal(x, k, axis1, axis2)
+
+
+@moving(forms=lambda shape: _offsets(_short(shape) if len(shape) == 1 else shape) if shape else ())
+def tril(x: Tensor, *, k: int = 0) -> Tensor:
+    return np.tril(x, k)

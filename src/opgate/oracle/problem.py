@@ -1,0 +1,70 @@
+"""One evaluation of a reference, and what it says an output should hold."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from opgate import dtypes
+from opgate.dtypes import FLOATS, FORMATS, Array
+from opgate.oracle.error_bounds.noise import Noise
+from opgate.oracle.precision import Precision
+
+
+@dataclass(frozen=True, eq=False)
+class Expected:
+    dtype: str
+    value: Array  # unrounded, where there is a bound
+    bound: Array | None = None  # None: exact
+    signed_zeros: bool = False
+    # Each says which elements of an answer are right even though they differ from `value`.
+    allowances: tuple[Callable[[Array], Array], ...] = ()
+    alternatives: tuple["Expected", ...] = ()
+    noise: Noise | None = None  # the likely error, if the output is also judged as a whole
+    before: Array | None = None  # what was in a buffer that the result is added to
+
+    @property
+    def signal(self) -> Array:
+        """What the library has computed: an error is relative to this."""
+        return self.value if self.before is None else np.asarray(self.value - self.before)
+
+
+def exactly(value: Any, dtype: str, signed_zeros: bool = False) -> Expected:
+    return Expected(dtype, dtypes.convert(value, dtype), signed_zeros=signed_zeros)
+
+
+@dataclass(frozen=True)
+class Problem:
+    reference: Callable[..., tuple[Any, ...]]  # takes the inputs; the attributes are bound
+    inputs: Sequence[Array]
+    types: Sequence[str]  # the inputs' dtypes, Python scalars named as such
+    numeric: Sequence[bool]  # whether each input holds numbers, and not indices or a mask
+    attrs: dict[str, Any]
+    outputs: Sequence[str]  # their dtypes
+    precision: Precision = field(default_factory=Precision)
+    exact_data: bool = False
+
+    @property
+    def floats(self) -> list[str]:
+        """The float dtypes computed with, narrowest first. Those of indices and masks are not."""
+        numbers = (name for name, numeric in zip(self.types, self.numeric, strict=True) if numeric)
+        names = {name for name in (*numbers, *self.outputs) if name in FLOATS}
+        return sorted(names, key=lambda name: FORMATS[name].digits)
+
+    @property
+    def working(self) -> str:
+        """The format of intermediate results."""
+        return self.precision.working_format("float64" if "float64" in self.floats else "float32")
+
+    def widened(self, wide: type[np.floating[Any]] = np.float64) -> list[Array]:
+        """Floats as `wide` and integers as int64, but as `wide` too if a float comes of them."""
+        to_float = any(name in FLOATS for name in self.outputs)
+
+        def widen(x: Array, numeric: bool) -> Array:
+            if dtypes.name_of(x) in FLOATS or (numeric and to_float):
+                return x.astype(wide)
+            stays_bool = x.dtype == bool and not (numeric and set(self.outputs) != {"bool"})
+            return x if stays_bool else x.astype(np.int64)
+
+        return [widen(*pair) for pair in zip(self.inputs, self.numeric, strict=True)]

@@ -1,0 +1,1 @@
+"""What describes an operator and a case. `opgate.api` exports it."""

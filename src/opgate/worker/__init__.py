@@ -1,0 +1,1 @@
+"""The process that calls a library: its protocol, its life, and what its crashes may cost."""
