@@ -112,7 +112,7 @@ class Baseline:
                 op.case(variables, call, op.recipes_for(variables)[0])
                 for variables in [one for one in usable if one[0] in FLOATS] or usable
                 for shape in ROUND_SHAPES
-                for call in op.forms(shape)
+                for call in op.calls(shape)
                 if op.admits(variables, call) and max(map(math.prod, call.shapes), default=0) < 1e5
             ]
             trials = _trials(

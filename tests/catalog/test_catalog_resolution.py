@@ -86,12 +86,12 @@ def telling_first(op):
     def rank(case):
         size = matrix.largest_input(case) if case.shapes else 100
         if op.check == "distribution":
-            return "2731" not in case.id, case.data != op.recipes[0], "233333" not in case.id
+            return "2731" not in case.id, case.data != op.data[0], "233333" not in case.id
         return (
             case.grad == "add",
             size < 8,
             size > 2000,
-            case.data not in (op.recipes[0], op.gradient_recipes[0]),
+            case.data not in (op.data[0], op.gradient_data[0]),
             -size,
         )
 

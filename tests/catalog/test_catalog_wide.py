@@ -74,7 +74,7 @@ def test_an_output_of_zeros_is_rejected_for_every_dtype_and_shape(op):
     forward = [case for case in cases_of(op.name) if not case.grad]
     blind = []
     for shape in matrices()[op.name].shapes:
-        calls = {op.case(["bool"], call, "").id for call in op.forms(shape)}
+        calls = {op.case(["bool"], call, "").id for call in op.calls(shape)}
         own = [c for c in forward if replace(c, dtypes=("bool",), data="").id in calls]
         for dtype in {case.dtypes[0] for case in own} if 0 not in shape else ():
             group = [case for case in own if case.dtypes[0] == dtype]
@@ -85,7 +85,7 @@ def test_an_output_of_zeros_is_rejected_for_every_dtype_and_shape(op):
     assert not blind
 
 
-@each(op for op in OPERATORS if "exact" in op.recipes and isinstance(op.accuracy, Carried))
+@each(op for op in OPERATORS if "exact" in op.data and isinstance(op.accuracy, Carried))
 def test_exact_data_leaves_no_room_for_a_lost_term(op):
     """Its sums carry no error, so what bound there is comes from the steps around them."""
     # A variance is no sum of integers. For the longer `tiled` rows, the bounds' tests lose a term.
@@ -106,7 +106,7 @@ def direction(rng, x):
 
 
 def differentiable_cases(op):
-    own = [c for c in cases_of(op.name) if c.grad == "write" and c.data == op.gradient_recipes[0]]
+    own = [c for c in cases_of(op.name) if c.grad == "write" and c.data == op.gradient_data[0]]
     widest = [c for c in own if set(c.dtypes) & set(FLOATS) == {"float64"}]
     return [case for case in widest if matrix.largest_input(case) > 1][:8]
 

@@ -115,8 +115,8 @@ def test_a_shuffle_that_moves_every_element_is_caught():
 )
 def test_a_density_is_scipys(name, logarithm):
     op = catalog.operator(name)
-    call = next(iter(op.forms((3, 9))))
-    for recipe in op.recipes:
+    call = next(iter(op.calls((3, 9))))
+    for recipe in op.data:
         x, *parameters = op.draw(op.case(["float64"], call, recipe), 0)
         with np.errstate(all="ignore"):
             found = op.reference(x, *parameters, log=True)

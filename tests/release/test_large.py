@@ -4,7 +4,6 @@ import pytest
 from harness import need, python_target
 
 from opgate import catalog, machine
-from opgate.cases.large import stretches
 
 pytestmark = [
     pytest.mark.slow,
@@ -66,7 +65,10 @@ def test_a_python_library_streams_too_and_may_decline_such_sizes(project):
     ]
 
 
-@pytest.mark.parametrize("stretch", stretches().values(), ids=list(stretches()))
+LARGE = {name: one for op in catalog.operators().values() for name, one in op.large.items()}
+
+
+@pytest.mark.parametrize("stretch", LARGE.values(), ids=list(LARGE))
 def test_each_case_is_large_and_no_wrapped_index_finds_the_same_data(stretch):
     from opgate.checks.large import subject_of
 

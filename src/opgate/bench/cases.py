@@ -9,8 +9,9 @@ from opgate.cases.matrix import Matrix
 from opgate.config.plan import Plan
 from opgate.dtypes import Shape
 from opgate.oracle import pieces
+from opgate.spec.calls import Call
 from opgate.spec.case import Case
-from opgate.spec.operator import Form, Operator
+from opgate.spec.operator import Operator
 
 _PREFERRED = ("float32", "int32", "int64", "float64", "float16")
 _PREFERRED_OTHER = ("float32", "pyfloat", "bool", "int32")
@@ -19,20 +20,20 @@ _FORMS_TRIED = 12
 
 def sized(op: Operator, given: Matrix, wanted: Sequence[Shape]) -> tuple[Operator, list[Shape]]:
     """The shapes to time. An operator that takes none of them gets its matrix's largest."""
-    if shapes := [shape for shape in wanted if any(op.forms(shape))]:
+    if shapes := [shape for shape in wanted if any(op.calls(shape))]:
         return op, shapes
-    usable = [shape for shape in given.shapes if any(op.forms(shape))]
+    usable = [shape for shape in given.shapes if any(op.calls(shape))]
     largest = max(usable, key=math.prod)
     if op.split is not pieces.by_element:
         return op, [largest]
 
     # An elementwise operator takes any shape, whichever ones its tests are limited to.
-    def forms(shape: Shape) -> Iterator[Form]:
-        for call in op.forms(largest):
+    def calls(shape: Shape) -> Iterator[Call]:
+        for call in op.calls(largest):
             if set(call.shapes) <= {largest, ()}:
                 yield call._replace(shapes=tuple(one and shape for one in call.shapes))
 
-    return replace(op, forms=forms), list(wanted)
+    return replace(op, calls=calls), list(wanted)
 
 
 def choices(op: Operator, plan: Plan) -> Iterator[list[Case]]:
@@ -60,13 +61,13 @@ def choices(op: Operator, plan: Plan) -> Iterator[list[Case]]:
                 yield found
 
 
-def _is_trivial(op: Operator, call: Form) -> bool:
+def _is_trivial(op: Operator, call: Call) -> bool:
     """A layer's first call has a window of one element or of all, which few models do."""
     windowed = "pad" in op.attributes and "pad" not in call.attrs
     return op.family == "nn" and (windowed or 1 in map(call.attrs.get, ("scale", "width")))
 
 
 def backward(op: Operator, case: Case) -> Case | None:
-    if not any(op.differentiated(case.dtypes, Form(case.shapes, case.attrs))):
+    if not any(op.differentiated(case.dtypes, Call(case.shapes, case.attrs))):
         return None
-    return replace(case, data=op.gradient_recipes[0], grad="write")
+    return replace(case, data=op.gradient_data[0], grad="write")

@@ -61,7 +61,7 @@ def _alike(x: Array, y: Array) -> bool:
 
 def made_for(op: Operator, case: Case, seed: int) -> list[Made]:
     """The tensors that the operator asks for, in the order of the case's `last`."""
-    op.inputs(draw := op.drawing(case, seed, _Watched))
+    op.inputs_from(draw := op.drawing(case, seed, _Watched))
     return draw.made
 
 
@@ -80,6 +80,6 @@ def fed(op: Operator, case: Case, seed: int, x: Array) -> list[Array] | None:
     """The case's inputs with `x` as the first, or None if the operator may not be given that."""
     draw = op.drawing(case, seed, _Fed)
     draw.first, draw.recipes = x, op.recipes_for(case.dtypes)
-    inputs = list(op.inputs(draw))
+    inputs = op.inputs_from(draw)
     unchanged = draw.taken and _alike(inputs[0], x) and inputs[0].tobytes() == x.tobytes()
     return inputs if unchanged else None

@@ -7,14 +7,13 @@ from functools import partial
 from itertools import chain, groupby, product
 from typing import NamedTuple, Protocol
 
-from opgate.cases import large
 from opgate.cases.covering import cover
-from opgate.cases.model_sizes import model_sizes
 from opgate.data import views
 from opgate.data.recipes import MOST_DISTINCT
 from opgate.dtypes import FLOATS, SCALARS, Shape
+from opgate.spec.calls import Call
 from opgate.spec.case import Case
-from opgate.spec.operator import Form, Operator
+from opgate.spec.operator import Operator
 
 # Model-sized cases with more elements than this get only the recipes below.
 _SMALL = 1 << 19
@@ -29,7 +28,7 @@ class Limits(Protocol):
     """What one binding takes, as far as that is known without any data."""
 
     def takes(
-        self, op: Operator, variables: tuple[str, ...], call: Form, grad: str | None
+        self, op: Operator, variables: tuple[str, ...], call: Call, grad: str | None
     ) -> bool: ...
 
 
@@ -48,14 +47,14 @@ class _Choice(NamedTuple):
     variables: tuple[str, ...]
     shape: Shape
     place: int  # of the form, among those of its shape
-    call: Form
+    call: Call
     recipe: str
     grad: str | None = None
 
 
 def cases(op: Operator, matrix: Matrix, tier: str = "quick") -> list[Case]:
     if tier == "large":
-        return large.cases(op.name)
+        return [one.case for one in op.large.values()]
     chosen: list[_Choice] = []
     for shapes, choices, pairs in (
         (matrix.shapes, _forward, _forward_pairs),
@@ -101,14 +100,14 @@ def _covering(
         yield from chosen
 
 
-def largest_input(case: Case | Form) -> int:
+def largest_input(case: Case | Call) -> int:
     return max(map(math.prod, case.shapes), default=0)
 
 
 def calls(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
     allowed = (*matrix.dtypes, *SCALARS)
     choices = [[dtype for dtype in valid if dtype in allowed] for valid in op.variables]
-    for (place, call), variables in product(enumerate(op.forms(shape)), product(*choices)):
+    for (place, call), variables in product(enumerate(op.calls(shape)), product(*choices)):
         types = zip(op.input_dtypes(variables, len(call.shapes)), call.shapes, strict=True)
         if op.admits(variables, call) and not any(dtype in SCALARS and one for dtype, one in types):
             yield _Choice(variables, shape, place, call, "")
@@ -127,7 +126,7 @@ def _gradients(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
         count = sum(op.differentiated(choice.variables, choice.call))
         if count and largest_input(choice.call) <= ALL_GRADIENTS:
             nulls = ["null"] if count == 1 else ["null+write", "write+null"]
-            for recipe, grad in product(op.gradient_recipes, ["write", "add", *nulls]):
+            for recipe, grad in product(op.gradient_data, ["write", "add", *nulls]):
                 yield _Choice(*choice[:4], recipe, grad)
 
 
@@ -140,10 +139,10 @@ def _probing(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
         if choice.variables[0] in FLOATS:
             yield from (choice._replace(recipe=one) for one in op.probes)
         if size <= FEW_GRADIENTS and any(op.differentiated(choice.variables, choice.call)):
-            usual = op.gradient_recipes if size > ALL_GRADIENTS else ()
+            usual = op.gradient_data if size > ALL_GRADIENTS else ()
             if size > MOST_DISTINCT and choice.variables[0] in ("float16", "bfloat16"):
                 usual = [one for one in usual if one != "distinct"]
-            for recipe in (*usual, *op.hard_gradient_recipes):
+            for recipe in (*usual, *op.hard_gradient_data):
                 yield choice._replace(recipe=recipe, grad="write")
             yield from (choice._replace(recipe=one, grad="add") for one in usual[:1])
 
@@ -181,7 +180,7 @@ def _long(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
             and 0 < largest_input(choice.call) <= FEW_GRADIENTS
             and any(op.differentiated(choice.variables, choice.call))
         ):
-            yield choice._replace(recipe=op.gradient_recipes[0], grad="write")
+            yield choice._replace(recipe=op.gradient_data[0], grad="write")
 
 
 def _viewed(op: Operator, matrix: Matrix) -> Iterator[Case]:
@@ -243,7 +242,7 @@ def _forward_pairs(op: Operator, choice: _Choice) -> list[Hashable]:
 def _gradient_pairs(op: Operator, choice: _Choice) -> list[Hashable]:
     variables, shape, place, call, recipe, grad = choice
     pairs: list[Hashable] = [(shape, variables[0])] if grad in ("write", "add") else []
-    if grad == "write" and recipe == op.gradient_recipes[0]:
+    if grad == "write" and recipe == op.gradient_data[0]:
         pairs += _in_float32(choice, (shape, place))
     # These could be met by an empty or one-element tensor, which would show nothing.
     if min(map(math.prod, call.shapes), default=1) and largest_input(call) > 1:
@@ -268,12 +267,12 @@ def _probing_pairs(op: Operator, choice: _Choice) -> list[Hashable]:
         pairs.append((dtype, kind))
     if dtype != "float64" and (not grad or size > ALL_GRADIENTS):
         pairs.append((shape, dtype, kind, _along_rows(call)))
-    if recipe == op.gradient_recipes[0] or (op.exhaustive and not grad):
+    if recipe == op.gradient_data[0] or (op.exhaustive and not grad):
         pairs += [(shape, place, kind), (shape, dtype, kind)]
     return pairs
 
 
-def _along_rows(call: Form) -> bool:
+def _along_rows(call: Call) -> bool:
     """Libraries have their best kernels for the last axis, and so the most code paths."""
     return call.attrs.get("axis") == -1
 
@@ -283,7 +282,7 @@ def _tiled_pairs(op: Operator, choice: _Choice) -> list[Hashable]:
     variables, shape, place, call, recipe, grad = choice
     if grad == "add":
         return [grad]
-    first = recipe in (op.recipes[0], op.gradient_recipes[0])
+    first = recipe in (op.data[0], op.gradient_data[0])
     pairs: list[Hashable] = [(shape, place, grad)] if first else []
     own = op.case(variables, call, recipe).attrs.keys() - {"keepdims", "pad", "eps"}
     if own <= ({"axis"} if _along_rows(call) else set()):
@@ -313,8 +312,7 @@ def for_further_modes(all_cases: Sequence[Case]) -> list[Case]:
 
 
 def from_models(op: Operator) -> Iterator[Case]:
-    for sized in model_sizes():
-        for variables in sized.dtypes if sized.op == op.name else ():
-            for recipe in op.recipes_for(variables):
-                if recipe in _AT_SCALE or largest_input(sized.call) <= _SMALL:
-                    yield op.case(variables, sized.call, recipe)
+    for variables, call in op.model_sizes:
+        for recipe in op.recipes_for(variables):
+            if recipe in _AT_SCALE or largest_input(call) <= _SMALL:
+                yield op.case(variables, call, recipe)

@@ -8,14 +8,16 @@ from functools import cache
 from pathlib import Path
 
 from opgate import ops
-from opgate.cases import injection, large
+from opgate.cases import injection
 from opgate.catalog import own
 from opgate.data.views import VIEWS
 from opgate.dtypes import FLOATS
 from opgate.errors import UserError, unknown
 from opgate.files import shown
+from opgate.ops import families
+from opgate.spec.calls import call
 from opgate.spec.case import Case
-from opgate.spec.operator import Operator, form
+from opgate.spec.operator import Operator
 from opgate.spec.program import MAX_STEPS, SEPARATOR, Program
 from opgate.spec.storage import Storage
 
@@ -66,7 +68,7 @@ def _shipped() -> dict[str, Operator]:
                 if value.name in found:
                     raise UserError(f"the catalog defines {value.name} twice")
                 found[value.name] = value
-    return dict(sorted(found.items(), key=lambda item: ops.ORDER.index(item[1].family)))
+    return dict(sorted(found.items(), key=lambda item: families.ORDER.index(item[1].family)))
 
 
 def operator(name: str) -> Operator:
@@ -77,21 +79,22 @@ def operator(name: str) -> Operator:
 
 def case(text: str) -> Case:
     """The case that an id names, which need not be one of the matrix's."""
-    if stretch := large.stretches().get(text.strip()):
-        return stretch.case
+    named = operators().get(text.strip().partition("[")[0])
+    if named and (large := named.large.get(text.strip())):
+        return large.case
     given = Case.parse(text)
     op = operator(given.op)
     op.check_call(given.dtypes, given.attrs)
-    recipes = [*op.gradient_recipes, *op.hard_gradient_recipes]
+    recipes = [*op.gradient_data, *op.hard_gradient_data]
     if not given.grad:
         recipes = [*op.recipes_for(given.dtypes), *(op.probes if given.dtypes[0] in FLOATS else ())]
     if given.data not in recipes:
         raise UserError(unknown(f"data recipe of {op.name}", given.data, recipes))
-    call = form(*given.shapes, **given.attrs)
-    if given.grad and not any(op.differentiated(given.dtypes, call)):
+    given_call = call(*given.shapes, **given.attrs)
+    if given.grad and not any(op.differentiated(given.dtypes, given_call)):
         raise UserError(f"{op.name} has no gradient for {'+'.join(given.dtypes)}")
     found = replace(
-        op.case(given.dtypes, call, given.data, given.grad), last=given.last, view=given.view
+        op.case(given.dtypes, given_call, given.data, given.grad), last=given.last, view=given.view
     )
     if found.view and found.view not in VIEWS:
         raise UserError(unknown("view", found.view, VIEWS))

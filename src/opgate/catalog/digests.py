@@ -61,10 +61,13 @@ def _definitions(module: str) -> dict[str, tuple[str, set[tuple[str, str]]]]:
         known_text, known_uses = found.get(name, ("", set()))
         found[name] = known_text + text, known_uses | uses
 
+    modules: dict[str, str] = {}  # those of `ops` that it imports, by their names here
     for statement in ast.parse(source).body:
         if isinstance(statement, ast.ImportFrom | ast.Import):
             origin = getattr(statement, "module", None) or ""
             for alias in statement.names:
+                if _is_ours(origin) and f"{origin}.{alias.name}" in sys.modules:
+                    modules[alias.asname or alias.name] = f"{origin}.{alias.name}"
                 add(alias.asname or alias.name, f"{origin}.{alias.name}", _imported(origin, alias))
             continue
         names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
@@ -73,12 +76,31 @@ def _definitions(module: str) -> dict[str, tuple[str, set[tuple[str, str]]]]:
         else:
             defined = [node.id for node in names if isinstance(node.ctx, ast.Store)]
         for name in defined or [""]:
-            add(name, ast.dump(statement), {(module, node.id) for node in names})
+            add(name, ast.dump(statement), _uses(statement, module, modules))
     return found
 
 
+def _uses(statement: ast.stmt, module: str, modules: dict[str, str]) -> set[tuple[str, str]]:
+    """`families.unary` uses that one definition, and not all of its module."""
+    nodes = list(ast.walk(statement))
+    dotted = {
+        node.value: (modules[node.value.id], node.attr)
+        for node in nodes
+        if isinstance(node, ast.Attribute)
+        and isinstance(node.value, ast.Name)
+        and node.value.id in modules
+    }
+    names = (node for node in nodes if isinstance(node, ast.Name))
+    found = {dotted.get(node, (module, node.id)) for node in names}
+    return found | {(home, "") for home, _ in found}
+
+
+def _is_ours(module: str) -> bool:
+    return f"{module}.".startswith(f"{ops.__name__}.")
+
+
 def _imported(origin: str, alias: ast.alias) -> set[tuple[str, str]]:
-    if not f"{origin}.".startswith(f"{ops.__name__}."):
+    if not _is_ours(origin):
         return set()
     if (module := f"{origin}.{alias.name}") in sys.modules:
         return {(module, name) for name in _definitions(module)}

@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from opgate import catalog, dtypes
-from opgate.cases.large import Stretch
 from opgate.checks.case_data import Subject
 from opgate.checks.check import Part, Trial
 from opgate.checks.elements import element_scope
@@ -17,6 +16,8 @@ from opgate.dtypes import Array
 from opgate.library.model import KnownIssue
 from opgate.oracle.expectation import Expectation
 from opgate.oracle.problem import exactly
+from opgate.spec.large import LargeCase
+from opgate.spec.operator import Operator
 from opgate.worker.protocol import Death, Fetch, Filling, Reply, Request
 from opgate.worker.session import Session
 from opgate.worker.wire import Tensor
@@ -30,30 +31,41 @@ class _Lost(Exception):
         self.answer = answer
 
 
-def subject_of(stretch: Stretch, seed: int) -> Subject:
+def subject_of(stretch: LargeCase, seed: int) -> Subject:
     """The small case, under the large one's name."""
     op = catalog.operator(stretch.case.op)
-    subject = Subject.of(op, stretch.small, stretch.small_inputs(op, seed), seed)
+    subject = Subject.of(op, stretch.small, _small_inputs(op, stretch, seed), seed)
     subject.id, subject.elements = stretch.case.id, max(count for count, _ in _tensors(stretch))
     return subject
 
 
-def _tensors(stretch: Stretch) -> list[tuple[int, int]]:
+def _small_inputs(op: Operator, stretch: LargeCase, seed: int) -> list[Array]:
+    if "scattered" not in stretch.roles:
+        return op.draw(stretch.small, seed)
+    # Rising, so that the last row is the largest, and no row can stand in for a later one.
+    types = op.input_dtypes(stretch.case.dtypes, len(stretch.roles))
+    return [
+        dtypes.convert(np.arange(stretch.rows) + (role != "places"), dtype).reshape(shape)
+        for role, dtype, shape in zip(stretch.roles, types, stretch.small.shapes, strict=True)
+    ]
+
+
+def _tensors(stretch: LargeCase) -> list[tuple[int, int]]:
     """The elements and the bytes of each input, and of the output."""
     op, case = catalog.operator(stretch.case.op), stretch.small
-    problem = op.problem(case.dtypes, stretch.small_inputs(op, 0), case.attrs)
+    problem = op.problem(case.dtypes, _small_inputs(op, stretch, 0), case.attrs)
     shapes = [*stretch.case.shapes, stretch.stretched(Expectation(op, problem).shapes[0])]
     sizes = [dtypes.numpy_dtype(name).itemsize for name in (*problem.types, *problem.outputs)]
     return [(n := math.prod(shape), n * size) for shape, size in zip(shapes, sizes, strict=True)]
 
 
-def memory_mb(stretch: Stretch) -> int:
+def memory_mb(stretch: LargeCase) -> int:
     """With room for a second copy of the largest tensor: a library's, or a Python worker's."""
     sizes = [size for _, size in _tensors(stretch)]
     return BASE_MB + (sum(sizes) + max(sizes) >> 20)
 
 
-def refusal(stretch: Stretch, trial: Trial) -> str | None:
+def refusal(stretch: LargeCase, trial: Trial) -> str | None:
     binding = trial.binding
     if binding.entry.storage or (binding.entry.domain and "scattered" in stretch.roles):
         return "a large case cannot be made of packed values, or without zeros"
@@ -61,7 +73,7 @@ def refusal(stretch: Stretch, trial: Trial) -> str | None:
 
 
 def run(
-    session: Session, stretch: Stretch, trial: Trial, issues: Sequence[KnownIssue]
+    session: Session, stretch: LargeCase, trial: Trial, issues: Sequence[KnownIssue]
 ) -> tuple[Finding, float]:
     """The finding, and the seconds that the call took."""
     needed, available = memory_mb(stretch), session.plan.memory_mb
@@ -81,7 +93,7 @@ def run(
         session.abandon()  # which is the one sure way to get a library's memory back
 
 
-def _request(stretch: Stretch, trial: Trial) -> Request:
+def _request(stretch: LargeCase, trial: Trial) -> Request:
     small = trial.request()
     inputs, fillings = list(small.inputs), list[Filling | None]([None] * len(small.inputs))
     for place, (role, x) in enumerate(zip(stretch.roles, trial.subject.inputs, strict=True)):
@@ -103,7 +115,7 @@ def _request(stretch: Stretch, trial: Trial) -> Request:
     )
 
 
-def _asked(session: Session, stretch: Stretch, request: Request | Fetch) -> Reply:
+def _asked(session: Session, stretch: LargeCase, request: Request | Fetch) -> Reply:
     (answer,) = session.worker_for(stretch.case.op).call([request])
     if isinstance(answer, Death) or answer.status != "ok":
         raise _Lost(answer)
@@ -111,7 +123,7 @@ def _asked(session: Session, stretch: Stretch, request: Request | Fetch) -> Repl
 
 
 def _judged(
-    session: Session, stretch: Stretch, trial: Trial, issues: Sequence[KnownIssue], reply: Reply
+    session: Session, stretch: LargeCase, trial: Trial, issues: Sequence[KnownIssue], reply: Reply
 ) -> Finding:
     """Each period that is not a copy of the first is judged as an answer to the small case."""
     shapes, wanted = [x.shape for x in reply.outputs], [stretch.stretched(trial.shapes[0])]
@@ -139,7 +151,7 @@ def _judged(
 
 
 def _misplaced(
-    stretch: Stretch, trial: Trial, issues: Sequence[KnownIssue], found: float
+    stretch: LargeCase, trial: Trial, issues: Sequence[KnownIssue], found: float
 ) -> Finding:
     finding = Finding("failed", f"got the index {found}, want {stretch.places[-1]}", "value")
     explainer, got = Explainer(trial, issues), np.array(found)
@@ -159,7 +171,7 @@ def _move(finding: Finding, axis: int, row: int, rows: int) -> None:
     finding.message = f"in the {rows:,} rows from {row:,}, {told}"
 
 
-def _answers(session: Session, stretch: Stretch, output: Array) -> Iterator[tuple[int, Array]]:
+def _answers(session: Session, stretch: LargeCase, output: Array) -> Iterator[tuple[int, Array]]:
     """The first period, and then that with each differing one in its place, by first row."""
 
     def fetched(start: int, count: int) -> Array:

@@ -13,7 +13,6 @@ from typing import Any
 import yaml
 
 from opgate import catalog
-from opgate.cases.large import stretches
 from opgate.config.plan import Plan, Target
 from opgate.documents.fields import FORMAT
 from opgate.draft.entries import Draft, Drafter
@@ -81,7 +80,8 @@ def _drafts(session: Session, result: TargetResult) -> Iterator[Draft]:
                 with suppress(UserError):  # a witness, or a record that stands for many cases
                     cases[name] = catalog.case(name)
             drafter = Drafter(
-                Runner(session, op), {k: v for k, v in cases.items() if k not in stretches()}
+                Runner(session, op),
+                {k: v for k, v in cases.items() if k not in catalog.operator(op).large},
             )
             for own in group(records, lambda record: record.call).values():
                 if any(binding.name == own[0].call for binding, _ in drafter.runner.ways):

@@ -63,7 +63,7 @@ def _details(op: Operator, cases: int, calls: list[str]) -> Iterator[str]:
             for name, valid in zip(TYPE_VARIABLES, op.variables, strict=False)
         },
         "accuracy": str(op.accuracy),
-        "data": ", ".join([*op.recipes, *op.probes]),
+        "data": ", ".join([*op.data, *op.probes]),
         "cases": str(cases),
         "calls": ", ".join(calls) or "unbound",
         "a binding": " ".join([*(f"{{{{ {x} }}}}" for x in tensors), *op.attributes]),

@@ -12,7 +12,6 @@ import numpy as np
 
 from opgate import catalog, dtypes
 from opgate.cases import sizes
-from opgate.cases.large import stretches
 from opgate.checks.check import Trial
 from opgate.checks.packed import PackedTrial
 from opgate.collect.run import replay_flags
@@ -55,7 +54,7 @@ def replay(plan: Plan, name: str, text: str, call: str | None, extras: Extras) -
     calls = [binding.name for binding in library.bindings[ops[-1]]]
     if call and call not in calls:
         raise UserError(unknown(f"call of {ops[-1]}", call, calls))
-    if any(extras) and text.strip() in stretches():
+    if any(extras) and text.strip() in catalog.operator(ops[-1]).large:
         raise UserError(
             "a case of the `large` tier is streamed, so it can only be replayed as it is"
         )
@@ -114,7 +113,7 @@ def _item(target: Target, text: str) -> tuple[list[str], Item]:
     """What the id names, and its operators."""
     if not (named := re.fullmatch(r"(\w+)\[(witness|regression)=(.*)\]", text.strip())):
         program = catalog.program(text)
-        for step in (one for one in program.steps if one.id not in stretches()):
+        for step in (one for one in program.steps if one.id not in catalog.operator(one.op).large):
             sizes.check_case(catalog.operator(step.op), step)
         return [step.op for step in program.steps], program
     op, library = catalog.operator(named[1]).name, target.library

@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path
 
 from opgate import catalog, dtypes, hiding, machine, templates
-from opgate.cases import large
 from opgate.catalog import selection
 from opgate.config import own, shares
 from opgate.config.builds import resolve_builds
@@ -19,7 +18,6 @@ from opgate.config.secrets import values_in
 from opgate.config.targets import resolve_targets
 from opgate.documents.fields import split_names
 from opgate.documents.reader import Where
-from opgate.dtypes import Shape
 from opgate.library import load as libraries
 from opgate.library.bindings import blamed_on
 from opgate.library.model import Library
@@ -98,7 +96,7 @@ def load(sources: Sources) -> Plan:
             if set(narrowed) & {*matrices[op].dtypes} & {*catalog.operator(op).dtypes}
         ]
     if layers.value("tier") == "large":
-        ops = [op for op in ops if large.cases(op) and not catalog.owner(op)]
+        ops = [op for op in ops if catalog.operator(op).large]
     baseline = layers.value("baseline") or "none"
     plan = Plan(
         sources=sources,
@@ -151,7 +149,7 @@ def _fuzzing(layers: Layers) -> Fuzzing:
 
 
 def _benching(layers: Layers) -> Benching:
-    shapes: dict[str, list[Shape]] = {}
+    shapes = {name: op.bench_shapes for name, op in catalog.operators().items()}
     for layer, selector, listed in layers.entries("bench_shapes"):
         with blamed_on(layer.document, ("bench_shapes", selector)):
             ops = selection.operators(split_names(selector))
@@ -167,7 +165,7 @@ def _check_selects_something(plan: Plan, layers: Layers) -> None:
         if any(plan.selects(variables) for one in bindings for variables in one.bodies):
             return
     if plan.tier == "large":
-        having = ", ".join(dict.fromkeys(one.case.op for one in large.stretches().values()))
+        having = ", ".join(name for name, op in catalog.operators().items() if op.large)
         text = f"no selected operator that is bound has large cases; these have: {having}"
         raise layers.last("tier").document.error(("tier",), text)
     key = plan.selection[-1].partition("=")[0] if plan.selection else "targets"

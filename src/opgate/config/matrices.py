@@ -18,7 +18,9 @@ from opgate.spec.operator import Operator
 
 def resolve_matrices(layers: Layers, libraries: Iterable[Library]) -> dict[str, Matrix]:
     found = {
-        name: Matrix(op.own_shapes, (), added=op.own_shapes, tiled=op.own_tiled)
+        name: Matrix(
+            op.shapes, (), op.long, added=op.shapes if catalog.owner(name) else (), tiled=op.tiled
+        )
         for name, op in catalog.operators().items()
     }
 
@@ -49,13 +51,7 @@ def resolve_matrices(layers: Layers, libraries: Iterable[Library]) -> dict[str, 
         if not layer.shipped:
             _check_adds(layer, selector, entry, ops)
         for op in ops:
-            # The shipped shapes are for the shipped operators, whatever a user has named theirs.
-            theirs = layer.shipped and catalog.owner(op.name)
-            add(
-                op.name,
-                replace(entry, shapes=[], long=[], tiled=[]) if theirs else entry,
-                users=not layer.shipped,
-            )
+            add(op.name, entry, users=True)
     for name in filter(catalog.owner, found):
         own.try_out(catalog.operator(name), found[name])
     return found
@@ -68,6 +64,6 @@ def _check_adds(layer: Layer, selector: str, entry: MatrixEntry, ops: Sequence[O
         if not any(dtype in valid for op in ops for valid in op.variables):
             raise layer.document.error((*where, "dtypes"), f"{selector} is not defined on {dtype}")
     for key, listed in (("shapes", entry.shapes), ("long", entry.long), ("tiled", entry.tiled)):
-        for shape in (one for one in listed if not any(any(op.forms(one)) for op in ops)):
+        for shape in (one for one in listed if not any(any(op.calls(one)) for op in ops)):
             text = f"{selector} has no case of the shape {list(shape)}"
             raise layer.document.error((*where, key), text)

@@ -2,7 +2,8 @@
 
 import hashlib
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ from opgate.data import recipes
 from opgate.data.envelope import Envelope
 from opgate.data.recipes import Domain
 from opgate.dtypes import FLOATS, FORMATS, INTEGERS, SCALARS, Array, Shape
-from opgate.spec.case import Case
 
 _CHUNK = 1 << 20  # elements made at a time, to keep a model-sized tensor's float64 form small
 _MOST_TERMS = 48  # non-zero terms in one exact sum: few enough that a lost one shows in a mean
@@ -24,16 +24,18 @@ def generator(seed: int, name: str) -> np.random.Generator:
     return np.random.default_rng(int.from_bytes(key[:16], "little"))
 
 
+@dataclass
 class Draw:
     """What an operator's `inputs` function makes tensors with."""
 
-    def __init__(
-        self, case: Case, seed: int, types: Sequence[str], attrs: Mapping[str, Any], domain: Domain
-    ) -> None:
-        self.rng = generator(seed, case.key)
-        self.recipe, self.shapes, self.variables = case.data, case.shapes, case.dtypes
-        self.types, self.attrs, self.domain = types, attrs, domain
-        self._endings = iter(case.last)
+    rng: np.random.Generator  # seeded by the run's seed and the case's id
+    recipe: str
+    shapes: tuple[Shape, ...]  # of the call
+    variables: tuple[str, ...]  # the dtypes that T and U stand for
+    types: Sequence[str]  # of each input
+    attrs: Mapping[str, Any]
+    domain: Domain
+    _endings: Iterator[tuple[float, ...]]
 
     def tensors(self) -> list[Array]:
         """One independent tensor for each of the case's shapes."""
@@ -88,6 +90,13 @@ class Draw:
             dtype = partner if partner in INTEGERS else "int8"
         recipe = recipe if recipes.applies(recipe, dtype) else "normal"
         return dtypes.convert(self.tensor((), dtype, recipe, domain=domain, limit=limit), kind)
+
+    def indices(self, shape: Shape, dtype: str, length: int) -> Array:
+        """Indices into an axis of that length. The first is the highest one."""
+        reach = min(length, 127) if dtype == "int8" else length
+        found = np.asarray(self.rng.integers(0, max(reach, 1), shape))
+        found.reshape(-1)[:1] = reach - 1
+        return dtypes.convert(found, dtype)
 
     def terms(self, shape: Shape, dtype: str, axis: Any, *, power: int = 1) -> Array:
         """A tensor whose `power`th powers will be summed over `axis`, without overflow."""

@@ -17,8 +17,8 @@ from opgate.cases import injection
 from opgate.data.envelope import Envelope, Range
 from opgate.dtypes import FLOATS, Shape
 from opgate.fuzz.space import AXES, Space, Variables
+from opgate.spec.calls import Call
 from opgate.spec.case import Case, Endings
-from opgate.spec.operator import Form
 
 _TENSORS_ENDED, _VALUES_EACH = 3, 3
 _GRADS = (None, None, None, None, "write", "write", "add", "null+write", "write+null", "add+write")
@@ -36,7 +36,7 @@ def cases(draw: st.DrawFn, space: Space, seed: int, gradients: bool = True) -> C
     variables, call = draw(calls(space, [*space.variables[first:], *space.variables[:first]], grad))
     if grad and sum(op.differentiated(variables, call)) == 1:
         grad = grad.partition("+")[0]
-    recipes = op.gradient_recipes if grad else op.recipes_for(variables)
+    recipes = op.gradient_data if grad else op.recipes_for(variables)
     case = op.case(variables, call, recipes[recipe % len(recipes)], grad)
     made = injection.made_for(op, case, seed)[:_TENSORS_ENDED] if ended else []
     last = [draw(_endings(one.envelope, min(one.tensor.size, _VALUES_EACH))) for one in made]
@@ -52,7 +52,7 @@ def trimmed(last: list[tuple[float, ...]]) -> Endings:
 @st.composite
 def calls(
     draw: st.DrawFn, space: Space, choices: Sequence[Variables], grad: str | None
-) -> tuple[Variables, Form]:
+) -> tuple[Variables, Call]:
     """A call, and the first of the dtypes that has one for the drawn shape."""
     pick, variation = draw(picks), draw(_variations)
     forms = space.forms(draw(_shapes(space, bool(grad))), bool(grad))
@@ -88,7 +88,7 @@ def _shapes(draw: st.DrawFn, space: Space, gradient: bool) -> Shape:
 _variations = st.one_of(st.just(0), st.integers(0, 1 << 16))
 
 
-def varied(call: Form, variation: int) -> Form:
+def varied(call: Call, variation: int) -> Call:
     """The same call with its input's axes in another order. Variation 0 changes nothing.
 
     That is valid where the call names its axes, and has no other attribute that is about them.
@@ -109,7 +109,7 @@ def varied(call: Form, variation: int) -> Form:
         attrs[name] = new if isinstance(given, tuple) else new[0]
     if "keepdims" in attrs:
         attrs["keepdims"] = bool(rng.integers(2))
-    return Form((tuple(shape[axis] for axis in order),), attrs)
+    return Call((tuple(shape[axis] for axis in order),), attrs)
 
 
 @cache

@@ -6,7 +6,7 @@ from opgate import catalog
 from opgate.cases.matrix import ALL_GRADIENTS, largest_input
 from opgate.config.plan import Plan, Target
 from opgate.dtypes import SCALARS, Shape
-from opgate.spec.operator import Form
+from opgate.spec.calls import Call
 
 Variables = tuple[str, ...]
 
@@ -34,7 +34,7 @@ class Space:
         )
 
         # The matrix says which kinds of shape apply, and what the reference can afford.
-        forms = {shape: list(self.op.forms(shape)) for shape in matrix.shapes}
+        forms = {shape: list(self.op.calls(shape)) for shape in matrix.shapes}
         shapes = [shape for shape in forms if forms[shape]]
         self.empties = any(0 in shape for shape in shapes)
         self.longest = max((size for shape in shapes for size in shape), default=1)
@@ -47,21 +47,21 @@ class Space:
             len(shape)
             for shape in (*shapes, *_PROBES)
             if len(shape) <= self.most_axes + 1  # as (M, K, N) gives two matrices
-            for call in self.op.forms(shape)
+            for call in self.op.calls(shape)
             if max(map(len, call.shapes or [shape])) <= self.most_axes
         }
         self.ranks = sorted(ranks)  # of the shapes from which its calls derive
 
-    def forms(self, shape: Shape, gradient: bool = False) -> list[Form]:
+    def forms(self, shape: Shape, gradient: bool = False) -> list[Call]:
         largest = min(self.largest, ALL_GRADIENTS) if gradient else self.largest
         return [
             call
-            for call in self.op.forms(shape)
+            for call in self.op.calls(shape)
             if largest_input(call) <= largest
             and max(map(len, call.shapes or [shape])) <= self.most_axes
         ]
 
-    def suits(self, variables: Variables, call: Form, grad: str | None = None) -> bool:
+    def suits(self, variables: Variables, call: Call, grad: str | None = None) -> bool:
         op = self.op
         types = zip(op.input_dtypes(variables, len(call.shapes)), call.shapes, strict=True)
         if not op.admits(variables, call) or any(dtype in SCALARS and one for dtype, one in types):

@@ -14,8 +14,9 @@ from opgate.dtypes import FLOATS, Array, Shape
 from opgate.errors import UserError, unknown
 from opgate.library.conditions import holds, input_scope, type_scope
 from opgate.library.schema import BindingEntry, Unsupported
+from opgate.spec.calls import Call
 from opgate.spec.case import parse_attrs
-from opgate.spec.operator import Form, Operator
+from opgate.spec.operator import Operator
 
 EVERY_INPUT = "*"
 _WORDS = {"none": None, "null": None, "true": True, "false": False, "yes": True, "no": False}
@@ -58,7 +59,7 @@ class CallLimits:
     gradients: bool
     unsupported: tuple[str, ...]
 
-    def takes(self, op: Operator, variables: tuple[str, ...], call: Form, grad: str | None) -> bool:
+    def takes(self, op: Operator, variables: tuple[str, ...], call: Call, grad: str | None) -> bool:
         if variables not in self.dtypes or (grad and not self.gradients):
             return False
         if not self.unsupported:

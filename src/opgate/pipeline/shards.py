@@ -2,7 +2,7 @@
 
 import math
 
-from opgate.cases.large import stretches
+from opgate import catalog
 from opgate.checks import large
 from opgate.config.plan import Plan, Target
 from opgate.pipeline.order import Order
@@ -73,7 +73,7 @@ def ways(target: Target, op: str) -> int:
 
 def memory_mb(order: Order, ops: list[str]) -> int:
     if order.plan.tier == "large":
-        needs = (large.memory_mb(one) for one in stretches().values() if one.case.op in ops)
+        needs = (large.memory_mb(one) for op in ops for one in catalog.operator(op).large.values())
         return max((one for one in needs if one <= order.plan.memory_mb), default=BASE_MB)
     index = read_index(order.layout)
     return BASE_MB + (_COPIES * max(index.get(op, _NOTHING).peak_bytes for op in ops) >> 20)

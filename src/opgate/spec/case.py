@@ -70,7 +70,7 @@ class Case:
             shapes = [] if match["shapes"] == "none" else match["shapes"].split("+")
             return cls(
                 match["op"],
-                tuple(map(dtypes.canonical, match["dtypes"].split("+"))),
+                parse_dtypes(match["dtypes"]),
                 tuple(map(parse_shape, shapes)),
                 match["data"],
                 parse_attrs(match["attrs"] or ""),
@@ -88,6 +88,11 @@ def _parse_endings(text: str) -> Endings:
     if not nested or not all(isinstance(value, int | float) for one in found for value in one):
         raise ValueError("`last` has a list of numbers for each tensor, like ((1.5,),(2,3))")
     return tuple(found)
+
+
+def parse_dtypes(text: str) -> tuple[str, ...]:
+    """Read `float16`, or `fp16+int32` for an operator with two type variables."""
+    return tuple(map(dtypes.canonical, text.split("+")))
 
 
 def format_shape(shape: Shape) -> str:

@@ -11,7 +11,6 @@ from dataclasses import replace
 import numpy as np
 
 from opgate.cases import injection
-from opgate.cases.large import stretches
 from opgate.checks.case_data import Subject
 from opgate.checks.check import Trial
 from opgate.checks.judge import Finding
@@ -54,7 +53,7 @@ class Chain:
     def run(self, program: Program) -> list[Record]:
         """A record for each way. It is of the program up to the first step that did not pass."""
         last = program.steps[-1]
-        if last.id in stretches():
+        if last.id in self.runner(last.op).op.large:
             return [self.runner(last.op).large(last, way) for way in self._ways(last)]
         if len(program.steps) == 1 and not self.call:
             return list(self.runner(last.op).run([last]))

@@ -7,7 +7,6 @@ import numpy as np
 
 from opgate import catalog, codebase, files
 from opgate.build.receipt import Receipt
-from opgate.cases.large import stretches
 from opgate.catalog.digests import operator_digest
 from opgate.checks import large
 from opgate.config.layout import Layout
@@ -40,7 +39,7 @@ def of_subject(plan: Plan, target: Target, probed: Receipt, op: str) -> str:
 
 def of_pair(plan: Plan, op: str, subject: str) -> str:
     """The subject, and which cases are run."""
-    own = (one for one in stretches().values() if one.case.op == op)
+    own = catalog.operator(op).large.values()
     fitting = plan.tier == "large" and [large.memory_mb(one) <= plan.memory_mb for one in own]
     module = files.file_digest(Layout(plan.outdir).module(op))
     return files.digest(subject, module, plan.dtypes, fitting)

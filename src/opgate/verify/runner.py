@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from opgate import catalog, hiding
 from opgate.build import tools
-from opgate.cases.large import stretches
 from opgate.cases.matrix import for_further_modes
 from opgate.checks import large
 from opgate.checks.case_data import Subject
@@ -73,7 +72,7 @@ class Runner:
     def ways_for(self, item: Case | KnownIssue) -> list[Way]:
         if isinstance(item, Case):
             every_mode = self._in_every_mode is None or item.id in self._in_every_mode
-            every_mode = every_mode and item.id not in stretches()
+            every_mode = every_mode and item.id not in self.op.large
             return [
                 (binding, mode)
                 for binding, mode in self.ways
@@ -99,7 +98,7 @@ class Runner:
         for item in items:
             if not (ways := self.ways_for(item)):
                 continue
-            if isinstance(item, Case) and item.id in stretches():
+            if isinstance(item, Case) and item.id in self.op.large:
                 yield from (self.large(item, way) for way in ways)
                 continue
             subject = None
@@ -123,7 +122,7 @@ class Runner:
         yield from self._run_batch(batch)
 
     def large(self, case: Case, way: Way) -> Record:
-        stretch = stretches()[case.id]
+        stretch = self.op.large[case.id]
         try:
             trial = self._trial(large.subject_of(stretch, self.session.plan.seed), way)
             if refusal := trial.refusal or large.refusal(stretch, trial):

@@ -5,46 +5,88 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.data.recipes import ACCUMULATING, AT_KINKS, Domain, above
-from opgate.dtypes import FLOATS, NUMBERS, Array, Shape
-from opgate.oracle.accuracy import carried, exact, ulp
-from opgate.oracle.pieces import by_element
-from opgate.spec.calls import broadcasting
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.api import (
+    ACCUMULATING,
+    AT_KINKS,
+    FLOATS,
+    NUMBERS,
+    Array,
+    Call,
+    Domain,
+    Draw,
+    Shape,
+    Tensor,
+    above,
+    broadcasting,
+    call,
+    carried,
+    dtypes,
+    exact,
+    past,
+    repeated_rows,
+    ulp,
+)
+from opgate.ops import families
+from opgate.ops.sizes import DEEP, HALF_AND_SINGLE, NINE_DEEP, SQUARE
 
-binary = Family("binary", dtypes=NUMBERS, forms=broadcasting, split=by_element, exhaustive=True)
+binary = families.binary.but(dtypes=NUMBERS, calls=broadcasting, elementwise=True, exhaustive=True)
 
+_DEEP_PAIRS = [call(DEEP, DEEP), call(DEEP, (1, 1024, 1024))]
 _SUMMANDS = Domain(headroom=lambda largest: largest // 2)
 
 
-@binary(accuracy=ulp(0.5), domain=_SUMMANDS)
+@binary(
+    accuracy=ulp(0.5),
+    domain=_SUMMANDS,
+    model_sizes={"float32": [call((1, 1024), (1, 1024)), call(*[(2, 32, 256, 32, 32)] * 2)]},
+    large=[repeated_rows("int8", call(past(31), past(31)))],
+)
 def add(x: Tensor, y: Tensor) -> Tensor:
     return x + y
 
 
-@binary(accuracy=ulp(0.5), domain=_SUMMANDS)
+@binary(
+    accuracy=ulp(0.5),
+    domain=_SUMMANDS,
+    model_sizes={HALF_AND_SINGLE: [*_DEEP_PAIRS, call((4, 4, 4), (1, 4, 4))]},
+    large=[repeated_rows("int8", call(past(32, 1 << 16), (1, 1 << 16)))],
+)
 def subtract(x: Tensor, y: Tensor) -> Tensor:
     return x - y
 
 
-@binary(accuracy=ulp(0.5), domain=Domain(headroom=math.isqrt))
+@binary(
+    accuracy=ulp(0.5),
+    domain=Domain(headroom=math.isqrt),
+    model_sizes={"float32": [call((1024, 4096), (1024, 4096))]},
+)
 def multiply(x: Tensor, y: Tensor) -> Tensor:
     return x * y
 
 
-@binary(accuracy=ulp(2.5), dtypes=FLOATS)
+@binary(
+    accuracy=ulp(2.5),
+    dtypes=FLOATS,
+    model_sizes={HALF_AND_SINGLE: [call(SQUARE, SQUARE)]},
+)
 def divide(x: Tensor, y: Tensor) -> Tensor:
     return x / y
 
 
-@binary(accuracy=exact, gradient_recipes=AT_KINKS)
+@binary(
+    accuracy=exact,
+    gradient_data=AT_KINKS,
+    model_sizes={HALF_AND_SINGLE: [*_DEEP_PAIRS, call((32, 32, 32, 256), (32, 32, 1, 256))]},
+)
 def maximum(x: Tensor, y: Tensor) -> Tensor:
     return np.maximum(x, y)
 
 
-@binary(accuracy=exact, gradient_recipes=AT_KINKS)
+@binary(
+    accuracy=exact,
+    gradient_data=AT_KINKS,
+    model_sizes={HALF_AND_SINGLE: [*_DEEP_PAIRS, call((32, 32, 32, 256), (32, 32, 1, 256))]},
+)
 def minimum(x: Tensor, y: Tensor) -> Tensor:
     return np.minimum(x, y)
 
@@ -68,15 +110,24 @@ def _base_and_exponent(draw: Draw) -> list[Array]:
     return [x, y]
 
 
-@binary(accuracy=ulp(16), inputs=_base_and_exponent, gradient_recipes=AT_KINKS)
+@binary(
+    accuracy=ulp(16),
+    inputs=_base_and_exponent,
+    gradient_data=AT_KINKS,
+    model_sizes={
+        HALF_AND_SINGLE: [
+            call(NINE_DEEP, y) for y in (NINE_DEEP, (9, 1024, 1), (9, 1, 1), (1, 1, 1))
+        ]
+    },
+)
 def power(x: Tensor, y: Tensor) -> Tensor:
     """Integer exponents are never negative."""
     # NumPy takes the square root for a lone exponent of 0.5, which differs at -inf.
     return np.where(np.isneginf(x) & (y == 0.5), -x, np.power(x, y))
 
 
-def _counts(shape: Shape) -> Iterator[Form]:
-    return (form(*[shape] * count) for count in (1, 2, 5))
+def _counts(shape: Shape) -> Iterator[Call]:
+    return (call(*[shape] * count) for count in (1, 2, 5))
 
 
 def _summands(draw: Draw) -> list[Array]:
@@ -84,6 +135,12 @@ def _summands(draw: Draw) -> list[Array]:
     return [stacked[place, ...] for place in range(len(stacked))]
 
 
-@binary(accuracy=carried, forms=_counts, inputs=_summands, recipes=ACCUMULATING)
+@binary(
+    accuracy=carried,
+    calls=_counts,
+    inputs=_summands,
+    data=ACCUMULATING,
+    model_sizes={HALF_AND_SINGLE: [call((1, 1024, 1024), (1, 1024, 1024))]},
+)
 def add_n(*xs: Tensor) -> Tensor:
     return np.sum(np.stack(xs), 0)

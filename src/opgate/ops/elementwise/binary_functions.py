@@ -5,13 +5,24 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opgate.data.draw import Draw
-from opgate.data.recipes import AT_KINKS, Domain
-from opgate.dtypes import FLOATS, INTEGERS, Array, Shape
+from opgate.api import (
+    AT_KINKS,
+    FLOATS,
+    INTEGERS,
+    Array,
+    Call,
+    Domain,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    carried,
+    exact,
+    identical,
+    ulp,
+)
 from opgate.ops.elementwise.binary import binary
 from opgate.ops.elementwise.inputs import between, integers_at_one_size, small_integers
-from opgate.oracle.accuracy import carried, exact, identical, ulp
-from opgate.spec.operator import Form, Tensor, form
 
 function = binary.but(exhaustive=False)
 real = function.but(types="T->real", admits=integers_at_one_size, inputs=small_integers(-80, 80))
@@ -34,7 +45,7 @@ def arctan2(x: Tensor, y: Tensor) -> Tensor:
     return np.arctan2(x, y)
 
 
-@real(accuracy=identical, gradient_recipes=AT_KINKS)
+@real(accuracy=identical, gradient_data=AT_KINKS)
 def copysign(x: Tensor, y: Tensor) -> Tensor:
     return np.copysign(x, y)
 
@@ -71,17 +82,17 @@ def bitwise_xor(x: Tensor, y: Tensor) -> Tensor:
     return x ^ y
 
 
-def _degrees(shape: Shape) -> Iterator[Form]:
-    return (form((count,), shape) for count in (4, 1, 0))
+def _degrees(shape: Shape) -> Iterator[Call]:
+    return (call((count,), shape) for count in (4, 1, 0))
 
 
 @function(
     accuracy=carried,
-    forms=_degrees,
+    calls=_degrees,
     inputs=small_integers(-2, 2),
-    recipes=("normal", "ties"),
-    gradient_recipes=AT_KINKS,
-    split=None,
+    data=("normal", "ties"),
+    gradient_data=AT_KINKS,
+    elementwise=False,
 )
 def polyval(p: Tensor, x: Tensor) -> Tensor:
     """The polynomial whose coefficients are p, from the highest power down."""

@@ -6,20 +6,31 @@ own because many libraries take one dtype only. The result's dtype is NumPy's.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.data.recipes import Domain, above
-from opgate.dtypes import ALL, FLOATS, INTEGERS, SCALARS, Array, Shape
+from opgate.api import (
+    ALL,
+    FLOATS,
+    INTEGERS,
+    SCALARS,
+    Array,
+    Call,
+    Domain,
+    Draw,
+    Family,
+    Operator,
+    Shape,
+    Tensor,
+    above,
+    broadcasting,
+    call,
+    dtypes,
+    resolve,
+)
 from opgate.ops.elementwise import binary, binary_functions, comparison
 from opgate.ops.elementwise.inputs import between
-from opgate.spec.calls import broadcasting
-from opgate.spec.operator import Form, Operator, Tensor, form
-from opgate.spec.signature import resolve
 
 # Longer tensors reach no code that the operator on one dtype does not.
 _LONGEST = 256
@@ -30,20 +41,20 @@ _FEW = ("int32", "float32", "float64")
 _FEW_INTEGERS = ("uint8", "int32", "int64")
 
 
-def _both_ways(shape: Shape) -> Iterator[Form]:
+def _both_ways(shape: Shape) -> Iterator[Call]:
     if math.prod(shape) <= _LONGEST:
         yield from broadcasting(shape)
-        yield from [form((), shape)] if shape else []
+        yield from [call((), shape)] if shape else []
 
 
-def _on_a_small_matrix(shape: Shape) -> Iterator[Form]:
+def _on_a_small_matrix(shape: Shape) -> Iterator[Call]:
     return _both_ways(shape) if 1 < math.prod(shape) < 24 else iter(())
 
 
-def _beside_a_scalar(shape: Shape) -> Iterator[Form]:
+def _beside_a_scalar(shape: Shape) -> Iterator[Call]:
     if math.prod(shape) <= _LONGEST and shape != (1,):
-        yield form(shape, ())
-        yield from [form((), shape)] if shape else []
+        yield call(shape, ())
+        yield from [call((), shape)] if shape else []
 
 
 def _variant(op: Operator, suffix: str, **traits: Any) -> Operator:
@@ -52,8 +63,8 @@ def _variant(op: Operator, suffix: str, **traits: Any) -> Operator:
 
     reference.__name__, reference.__doc__ = f"{op.name}_{suffix}", op.reference.__doc__
     result = {"T": "promoted"}.get(output := op.types.partition("->")[2], output)
-    usual: dict[str, Any] = {"types": f"T,U->{result}", "exhaustive": False}
-    return replace(op, reference=reference, **(usual | traits))
+    usual = Family.of(op).but(types=f"T,U->{result}", exhaustive=False, model_sizes={}, large=())
+    return usual(**traits)(reference)
 
 
 def _mixed(
@@ -61,12 +72,12 @@ def _mixed(
 ) -> Operator:
     """Also takes a dtype with itself where `op` does not. `bools` is for two of those."""
 
-    def admits(variables: Sequence[str], call: Form) -> bool:
+    def admits(variables: Sequence[str], call: Call) -> bool:
         left, right = variables
         return left != right or (left not in op.dtypes and (bools or left != "bool"))
 
-    forms = _both_ways if among == _EVERY else _on_a_small_matrix
-    traits = {"forms": forms, "admits": admits} | traits
+    calls = _both_ways if among == _EVERY else _on_a_small_matrix
+    traits = {"calls": calls, "admits": admits} | traits
     return _variant(op, "mixed", dtypes=among, other_dtypes=among, **traits)
 
 
@@ -74,14 +85,14 @@ def _scalar(op: Operator, among: Sequence[str] = (*_EVERY, *SCALARS), **traits: 
     """A scalar has one value per case, so each pair of dtypes gets every recipe, at one size."""
     usual = "float32" if "float32" in among else "int32"
 
-    def admits(variables: Sequence[str], call: Form) -> bool:
+    def admits(variables: Sequence[str], call: Call) -> bool:
         tensors = [dtype for dtype in variables if dtype not in SCALARS]
         roomy = 24 <= max(map(math.prod, call.shapes)) < 100
         return len(tensors) == 1 and (roomy or tensors == [usual])
 
-    if op.inputs is Draw.tensors:
+    if "inputs" not in op.traits:
         traits = {"inputs": _operands} | traits
-    traits |= {"forms": _beside_a_scalar, "admits": admits, "exhaustive": True}
+    traits |= {"calls": _beside_a_scalar, "admits": admits, "exhaustive": True}
     return _variant(op, "scalar", dtypes=among, other_dtypes=among, **traits)
 
 
@@ -166,7 +177,7 @@ bitwise_xor_scalar = _scalar(binary_functions.bitwise_xor, _WHOLE)
 
 
 def _compared(op: Operator) -> tuple[Operator, Operator]:
-    mixed = _mixed(op, inputs=_close_calls, forms=_on_a_small_matrix)
+    mixed = _mixed(op, inputs=_close_calls, calls=_on_a_small_matrix)
     return mixed, _scalar(op, inputs=_close_calls)
 
 

@@ -2,12 +2,9 @@
 
 import numpy as np
 
-from opgate.data.draw import Draw
-from opgate.dtypes import NUMBERS, Array
-from opgate.oracle.accuracy import exact
-from opgate.oracle.pieces import by_element
-from opgate.spec.calls import broadcasting
-from opgate.spec.operator import Family, Tensor
+from opgate.api import NUMBERS, Array, Draw, Tensor, broadcasting, call, exact, past, repeated_rows
+from opgate.ops import families
+from opgate.ops.sizes import HALF_AND_SINGLE
 
 
 def _close_calls(draw: Draw) -> list[Array]:
@@ -22,29 +19,31 @@ def _close_calls(draw: Draw) -> list[Array]:
     return [x, y]
 
 
-comparison = Family(
-    "comparison",
+comparison = families.comparison.but(
     accuracy=exact,
     dtypes=NUMBERS,
     types="T->bool",
-    forms=broadcasting,
+    calls=broadcasting,
     inputs=_close_calls,
-    split=by_element,
+    elementwise=True,
     exhaustive=True,
 )
 
 
-@comparison()
+@comparison(model_sizes={HALF_AND_SINGLE: [call((1, 1024), (1, 1024))]})
 def equal(x: Tensor, y: Tensor) -> Tensor:
     return np.equal(x, y)
 
 
-@comparison()
+@comparison(
+    model_sizes={HALF_AND_SINGLE: [call((1, 1024), (1, 1024))]},
+    large=[repeated_rows("int8", call(past(31, 128), (128,)))],
+)
 def less_equal(x: Tensor, y: Tensor) -> Tensor:
     return x <= y
 
 
-@comparison()
+@comparison(model_sizes={HALF_AND_SINGLE: [call((1, 1024), (1, 1024))]})
 def greater_equal(x: Tensor, y: Tensor) -> Tensor:
     return x >= y
 

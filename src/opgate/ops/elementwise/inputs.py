@@ -3,13 +3,10 @@
 import math
 from collections.abc import Callable, Sequence
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.dtypes import FLOATS, Array, Shape
-from opgate.spec.operator import Form
+from opgate.api import FLOATS, Array, Call, Draw, Shape, dtypes
 
 
-def integers_at_one_size(variables: Sequence[str], call: Form) -> bool:
+def integers_at_one_size(variables: Sequence[str], call: Call) -> bool:
     """What matters of integers is how they are converted, which a middling vector shows."""
     return variables[0] in FLOATS or 24 <= max(map(math.prod, call.shapes)) < 100
 

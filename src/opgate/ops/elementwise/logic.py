@@ -4,12 +4,24 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from opgate.data.draw import Draw
-from opgate.data.masks import spelled, truths
-from opgate.dtypes import ALL, NUMBERS, SCALARS, Array, Shape
-from opgate.oracle.accuracy import exact
-from opgate.spec.calls import broadcasting, reducing
-from opgate.spec.operator import Axes, Family, Form, Tensor, form
+from opgate.api import (
+    ALL,
+    NUMBERS,
+    SCALARS,
+    Array,
+    Axes,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    broadcasting,
+    call,
+    exact,
+    reducing,
+    spelled,
+    truths,
+)
+from opgate.ops import families
 
 
 def _operands(draw: Draw, first: Sequence[bool]) -> list[Array]:
@@ -23,28 +35,27 @@ def _operands(draw: Draw, first: Sequence[bool]) -> list[Array]:
     return operands
 
 
-def _alike(variables: Sequence[str], call: Form) -> bool:
+def _alike(variables: Sequence[str], call: Call) -> bool:
     """Two tensors of one dtype, or one and a Python number that it can hold."""
     tensors = {dtype for dtype in variables if dtype not in SCALARS}
     unheld = "pyfloat" in variables and not any("float" in dtype for dtype in tensors)
     return len(tensors) == 1 and not unheld
 
 
-def _either_side(shape: Shape) -> Iterator[Form]:
+def _either_side(shape: Shape) -> Iterator[Call]:
     yield from broadcasting(shape)
     if shape:
-        yield form((), shape)
+        yield call((), shape)
 
 
-connective = Family(
-    "comparison",
+connective = families.comparison.but(
     accuracy=exact,
     dtypes=(*ALL, *SCALARS),
     other_dtypes=(*ALL, *SCALARS),
     admits=_alike,
     types="T,U->bool",
-    forms=_either_side,
-    recipes=("normal", "faint"),
+    calls=_either_side,
+    data=("normal", "faint"),
     inputs=lambda draw: _operands(draw, (True, True)),
 )
 
@@ -64,11 +75,11 @@ def logical_xor(x: Tensor, y: Tensor) -> Tensor:
     return np.logical_xor(x, y)
 
 
-@Family("unary")(
+@families.unary(
     accuracy=exact,
     dtypes=ALL,
     types="T->bool",
-    recipes=("normal", "faint"),
+    data=("normal", "faint"),
     inputs=lambda draw: _operands(draw, (False,)),
 )
 def logical_not(x: Tensor) -> Tensor:
@@ -85,11 +96,11 @@ def mostly(draw: Draw, usual: bool) -> list[Array]:
     return [spelled(draw, np.asarray(exceptions ^ usual), dtype, faint=draw.recipe == "faint")]
 
 
-quantifier = Family("reduction", accuracy=exact, dtypes=ALL, types="T->bool", forms=reducing)
+quantifier = families.reduction.but(accuracy=exact, dtypes=ALL, types="T->bool", calls=reducing)
 
 
 @quantifier(
-    inputs=lambda draw: mostly(draw, True), recipes=("all_true", "normal", "faint", "last_false")
+    inputs=lambda draw: mostly(draw, True), data=("all_true", "normal", "faint", "last_false")
 )
 def all_of(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     """NumPy's `all`, a word that selects every operator here."""
@@ -97,20 +108,20 @@ def all_of(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
 
 
 @quantifier(
-    inputs=lambda draw: mostly(draw, False), recipes=("last_true", "normal", "faint", "all_false")
+    inputs=lambda draw: mostly(draw, False), data=("last_true", "normal", "faint", "all_false")
 )
 def any_of(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return np.any(x, axis, keepdims=keepdims)
 
 
-def _alignments(shape: Shape) -> Iterator[Form]:
-    yield form(shape, shape[1:])
+def _alignments(shape: Shape) -> Iterator[Call]:
+    yield call(shape, shape[1:])
     if len(shape) > 1:
-        yield form(shape, shape[:1], axis=0)
-        yield form(shape[:-1], shape, axis=0)
+        yield call(shape, shape[:1], axis=0)
+        yield call(shape[:-1], shape, axis=0)
     if len(shape) > 2:
-        yield form(shape, shape[1:-1], axis=1)
-        yield form((1, shape[2]), shape, axis=1)
+        yield call(shape, shape[1:-1], axis=1)
+        yield call((1, shape[2]), shape, axis=1)
 
 
 def ordered_pair(draw: Draw) -> list[Array]:
@@ -129,14 +140,13 @@ def _aligned(x: Tensor, y: Tensor, axis: int) -> list[Tensor]:
     ]
 
 
-aligned = Family(
-    "comparison",
+aligned = families.comparison.but(
     accuracy=exact,
     dtypes=NUMBERS,
     types="T->bool",
-    forms=_alignments,
+    calls=_alignments,
     inputs=ordered_pair,
-    recipes=("normal", "ties", "special", "large"),
+    data=("normal", "ties", "special", "large"),
 )
 
 

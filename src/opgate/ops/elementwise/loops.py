@@ -4,22 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from opgate.data.recipes import Domain
-from opgate.dtypes import ALL, FLOATS, NUMBERS
-from opgate.oracle.accuracy import exact, ulp
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.api import ALL, FLOATS, NUMBERS, Call, Domain, Tensor, call, exact, ulp
+from opgate.ops import families
 
 
-def _step_suits(variables: Sequence[str], call: Form) -> bool:
+def _step_suits(variables: Sequence[str], call: Call) -> bool:
     return variables[0] in FLOATS or call.attrs["step"] > 0
 
 
-@Family("unary")(
+@families.unary(
     accuracy=ulp(0.5),
     dtypes=NUMBERS,
-    forms=lambda shape: (form(shape, step=step) for step in (1.0, 12.0, -0.25)),
+    calls=lambda shape: (call(shape, step=step) for step in (1.0, 12.0, -0.25)),
     admits=_step_suits,
-    recipes=("positive", "normal", "wide", "special", "large"),
+    data=("positive", "normal", "wide", "special", "large"),
     domain=Domain(headroom=lambda largest: largest - 12),
 )
 def increment(x: Tensor, *, step: float = 1.0) -> Tensor:
@@ -27,6 +25,6 @@ def increment(x: Tensor, *, step: float = 1.0) -> Tensor:
     return x + (int(step) if step % 1 == 0 else step)
 
 
-@Family("shape")(accuracy=exact, dtypes=ALL, types="T->bool", recipes=("normal",))
+@families.shape(accuracy=exact, dtypes=ALL, types="T->bool", data=("normal",))
 def is_empty(x: Tensor) -> Tensor:
     return np.asarray(x.size == 0)

@@ -2,17 +2,32 @@
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.data.recipes import AT_KINKS, above, plant
-from opgate.dtypes import ALL, FLOATS, FORMATS, INTEGERS, NUMBERS, Array
+from opgate.api import (
+    ALL,
+    AT_KINKS,
+    FLOATS,
+    FORMATS,
+    INTEGERS,
+    NUMBERS,
+    Array,
+    Draw,
+    Tensor,
+    above,
+    call,
+    dtypes,
+    exact,
+    identical,
+    past,
+    plain,
+    plant,
+    repeated_rows,
+    ulp,
+)
+from opgate.ops import families
 from opgate.ops.elementwise.inputs import integers_at_one_size, small_integers
-from opgate.oracle.accuracy import exact, identical, ulp
-from opgate.oracle.error_bounds import plain
-from opgate.oracle.pieces import by_element
-from opgate.spec.operator import Family, Tensor
+from opgate.ops.sizes import DEEP, HALF_AND_SINGLE, NINE_DEEP, SQUARE
 
-unary = Family("unary", dtypes=FLOATS, split=by_element, exhaustive=True)
+unary = families.unary.but(dtypes=FLOATS, elementwise=True, exhaustive=True)
 # An integer's result is a float.
 real = unary.but(dtypes=NUMBERS, types="T->real", admits=integers_at_one_size)
 
@@ -22,43 +37,82 @@ def is_whole(x: Tensor) -> bool:
     return bool(plain(x).dtype.kind in "iu")
 
 
-@unary(accuracy=identical, dtypes=NUMBERS, gradient_recipes=AT_KINKS)
+@unary(
+    accuracy=identical,
+    dtypes=NUMBERS,
+    gradient_data=AT_KINKS,
+    model_sizes={HALF_AND_SINGLE: [call(SQUARE), call((1,)), call((1, 1))]},
+    large=[repeated_rows("int8", call(past(31, 1)))],
+)
 def abs_(x: Tensor) -> Tensor:
     return np.abs(x)
 
 
-@unary(accuracy=identical, dtypes=NUMBERS)
+@unary(
+    accuracy=identical,
+    dtypes=NUMBERS,
+    model_sizes={HALF_AND_SINGLE: [call(SQUARE), call((1,)), call((1, 1))]},
+    large=[repeated_rows("int8", call(past(32)))],
+)
 def negative(x: Tensor) -> Tensor:
     return -x
 
 
-@unary(accuracy=exact, dtypes=NUMBERS, admits=integers_at_one_size)
+@unary(
+    accuracy=exact,
+    dtypes=NUMBERS,
+    admits=integers_at_one_size,
+    model_sizes={HALF_AND_SINGLE: [call(SQUARE), call((1,)), call((1, 1))]},
+)
 def round_(x: Tensor) -> Tensor:
     """The nearest integer; halves go to the even one."""
     return x if is_whole(x) else np.rint(x)
 
 
-@real(accuracy=ulp(3), domain=above(0), inputs=small_integers(1, 100))
+@real(
+    accuracy=ulp(3),
+    domain=above(0),
+    inputs=small_integers(1, 100),
+    model_sizes={HALF_AND_SINGLE: [call(SQUARE)]},
+)
 def sqrt(x: Tensor) -> Tensor:
     return np.sqrt(x)
 
 
-@real(accuracy=ulp(2), domain=above(0), inputs=small_integers(1, 4))
+@real(
+    accuracy=ulp(2),
+    domain=above(0),
+    inputs=small_integers(1, 4),
+    model_sizes={HALF_AND_SINGLE: [call(DEEP)]},
+)
 def rsqrt(x: Tensor) -> Tensor:
     return 1 / np.sqrt(x)
 
 
-@real(accuracy=ulp(2.5), inputs=small_integers(1, 4))
+@real(
+    accuracy=ulp(2.5),
+    inputs=small_integers(1, 4),
+    model_sizes={HALF_AND_SINGLE: [call((1, 1024))]},
+)
 def reciprocal(x: Tensor) -> Tensor:
     return 1 / x
 
 
-@real(accuracy=ulp(3), inputs=small_integers(-4, 4))
+@real(
+    accuracy=ulp(3),
+    inputs=small_integers(-4, 4),
+    model_sizes={HALF_AND_SINGLE: [call((1024, width)) for width in (4096, 4095, 799)]},
+)
 def exp(x: Tensor) -> Tensor:
     return np.exp(x)
 
 
-@real(accuracy=ulp(3), domain=above(0), inputs=small_integers(1, 100))
+@real(
+    accuracy=ulp(3),
+    domain=above(0),
+    inputs=small_integers(1, 100),
+    model_sizes={HALF_AND_SINGLE: [call(NINE_DEEP)]},
+)
 def log(x: Tensor) -> Tensor:
     return np.log(x)
 
@@ -95,7 +149,12 @@ def _castable(draw: Draw) -> list[Array]:
     other_dtypes=ALL,
     types="T->U",
     inputs=_castable,
-    recipes=("normal", "wide", "special", "large"),
+    data=("normal", "wide", "special", "large"),
+    model_sizes={"float16+float32, float32+float16": [call((32, 32, 14, 14, 16))]},
+    large=[
+        repeated_rows("int8+int16", call(past(31))),
+        repeated_rows("int8+float16", call(past(31))),
+    ],
 )
 def cast(x: Tensor) -> Tensor:
     """x as U: rounded once to a float, truncated to an integer, or compared with zero."""

@@ -5,15 +5,29 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.data.recipes import AT_KINKS, Domain
-from opgate.dtypes import ALL, FLOATS, FORMATS, INTEGERS, NUMBERS, SCALARS, Array, Shape
+from opgate.api import (
+    ALL,
+    AT_KINKS,
+    FLOATS,
+    FORMATS,
+    INTEGERS,
+    NUMBERS,
+    SCALARS,
+    Array,
+    Call,
+    Domain,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    dtypes,
+    exact,
+    identical,
+    plain,
+    ulp,
+)
 from opgate.ops.elementwise.inputs import integers_at_one_size, starting_with
 from opgate.ops.elementwise.unary import is_whole, unary
-from opgate.oracle.accuracy import exact, identical, ulp
-from opgate.oracle.error_bounds import plain
-from opgate.spec.operator import Form, Tensor, form
 
 elementwise = unary.but(accuracy=exact, dtypes=NUMBERS, exhaustive=False)
 rounding = elementwise.but(admits=integers_at_one_size, inputs=starting_with(1.75))
@@ -35,8 +49,8 @@ def trunc(x: Tensor) -> Tensor:
     return x if is_whole(x) else np.trunc(x)
 
 
-def _decimal_places(shape: Shape) -> Iterator[Form]:
-    return (form(shape, decimals=decimals) for decimals in (2, -1))
+def _decimal_places(shape: Shape) -> Iterator[Call]:
+    return (call(shape, decimals=decimals) for decimals in (2, -1))
 
 
 def _clear_of_halves(draw: Draw) -> list[Array]:
@@ -50,7 +64,7 @@ def _clear_of_halves(draw: Draw) -> list[Array]:
 
 @rounding(
     accuracy=ulp(2.5),
-    forms=_decimal_places,
+    calls=_decimal_places,
     inputs=_clear_of_halves,
     domain=Domain(headroom=lambda largest: largest - 10),
 )
@@ -63,7 +77,7 @@ def around(x: Tensor, *, decimals: int) -> Tensor:
     return unit * (below + ((2 * rest > unit) | ((2 * rest == unit) & (below % 2 == 1))))
 
 
-@elementwise(gradient_recipes=AT_KINKS)
+@elementwise(gradient_data=AT_KINKS)
 def sign(x: Tensor) -> Tensor:
     return np.sign(x)
 
@@ -73,12 +87,12 @@ def square(x: Tensor) -> Tensor:
     return x * x
 
 
-def _intervals(shape: Shape) -> Iterator[Form]:
+def _intervals(shape: Shape) -> Iterator[Call]:
     for low, high in ((1, 50), (-0.5, 1.0), (0.1, 0.7), (None, 1), (1, None), (2, 1)):
-        yield form(shape, low=low, high=high)
+        yield call(shape, low=low, high=high)
 
 
-def _limits_fit(variables: Sequence[str], call: Form) -> bool:
+def _limits_fit(variables: Sequence[str], call: Call) -> bool:
     whole = not any(isinstance(limit, float) for limit in call.attrs.values())
     return whole or variables[0] in (*FLOATS, "pyfloat")
 
@@ -86,9 +100,9 @@ def _limits_fit(variables: Sequence[str], call: Form) -> bool:
 @elementwise(
     dtypes=(*NUMBERS, *SCALARS),
     types="T->promoted",
-    forms=_intervals,
+    calls=_intervals,
     admits=_limits_fit,
-    gradient_recipes=AT_KINKS,
+    gradient_data=AT_KINKS,
 )
 def clip(x: Tensor, *, low: float | None, high: float | None) -> Tensor:
     """Where the limits cross, the upper one wins."""
@@ -96,18 +110,18 @@ def clip(x: Tensor, *, low: float | None, high: float | None) -> Tensor:
     return x if high is None else np.minimum(x, high)
 
 
-def _replacements(shape: Shape) -> Iterator[Form]:
-    yield form(shape)
-    yield form(shape, nan=0.1, posinf=7.0, neginf=-2.5)
-    yield form(shape, posinf=0.0)
+def _replacements(shape: Shape) -> Iterator[Call]:
+    yield call(shape)
+    yield call(shape, nan=0.1, posinf=7.0, neginf=-2.5)
+    yield call(shape, posinf=0.0)
 
 
 @elementwise(
     accuracy=identical,
     dtypes=ALL,
-    forms=_replacements,
+    calls=_replacements,
     admits=integers_at_one_size,
-    gradient_recipes=("normal", "special"),
+    gradient_data=("normal", "special"),
 )
 def nan_to_num(
     x: Tensor, *, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None
@@ -169,9 +183,9 @@ def as_loss(x: Tensor) -> Tensor:
     return x
 
 
-def _with_a_vector(shape: Shape) -> Iterator[Form]:
-    yield form(shape, (7,))
-    yield form((7,), shape)
+def _with_a_vector(shape: Shape) -> Iterator[Call]:
+    yield call(shape, (7,))
+    yield call((7,), shape)
 
 
 _IEEE = ("float16", "float32", "float64")
@@ -179,8 +193,8 @@ multicast = elementwise.but(
     accuracy=identical,
     other_dtypes=_IEEE,
     outputs=("x_cast", "y_cast"),
-    forms=_with_a_vector,
-    split=None,
+    calls=_with_a_vector,
+    elementwise=False,
 )
 
 

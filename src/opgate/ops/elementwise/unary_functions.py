@@ -2,15 +2,21 @@
 
 import numpy as np
 
-from opgate.data.draw import Draw
-from opgate.data.recipes import Domain, above
-from opgate.dtypes import FLOATS, Array
+from opgate.api import (
+    ELEMENTWISE,
+    FLOATS,
+    Array,
+    Domain,
+    Draw,
+    Tensor,
+    above,
+    carried,
+    plain,
+    special,
+    ulp,
+)
 from opgate.ops.elementwise.inputs import small_integers
 from opgate.ops.elementwise.unary import real
-from opgate.oracle import special
-from opgate.oracle.accuracy import carried, ulp
-from opgate.oracle.error_bounds import plain
-from opgate.spec.operator import Tensor
 
 function = real.but(exhaustive=False)
 
@@ -142,7 +148,7 @@ def gamma(x: Tensor) -> Tensor:
     return special.gamma(x)
 
 
-@function(accuracy=carried, inputs=small_integers(3, 40))
+@function(accuracy=carried, data=ELEMENTWISE, inputs=small_integers(3, 40))
 def gammaln(x: Tensor) -> Tensor:
     """log |Γ(x)|. It crosses zero by cancellation, so no limit in ULPs can hold."""
     # SciPy overflows on subnormal numbers, where Γ(x) is 1/x to every digit.

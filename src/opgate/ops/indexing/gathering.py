@@ -6,16 +6,29 @@ from itertools import product
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.dtypes import ALL, INDICES, Array, Shape
-from opgate.oracle.accuracy import exact, identical
-from opgate.oracle.error_bounds import plain, rearranged
-from opgate.spec.calls import single_axes
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.api import (
+    ALL,
+    INDICES,
+    SCATTERED_ROWS,
+    Array,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    dtypes,
+    exact,
+    identical,
+    past,
+    plain,
+    rearranged,
+    repeated_rows,
+    scattered_rows,
+    single_axes,
+)
+from opgate.ops import families
 
-gathering = Family(
-    "indexing",
+gathering = families.indexing.but(
     accuracy=identical,
     dtypes=ALL,
     other_dtypes=(*INDICES, "float32"),
@@ -23,16 +36,15 @@ gathering = Family(
     admits=lambda variables, call: variables[1] in INDICES or variables[0] == "float32",
     types="T,U->T",
     indices=("indices",),
-    recipes=("normal", "special", "large", "outside"),
-    gradient_recipes=("normal", "outside"),
+    data=("normal", "special", "large", "outside"),
+    gradient_data=("normal", "outside"),
 )
 
 
 def places(draw: Draw, length: int, shape: Shape, dtype: str, mode: str = "raise") -> Array:
     """Indices into an axis, its last among them. `outside` ones count from the end, or miss."""
     reach = min(length, 127) if dtype == "int8" else length
-    found = np.asarray(draw.rng.integers(0, max(reach, 1), shape))
-    found.reshape(-1)[:1] = reach - 1
+    found = draw.indices(shape, "int64", reach)
     if draw.recipe == "outside":
         beyond = [-1, -reach]
         if mode != "raise" and reach < 50:
@@ -60,7 +72,7 @@ def _within(indices: Tensor, length: int, mode: str) -> Array:
     return np.asarray(np.clip(found, 0, length - 1) if mode == "clip" else found % max(length, 1))
 
 
-def _takings(shape: Shape) -> Iterator[Form]:
+def _takings(shape: Shape) -> Iterator[Call]:
     modes = ("raise", "clip", "wrap")
     calls: list[tuple[int | None, str]] = list(product(single_axes(len(shape)), modes))
     if len(shape) != 1:
@@ -70,9 +82,9 @@ def _takings(shape: Shape) -> Iterator[Form]:
         length = math.prod(shape) if axis is None else shape[axis]
         wanted = index_shapes[(place + len(shape)) % len(index_shapes)]
         if length or mode == "raise":
-            yield form(shape, wanted if length else (0,), axis=axis, mode=mode)
+            yield call(shape, wanted if length else (0,), axis=axis, mode=mode)
     if len(shape) == 2 and all(shape):
-        yield form(shape, (2, 0), axis=0, mode="clip")
+        yield call(shape, (2, 0), axis=0, mode="clip")
 
 
 def _taken(draw: Draw) -> list[Array]:
@@ -82,21 +94,29 @@ def _taken(draw: Draw) -> list[Array]:
     return [source(draw), indices]
 
 
-@gathering(other_dtypes=("int8", *INDICES, "float32"), forms=_takings, inputs=_taken)
+@gathering(
+    other_dtypes=("int8", *INDICES, "float32"),
+    calls=_takings,
+    inputs=_taken,
+    large=[
+        scattered_rows("int8+int64", call(past(32), (SCATTERED_ROWS,), axis=0)),
+        repeated_rows("int8+int32", call(past(32, 128), (4,), axis=1)),
+    ],
+)
 def take(x: Tensor, indices: Tensor, *, axis: int | None = None, mode: str = "raise") -> Tensor:
     """Also called gather and index_select. Under `raise`, indices lie in [-length, length)."""
     # NumPy's own `wrap` subtracts in a loop, which takes seconds on a large index.
     return np.take(x, _within(indices, x.size if axis is None else x.shape[axis], mode), axis)
 
 
-def _picks(shape: Shape) -> Iterator[Form]:
+def _picks(shape: Shape) -> Iterator[Call]:
     for place, axis in enumerate(single_axes(len(shape))):
         rest = tuple(np.delete(shape, axis).tolist())
         for turn, mode in enumerate(("clip", "wrap") if shape[axis] else ()):
-            yield form(shape, rest, axis=axis, keepdims=(place + turn) % 2 == 1, mode=mode)
+            yield call(shape, rest, axis=axis, keepdims=(place + turn) % 2 == 1, mode=mode)
 
 
-@gathering(forms=_picks, inputs=_taken)
+@gathering(calls=_picks, inputs=_taken)
 def pick(
     x: Tensor, indices: Tensor, *, axis: int = -1, keepdims: bool = False, mode: str = "clip"
 ) -> Tensor:
@@ -106,10 +126,10 @@ def pick(
     return picked if keepdims else np.squeeze(picked, axis)
 
 
-def _rows(shape: Shape, vectors: int) -> Iterator[Form]:
+def _rows(shape: Shape, vectors: int) -> Iterator[Call]:
     if shape and shape[-1]:
         rows = math.prod(shape[:-1])
-        yield form((rows, shape[-1]), *[(rows,)] * vectors)
+        yield call((rows, shape[-1]), *[(rows,)] * vectors)
 
 
 def _row_places(draw: Draw) -> list[Array]:
@@ -118,11 +138,11 @@ def _row_places(draw: Draw) -> list[Array]:
 
 
 per_row = gathering.but(
-    inputs=_row_places, recipes=("normal", "special", "large"), gradient_recipes=("normal",)
+    inputs=_row_places, data=("normal", "special", "large"), gradient_data=("normal",)
 )
 
 
-@per_row(other_dtypes=("int32",), forms=lambda shape: _rows(shape, 1))
+@per_row(other_dtypes=("int32",), calls=lambda shape: _rows(shape, 1))
 def take_per_row(x: Tensor, indices: Tensor) -> Tensor:
     return x[np.arange(len(x)), whole(indices)]
 
@@ -132,7 +152,7 @@ def take_per_row(x: Tensor, indices: Tensor) -> Tensor:
     # Indices are floats only where a graph has one dtype throughout.
     admits=lambda variables, call: variables.count("float32") != 1,
     types="T,T,U->T",
-    forms=lambda shape: _rows(shape, 2),
+    calls=lambda shape: _rows(shape, 2),
 )
 def put_per_row(x: Tensor, values: Tensor, indices: Tensor) -> Tensor:
     """x, with x[i, indices[i]] = values[i]."""
@@ -140,18 +160,18 @@ def put_per_row(x: Tensor, values: Tensor, indices: Tensor) -> Tensor:
     return np.where(chosen, values[:, None], x)
 
 
-def _gatherings(shape: Shape) -> Iterator[Form]:
+def _gatherings(shape: Shape) -> Iterator[Call]:
     rank = len(shape)
     if not all(shape):
-        yield form(shape, (1, 0))
+        yield call(shape, (1, 0))
     elif rank:
-        yield form(shape, (rank, 6))
-        yield form(shape, (1, 2, 3))
+        yield call(shape, (rank, 6))
+        yield call(shape, (1, 2, 3))
         if rank == 3:
-            yield form(shape, (rank,))
-        yield form(shape, (4, 1, max(rank - 1, 1)), index_axis=-1)
+            yield call(shape, (rank,))
+        yield call(shape, (4, 1, max(rank - 1, 1)), index_axis=-1)
         if rank == 2:
-            yield form(shape, (0, 2), index_axis=-1)
+            yield call(shape, (0, 2), index_axis=-1)
 
 
 def _coordinates(draw: Draw) -> list[Array]:
@@ -161,17 +181,21 @@ def _coordinates(draw: Draw) -> list[Array]:
     return [source(draw), np.ascontiguousarray(np.stack(each, axis))]
 
 
-@gathering(forms=_gatherings, inputs=_coordinates)
+@gathering(
+    calls=_gatherings,
+    inputs=_coordinates,
+    large=[scattered_rows("int8+int64", call(past(32), (1, SCATTERED_ROWS)))],
+)
 def gather_nd(x: Tensor, indices: Tensor, *, index_axis: int = 0) -> Tensor:
     """Along `index_axis`, the first or the last, lie coordinates for x's leading axes."""
     return x[tuple(np.moveaxis(whole(indices), index_axis, 0))]
 
 
-def _scatterings(shape: Shape) -> Iterator[Form]:
+def _scatterings(shape: Shape) -> Iterator[Call]:
     for depth in sorted({1, len(shape)}) if shape else ():
         room = math.prod(shape[:depth])
         for points in [(min(room, 5),), *([(2, 3)] if room >= 6 else [(0,)] if room else [])]:
-            yield form((*points, *shape[depth:]), (depth, *points), shape=shape)
+            yield call((*points, *shape[depth:]), (depth, *points), shape=shape)
 
 
 def _distinct_coordinates(draw: Draw) -> list[Array]:
@@ -182,7 +206,7 @@ def _distinct_coordinates(draw: Draw) -> list[Array]:
     return [draw.tensor(shape, draw.types[0]), dtypes.convert(indices, draw.types[1])]
 
 
-@per_row(forms=_scatterings, inputs=_distinct_coordinates)
+@per_row(calls=_scatterings, inputs=_distinct_coordinates)
 def scatter_nd(x: Tensor, indices: Tensor, *, shape: Shape) -> Tensor:
     """Zeros, but for the places that gather_nd would read x from. No place is named twice."""
 
@@ -204,7 +228,7 @@ def _extents(shape: Shape) -> Shape:
     return tuple(_UNBOUNDED if extent == -1 else extent for extent in shape)
 
 
-def _holds_every_index(variables: Sequence[str], call: Form) -> bool:
+def _holds_every_index(variables: Sequence[str], call: Call) -> bool:
     return math.prod(_extents(call.attrs["shape"])) <= _COUNTS_TO.get(variables[0], 1 << 63)
 
 
@@ -218,13 +242,12 @@ def _places_by_axis(draw: Draw) -> list[Array]:
     return [dtypes.convert(by_axis, draw.types[0])]
 
 
-converting = Family(
-    "indexing",
+converting = families.indexing.but(
     accuracy=exact,
     dtypes=("int8", *INDICES, "float32", "float64"),
     indices=("indices",),
     admits=_holds_every_index,
-    recipes=("normal",),
+    data=("normal",),
 )
 
 
@@ -236,7 +259,7 @@ def _batches(shape: Shape) -> Iterator[tuple[Shape, Shape]]:
 
 
 @converting(
-    forms=lambda shape: (form((len(space), *one), shape=space) for one, space in _batches(shape)),
+    calls=lambda shape: (call((len(space), *one), shape=space) for one, space in _batches(shape)),
     inputs=_places_by_axis,
 )
 def ravel_multi_index(indices: Tensor, *, shape: Shape) -> Tensor:
@@ -245,7 +268,7 @@ def ravel_multi_index(indices: Tensor, *, shape: Shape) -> Tensor:
 
 
 @converting(
-    forms=lambda shape: (form(one, shape=space) for one, space in _batches(shape)),
+    calls=lambda shape: (call(one, shape=space) for one, space in _batches(shape)),
     inputs=lambda draw: [_flat_places(draw, draw.shapes[0])],
 )
 def unravel_index(indices: Tensor, *, shape: Shape) -> Tensor:

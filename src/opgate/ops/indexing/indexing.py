@@ -4,27 +4,44 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.data.masks import mask, truths
-from opgate.dtypes import ALL, FLOATS, INDICES, NUMBERS, Array, Shape
-from opgate.oracle.accuracy import exact, identical
-from opgate.oracle.error_bounds import plain
-from opgate.spec.calls import broadcasting, single_axes
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.api import (
+    ALL,
+    FLOATS,
+    INDICES,
+    NUMBERS,
+    Array,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    broadcasting,
+    call,
+    dtypes,
+    exact,
+    identical,
+    mask,
+    past,
+    plain,
+    repeated_rows,
+    single_axes,
+    truths,
+)
+from opgate.ops import families
 
-indexing = Family("indexing", accuracy=identical, dtypes=ALL, other_dtypes=INDICES, exhaustive=True)
+indexing = families.indexing.but(
+    accuracy=identical, dtypes=ALL, other_dtypes=INDICES, exhaustive=True
+)
 
 
-def _floats_with_floats(variables: Sequence[str], call: Form) -> bool:
+def _floats_with_floats(variables: Sequence[str], call: Call) -> bool:
     """A mask or index is a float only where a graph has one dtype throughout."""
     return variables[1] not in FLOATS or variables[0] == variables[1]
 
 
-def _conditions(shape: Shape) -> Iterator[Form]:
-    yield form(shape, shape, shape)
+def _conditions(shape: Shape) -> Iterator[Call]:
+    yield call(shape, shape, shape)
     if len(shape) > 1:
-        yield form(shape[:1], shape, shape)
+        yield call(shape[:1], shape, shape)
 
 
 def _choices(draw: Draw) -> list[Array]:
@@ -39,9 +56,10 @@ def _choices(draw: Draw) -> list[Array]:
     admits=_floats_with_floats,
     types="U,T->T",
     indices=("condition",),
-    forms=_conditions,
+    calls=_conditions,
     inputs=_choices,
-    recipes=("normal", "special", "large"),
+    data=("normal", "special", "large"),
+    model_sizes={"float16+int8": [call((2,), (2, 2, 2), (2, 2, 2))]},
 )
 def select(condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
     """x where the condition is non-zero, else y. A vector condition chooses whole rows."""
@@ -54,12 +72,12 @@ def _masked(draw: Draw) -> list[Array]:
     return [condition, *(draw.tensor(shape, draw.types[1]) for shape in draw.shapes[1:])]
 
 
-def _three_ways(shape: Shape) -> Iterator[Form]:
-    for place, call in enumerate(broadcasting(shape)):
-        left, right = call.shapes
-        yield form(*[(left, right, left), (right, left, right), (left, left, right)][place % 3])
+def _three_ways(shape: Shape) -> Iterator[Call]:
+    for place, base in enumerate(broadcasting(shape)):
+        left, right = base.shapes
+        yield call(*[(left, right, left), (right, left, right), (left, left, right)][place % 3])
     if shape:
-        yield form(shape, shape[-1:], ())
+        yield call(shape, shape[-1:], ())
 
 
 choosing = indexing.but(
@@ -68,24 +86,24 @@ choosing = indexing.but(
     types="U,T->T",
     indices=("condition",),
     inputs=_masked,
-    recipes=("normal", "special", "large"),
+    data=("normal", "special", "large"),
 )
 
 
-@choosing(forms=_three_ways)
+@choosing(calls=_three_ways)
 def where(condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
     """x where the condition is non-zero, else y. All three broadcast."""
     return np.where(plain(condition) != 0, x, y)
 
 
-def _with_a_scalar(shape: Shape) -> Iterator[Form]:
-    yield form(shape, shape, value=3.0, value_if=True)
-    for place, call in enumerate(broadcasting(shape)):
+def _with_a_scalar(shape: Shape) -> Iterator[Call]:
+    yield call(shape, shape, value=3.0, value_if=True)
+    for place, base in enumerate(broadcasting(shape)):
         if place < 4:
-            yield form(*call.shapes, value=[7.0, 0.0][place // 2], value_if=place % 2 == 1)
+            yield call(*base.shapes, value=[7.0, 0.0][place // 2], value_if=place % 2 == 1)
 
 
-@choosing(dtypes=NUMBERS, other_dtypes=("bool", "int32", "float32"), forms=_with_a_scalar)
+@choosing(dtypes=NUMBERS, other_dtypes=("bool", "int32", "float32"), calls=_with_a_scalar)
 def where_scalar(condition: Tensor, x: Tensor, *, value: float, value_if: bool = False) -> Tensor:
     """`value` where the condition's truth is `value_if`, else x."""
     return np.where((plain(condition) != 0) == value_if, int(value) if value % 1 == 0 else value, x)
@@ -94,8 +112,8 @@ def where_scalar(condition: Tensor, x: Tensor, *, value: float, value_if: bool =
 @choosing(
     dtypes=("float32",),
     types="U->T",
-    forms=lambda shape: [form(shape, x=1.5, y=-2.0)],
-    recipes=("normal",),
+    calls=lambda shape: [call(shape, x=1.5, y=-2.0)],
+    data=("normal",),
 )
 def where_constants(condition: Tensor, *, x: float, y: float) -> Tensor:
     return np.where(condition != 0, x, y)
@@ -107,19 +125,19 @@ def where_constants(condition: Tensor, *, x: float, y: float) -> Tensor:
     other_dtypes=(),
     types="T->int64",
     inputs=lambda draw: [truths(draw, draw.shapes[0], draw.types[0])],
-    recipes=("normal", "faint", "all_true", "all_false", "last_true"),
+    data=("normal", "faint", "all_true", "all_false", "last_true"),
 )
 def nonzero(x: Tensor) -> Tensor:
     """A row of coordinates for each non-zero element, in order. Rank 0 counts as one element."""
     return np.argwhere(np.atleast_1d(x))
 
 
-def _encodings(shape: Shape) -> Iterator[Form]:
+def _encodings(shape: Shape) -> Iterator[Call]:
     *others, last = single_axes(len(shape) + 1)
-    yield form(shape, depth=16, axis=last)
-    yield form(shape, depth=3, axis=last, on_value=5.0, off_value=2.0)
+    yield call(shape, depth=16, axis=last)
+    yield call(shape, depth=3, axis=last, on_value=5.0, off_value=2.0)
     for axis in others:
-        yield form(shape, depth=7, axis=axis, on_value=3.0, off_value=1.0)
+        yield call(shape, depth=7, axis=axis, on_value=3.0, off_value=1.0)
 
 
 def _labels(draw: Draw) -> list[Array]:
@@ -139,9 +157,13 @@ def _labels(draw: Draw) -> list[Array]:
     admits=_floats_with_floats,
     types="U->T",
     indices=("indices",),
-    forms=_encodings,
+    calls=_encodings,
     inputs=_labels,
-    recipes=("normal", "outside"),
+    data=("normal", "outside"),
+    model_sizes={
+        "int32+int32, float32+int32": [call((length,), depth=16, axis=0) for length in (1024, 32)]
+    },
+    large=[repeated_rows("int8+int32", call(past(31, 256)[:1], depth=256))],
 )
 def one_hot(
     indices: Tensor, *, depth: int, axis: int = -1, on_value: float = 1.0, off_value: float = 0.0

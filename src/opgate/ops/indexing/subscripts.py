@@ -9,20 +9,29 @@ from typing import Any
 
 import numpy as np
 
-from opgate.data.draw import Draw
-from opgate.data.masks import coins
-from opgate.dtypes import ALL, INDICES, Array, Shape
+from opgate.api import (
+    ALL,
+    INDICES,
+    Array,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    coins,
+    identical,
+    plain,
+    rearranged,
+)
+from opgate.ops import families
 from opgate.ops.indexing.gathering import places, source
-from opgate.oracle.accuracy import identical
-from opgate.oracle.error_bounds import plain, rearranged
-from opgate.spec.operator import Family, Form, Tensor, form
 
 Key = tuple[Any, ...]
 
 _WHOLE = (None, None, None)
 _BACKWARDS = (None, None, -1)
 
-subscripting = Family("indexing", accuracy=identical, dtypes=ALL, recipes=("normal", "large"))
+subscripting = families.indexing.but(accuracy=identical, dtypes=ALL, data=("normal", "large"))
 
 
 def _decoded(key: Key, *tensors: Tensor) -> Key:
@@ -55,20 +64,20 @@ def _basic_keys(shape: Shape) -> list[Key]:
 
 
 @subscripting(
-    forms=lambda shape: (form(shape, key=key) for key in _basic_keys(shape)),
+    calls=lambda shape: (call(shape, key=key) for key in _basic_keys(shape)),
     inputs=lambda draw: [source(draw)],
 )
 def subscript(x: Tensor, *, key: Key) -> Tensor:
     return x[_decoded(key)]
 
 
-def _assignments(shape: Shape) -> Iterator[Form]:
+def _assignments(shape: Shape) -> Iterator[Call]:
     for place, key in enumerate(_basic_keys(shape)):
         target = np.shape(np.empty(shape, bool)[_decoded(key)])
-        yield form(shape, target[place % 2 :], key=key)
+        yield call(shape, target[place % 2 :], key=key)
 
 
-@subscripting(forms=_assignments, differentiable=False)
+@subscripting(calls=_assignments, differentiable=False)
 def subscript_assign(x: Tensor, values: Tensor, *, key: Key) -> Tensor:
     """x after `x[key] = values`."""
 
@@ -80,19 +89,19 @@ def subscript_assign(x: Tensor, values: Tensor, *, key: Key) -> Tensor:
     return rearranged(assign, x, values)
 
 
-def _array_keys(shape: Shape) -> Iterator[Form]:
+def _array_keys(shape: Shape) -> Iterator[Call]:
     if not shape:
         return
-    yield form(shape, (2, 3) if shape[0] else (0,), key=("tensor",))
+    yield call(shape, (2, 3) if shape[0] else (0,), key=("tensor",))
     if len(shape) > 1 and all(shape):
-        yield form(shape, (4,), key=(_BACKWARDS, "tensor"))
-        yield form(shape, (3, 1), (4,), key=("tensor", "tensor"))
-        yield form(shape, (4,), key=(-1, "tensor"))
-        yield form(shape, (0,) if len(shape) == 2 else (), key=("tensor",))
+        yield call(shape, (4,), key=(_BACKWARDS, "tensor"))
+        yield call(shape, (3, 1), (4,), key=("tensor", "tensor"))
+        yield call(shape, (4,), key=(-1, "tensor"))
+        yield call(shape, (0,) if len(shape) == 2 else (), key=("tensor",))
     if len(shape) > 2 and all(shape):
         # Index tensors that a slice keeps apart put their axes first.
-        yield form(shape, (4,), (4,), key=("tensor", _WHOLE, "tensor"))
-        yield form(shape, (2, 3), key=(_WHOLE, "tensor", None))
+        yield call(shape, (4,), (4,), key=("tensor", _WHOLE, "tensor"))
+        yield call(shape, (2, 3), key=(_WHOLE, "tensor", None))
 
 
 def _indexed(draw: Draw) -> list[Array]:
@@ -107,22 +116,22 @@ def _indexed(draw: Draw) -> list[Array]:
     other_dtypes=INDICES,
     types="T,U->T",
     indices=("first", "second"),
-    forms=_array_keys,
+    calls=_array_keys,
     inputs=_indexed,
-    recipes=("normal", "large", "outside"),
-    gradient_recipes=("normal", "outside"),
+    data=("normal", "large", "outside"),
+    gradient_data=("normal", "outside"),
 )
 def subscript_arrays(x: Tensor, first: Tensor, second: Tensor = None, *, key: Key) -> Tensor:
     return x[_decoded(key, first, second)]
 
 
-def _mask_keys(shape: Shape) -> Iterator[Form]:
-    yield form(shape, shape, key=("tensor",))
+def _mask_keys(shape: Shape) -> Iterator[Call]:
+    yield call(shape, shape, key=("tensor",))
     if len(shape) > 1:
-        yield form(shape, shape[:1], key=("tensor",))
-        yield form(shape, shape[1:2], key=(_WHOLE, "tensor"))
+        yield call(shape, shape[:1], key=("tensor",))
+        yield call(shape, shape[1:2], key=(_WHOLE, "tensor"))
     if len(shape) > 2:
-        yield form(shape, shape[:2], key=("tensor",))
+        yield call(shape, shape[:2], key=("tensor",))
 
 
 def _masked(draw: Draw) -> list[Array]:
@@ -134,10 +143,10 @@ def _masked(draw: Draw) -> list[Array]:
 
 @subscripting(
     types="T,bool->T",
-    forms=_mask_keys,
+    calls=_mask_keys,
     inputs=_masked,
-    recipes=("normal", "large", "all_true", "all_false"),
-    gradient_recipes=("normal", "all_false"),
+    data=("normal", "large", "all_true", "all_false"),
+    gradient_data=("normal", "all_false"),
 )
 def subscript_mask(x: Tensor, mask: Tensor, *, key: Key) -> Tensor:
     return x[_decoded(key, mask)]

@@ -5,12 +5,19 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from opgate.data.draw import Draw
-from opgate.data.factors import factors
-from opgate.data.recipes import ACCUMULATING
-from opgate.dtypes import ALL, Array, Shape
-from opgate.oracle.accuracy import carried
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.api import (
+    ACCUMULATING,
+    ALL,
+    Array,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    carried,
+    factors,
+)
+from opgate.ops import families
 
 # For every shape, however long.
 _PRODUCTS = ("ij,jk->ik", "...ij,...jk->...ik", "j,j", "ij->i")
@@ -33,7 +40,7 @@ _BROADCASTING = (("ij,ij->ij", "1j,i1"), ("ij,jk->ik", "i1,jk"), ("...j,...j->..
 _LONGEST_SUM = 120  # of an operand whose every term must fit in 8 bits, or of the rarer equations
 
 
-def _equations(shape: Shape) -> Iterator[Form]:
+def _equations(shape: Shape) -> Iterator[Call]:
     if len(shape) < 3:
         return
     *batch, i, j, k = shape
@@ -45,9 +52,9 @@ def _equations(shape: Shape) -> Iterator[Form]:
     for equation, operands in calls:
         terms = operands.replace("...", ".").split(",")
         shapes = [tuple(size for letter in term for size in sizes[letter]) for term in terms]
-        yield form(*shapes, equation=equation)
+        yield call(*shapes, equation=equation)
         if len(terms) > 1 or equation in ("ii", "ij->i"):
-            yield form(*shapes, equation=equation, optimize=True)
+            yield call(*shapes, equation=equation, optimize=True)
 
 
 def _letters(equation: str, shapes: Sequence[Shape]) -> list[str]:
@@ -111,13 +118,17 @@ def _one_sign_to_a_sum(draw: Draw, operands: Sequence[Array]) -> list[Array]:
     return signed
 
 
-def _fits(variables: Sequence[str], call: Form) -> bool:
+def _fits(variables: Sequence[str], call: Call) -> bool:
     narrow = variables[0] in ("int8", "uint8")
     return not narrow or _summed(call.attrs["equation"], call.shapes)[1] <= _LONGEST_SUM
 
 
-@Family("matmul", accuracy=carried, dtypes=ALL, recipes=ACCUMULATING)(
-    forms=_equations, inputs=_operands, admits=_fits
+@families.matmul.but(accuracy=carried, dtypes=ALL, data=ACCUMULATING)(
+    calls=_equations,
+    inputs=_operands,
+    admits=_fits,
+    # The reference holds every product.
+    bench_shapes=[(128, 128, 128)],
 )
 def einsum(*operands: Tensor, equation: str, optimize: bool = False) -> Tensor:
     """`optimize` lets a library choose the order of contraction, which changes no answer."""

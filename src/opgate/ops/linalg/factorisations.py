@@ -8,18 +8,30 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from opgate.data.draw import Draw
-from opgate.dtypes import FLOATS, FORMATS, INDICES, Array, Shape
+from opgate.api import (
+    FLOATS,
+    FORMATS,
+    INDICES,
+    Array,
+    ByProperties,
+    Call,
+    Draw,
+    Problem,
+    Property,
+    Shape,
+    Tensor,
+    backward_error,
+    call,
+    eigen,
+    singular,
+    transposed,
+)
 from opgate.ops.linalg import matrices
 from opgate.ops.linalg.inverses import either_triangle, linalg
 from opgate.ops.linalg.matrices import first_is, rectangles, squares
-from opgate.oracle.accuracy import ByProperties, Property
-from opgate.oracle.error_bounds.linalg import backward_error, eigen, singular, transposed
-from opgate.oracle.problem import Problem
-from opgate.spec.operator import Form, Tensor, form
 
 factorisation = linalg.but(
-    recipes=("normal", "repeated", "singular", "tiny", "huge"), gradient_recipes=("normal",)
+    data=("normal", "repeated", "singular", "tiny", "huge"), gradient_data=("normal",)
 )
 spectral = factorisation.but(dtypes=(*INDICES, "float32", "float64"), types="T->real")
 
@@ -59,9 +71,9 @@ def _cholesky_holds(problem: Problem, outputs: Sequence[Array]) -> Iterator[Prop
 
 @factorisation(
     accuracy=ByProperties(_cholesky_holds, "residual, triangle and positive diagonal"),
-    forms=either_triangle,
+    calls=either_triangle,
     inputs=first_is(matrices.positive_definite),
-    recipes=("normal", "repeated", "tiny", "huge"),
+    data=("normal", "repeated", "tiny", "huge"),
 )
 def cholesky(a: Tensor, *, lower: bool = True) -> Tensor:
     """a is symmetric, and so is its gradient."""
@@ -86,7 +98,7 @@ def _lq_holds(problem: Problem, outputs: Sequence[Array]) -> Iterator[Property]:
 @factorisation(
     accuracy=ByProperties(_qr_holds, "residual, orthogonality and triangle"),
     outputs=("q", "r"),
-    forms=rectangles,
+    calls=rectangles,
     differentiable=False,
 )
 def qr(a: Tensor) -> tuple[Tensor, Tensor]:
@@ -94,15 +106,15 @@ def qr(a: Tensor) -> tuple[Tensor, Tensor]:
     return q, r
 
 
-def _wide(shape: Shape) -> Iterator[Form]:
-    return (call for call in rectangles(shape) if call.shapes[0][-2] <= call.shapes[0][-1])
+def _wide(shape: Shape) -> Iterator[Call]:
+    return (base for base in rectangles(shape) if base.shapes[0][-2] <= base.shapes[0][-1])
 
 
 @factorisation(
     accuracy=ByProperties(_lq_holds, "residual, orthogonality and triangle"),
     outputs=("q", "l"),
-    forms=_wide,
-    recipes=("normal", "repeated", "tiny", "huge"),
+    calls=_wide,
+    data=("normal", "repeated", "tiny", "huge"),
 )
 def lq(a: Tensor) -> tuple[Tensor, Tensor]:
     """a = l q, with the signs that Householder reflections give."""
@@ -122,7 +134,7 @@ def _svd_holds(problem: Problem, outputs: Sequence[Array]) -> Iterator[Property]
 @factorisation(
     accuracy=ByProperties(_svd_holds, "values, residual and orthogonality"),
     outputs=("u", "s", "vh"),
-    forms=rectangles,
+    calls=rectangles,
 )
 def svd(a: Tensor) -> list[Tensor]:
     return singular(a)
@@ -136,8 +148,8 @@ def _read(a: Tensor, triangle: str | None) -> Tensor:
     return np.tril(a) + transposed(np.tril(a, -1))
 
 
-def _triangles(shape: Shape) -> Iterator[Form]:
-    return (form(a, triangle=one) for (a,), _ in squares(shape) for one in (None, "L", "U"))
+def _triangles(shape: Shape) -> Iterator[Call]:
+    return (call(a, triangle=one) for (a,), _ in squares(shape) for one in (None, "L", "U"))
 
 
 def _in_one_triangle(draw: Draw, shape: Shape) -> Array:
@@ -161,7 +173,7 @@ def _eigh_holds(problem: Problem, outputs: Sequence[Array]) -> Iterator[Property
 
 of_symmetric = spectral.but(
     accuracy=ByProperties(_eigh_holds, "values, residual and orthogonality"),
-    forms=_triangles,
+    calls=_triangles,
     inputs=first_is(_in_one_triangle),
 )
 
@@ -189,7 +201,7 @@ def _eig_holds(problem: Problem, outputs: Sequence[Array]) -> Iterator[Property]
 of_diagonalisable = spectral.but(
     accuracy=ByProperties(_eig_holds, "values in any order, residual and length"),
     inputs=first_is(matrices.diagonalisable),
-    recipes=("normal", "tiny", "huge"),
+    data=("normal", "tiny", "huge"),
 )
 
 

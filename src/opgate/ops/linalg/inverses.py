@@ -6,29 +6,38 @@ from itertools import product
 
 import numpy as np
 
-from opgate.data.draw import Draw
-from opgate.dtypes import INDICES, Array, Shape
+from opgate.api import (
+    INDICES,
+    Array,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    carried,
+    exact,
+    plain,
+    pseudo_inverse,
+    singular,
+    transposed,
+)
+from opgate.ops import families
 from opgate.ops.linalg.matrices import first_is, general, rectangles, squares, symmetric, triangular
-from opgate.oracle.accuracy import carried, exact
-from opgate.oracle.error_bounds import plain
-from opgate.oracle.error_bounds.linalg import pseudo_inverse, singular, transposed
-from opgate.spec.operator import Family, Form, Tensor, form
 
 # A bound in terms of the condition number says nothing at the precision of 16 bits.
 WIDE_FLOATS = ("float32", "float64")
 
-linalg = Family(
-    "linalg",
+linalg = families.linalg.but(
     accuracy=carried,
     dtypes=WIDE_FLOATS,
-    forms=squares,
+    calls=squares,
     inputs=first_is(general),
-    recipes=("normal", "pivoting", "tiny", "huge"),
-    gradient_recipes=("normal", "pivoting"),
+    data=("normal", "pivoting", "tiny", "huge"),
+    gradient_data=("normal", "pivoting"),
 )
 of_any_number = linalg.but(dtypes=INDICES + WIDE_FLOATS, types="T->real")
 of_a_triangle = linalg.but(
-    inputs=first_is(triangular), recipes=("normal", "tiny", "huge"), gradient_recipes=("normal",)
+    inputs=first_is(triangular), data=("normal", "tiny", "huge"), gradient_data=("normal",)
 )
 
 
@@ -37,29 +46,29 @@ def inv(a: Tensor) -> Tensor:
     return np.linalg.inv(a)
 
 
-@linalg(recipes=("normal", "pivoting", "singular", "nan"))
+@linalg(data=("normal", "pivoting", "singular", "nan"))
 def det(a: Tensor) -> Tensor:
     return np.linalg.det(a)
 
 
 @linalg(
     outputs=("sign", "logarithm"),
-    recipes=("normal", "pivoting", "singular", "tiny", "huge"),
+    data=("normal", "pivoting", "singular", "tiny", "huge"),
 )
 def slogdet(a: Tensor) -> tuple[Tensor, Tensor]:
     sign, logarithm = np.linalg.slogdet(a)
     return sign, logarithm
 
 
-def _systems(shape: Shape) -> Iterator[Form]:
+def _systems(shape: Shape) -> Iterator[Call]:
     for (a,), _ in squares(shape):
-        yield form(a, shape)
-        yield form(a, shape[:-1])
+        yield call(a, shape)
+        yield call(a, shape[:-1])
         if len(shape) > 2:
-            yield form(a, (*[1] * (len(shape) - 2), *shape[-2:]))
+            yield call(a, (*[1] * (len(shape) - 2), *shape[-2:]))
 
 
-@of_any_number(forms=_systems)
+@of_any_number(calls=_systems)
 def solve(a: Tensor, b: Tensor) -> Tensor:
     """b is a stack of vectors if it has one axis fewer than a."""
     if b.ndim == a.ndim - 1:
@@ -75,8 +84,8 @@ def _folded(shape: Shape) -> Iterator[tuple[Shape, Shape]]:
         yield (*shape[:-1], 1), (size,)
 
 
-def _square_tensors(shape: Shape) -> Iterator[Form]:
-    return (form(rows + columns, ind=len(rows)) for rows, columns in _folded(shape))
+def _square_tensors(shape: Shape) -> Iterator[Call]:
+    return (call(rows + columns, ind=len(rows)) for rows, columns in _folded(shape))
 
 
 def _folded_matrix(draw: Draw, shape: Shape) -> Array:
@@ -87,22 +96,22 @@ def _folded_matrix(draw: Draw, shape: Shape) -> Array:
     return np.moveaxis(matrix.reshape(unfolded), last, axes)
 
 
-@of_any_number(forms=_square_tensors, inputs=first_is(_folded_matrix))
+@of_any_number(calls=_square_tensors, inputs=first_is(_folded_matrix))
 def tensorinv(a: Tensor, *, ind: int = 2) -> Tensor:
     size = math.prod(a.shape[:ind])
     return np.reshape(np.linalg.inv(np.reshape(a, (size, size))), a.shape[ind:] + a.shape[:ind])
 
 
-def _tensor_systems(shape: Shape) -> Iterator[Form]:
+def _tensor_systems(shape: Shape) -> Iterator[Call]:
     for place, (rows, columns) in enumerate(_folded(shape)):
-        yield form(rows + columns, rows)
+        yield call(rows + columns, rows)
         if place == 1:
-            yield form((*columns[1:], *rows, 1), rows, axes=tuple(range(len(columns) - 1)))
+            yield call((*columns[1:], *rows, 1), rows, axes=tuple(range(len(columns) - 1)))
         if place == 2:
-            yield form(columns + rows, rows, axes=(-len(rows) - 1,))
+            yield call(columns + rows, rows, axes=(-len(rows) - 1,))
 
 
-@of_any_number(forms=_tensor_systems, inputs=first_is(_folded_matrix))
+@of_any_number(calls=_tensor_systems, inputs=first_is(_folded_matrix))
 def tensorsolve(a: Tensor, b: Tensor, *, axes: tuple[int, ...] | None = None) -> Tensor:
     """`axes` of a are first moved to the end."""
     a = np.moveaxis(a, axes, range(-len(axes), 0)) if axes else a
@@ -111,12 +120,12 @@ def tensorsolve(a: Tensor, b: Tensor, *, axes: tuple[int, ...] | None = None) ->
     )
 
 
-def _cutoffs(shape: Shape) -> Iterator[Form]:
+def _cutoffs(shape: Shape) -> Iterator[Call]:
     yield from rectangles(shape)
     for (a,), _ in squares(shape):
-        yield form(a, hermitian=True)
-        yield form(shape, rcond=0.5)
-        yield form(a, rcond=0.5, hermitian=True)
+        yield call(a, hermitian=True)
+        yield call(shape, rcond=0.5)
+        yield call(a, rcond=0.5, hermitian=True)
 
 
 def _around_the_cutoff(draw: Draw, shape: Shape) -> Array:
@@ -131,34 +140,34 @@ def _around_the_cutoff(draw: Draw, shape: Shape) -> Array:
 
 
 @linalg(
-    forms=_cutoffs,
+    calls=_cutoffs,
     inputs=first_is(_around_the_cutoff),
-    recipes=("normal", "repeated", "tiny", "huge"),
-    gradient_recipes=("normal",),
+    data=("normal", "repeated", "tiny", "huge"),
+    gradient_data=("normal",),
 )
 def pinv(a: Tensor, *, rcond: float = 1e-15, hermitian: bool = False) -> Tensor:
     """`hermitian` promises that a is symmetric. What the cutoff drops has no gradient."""
     return pseudo_inverse((a + transposed(a)) / 2 if hermitian else a, rcond)
 
 
-def _overdetermined(shape: Shape) -> Iterator[Form]:
+def _overdetermined(shape: Shape) -> Iterator[Call]:
     if len(shape) == 2:
         for (a,), _ in rectangles(shape):
-            yield form(a, (a[0], 2))
-            yield form(a, a[:1])
+            yield call(a, (a[0], 2))
+            yield call(a, a[:1])
 
 
-@linalg(forms=_overdetermined, differentiable=False)
+@linalg(calls=_overdetermined, differentiable=False)
 def lstsq(a: Tensor, b: Tensor) -> Tensor:
     """The solution of least residual, and of least norm among those."""
     return pseudo_inverse(a, 1e-15) @ b
 
 
-def _powers(shape: Shape) -> Iterator[Form]:
-    return (form(a, n=n) for (a,), _ in squares(shape) for n in (3, 0, 1, -2))
+def _powers(shape: Shape) -> Iterator[Call]:
+    return (call(a, n=n) for (a,), _ in squares(shape) for n in (3, 0, 1, -2))
 
 
-@linalg(forms=_powers, recipes=("normal", "pivoting"))
+@linalg(calls=_powers, data=("normal", "pivoting"))
 def matrix_power(a: Tensor, *, n: int) -> Tensor:
     base, power = np.linalg.inv(a) if n < 0 else a, np.broadcast_to(np.eye(a.shape[-1]), a.shape)
     for _ in range(abs(n)):
@@ -166,17 +175,17 @@ def matrix_power(a: Tensor, *, n: int) -> Tensor:
     return power
 
 
-def _nonempty(shape: Shape) -> Iterator[Form]:
+def _nonempty(shape: Shape) -> Iterator[Call]:
     return rectangles(shape) if all(shape[-2:]) else iter(())
 
 
-@linalg(accuracy=exact, types="T->int64", forms=_nonempty, recipes=("normal", "singular"))
+@linalg(accuracy=exact, types="T->int64", calls=_nonempty, data=("normal", "singular"))
 def matrix_rank(a: Tensor, *, tol: float = 2.0**-12) -> Tensor:
     """The number of singular values above `tol`."""
     return np.sum(singular(plain(a))[1] > tol, -1)
 
 
-@linalg(forms=_nonempty, differentiable=False)
+@linalg(calls=_nonempty, differentiable=False)
 def cond(a: Tensor) -> Tensor:
     values = singular(a)[1]
     return values[..., 0] / values[..., -1]
@@ -187,26 +196,26 @@ def _triangle(a: Tensor, lower: bool, transpose: bool = False) -> Tensor:
     return transposed(triangle) if transpose else triangle
 
 
-def either_triangle(shape: Shape) -> Iterator[Form]:
-    return (form(a, lower=lower) for (a,), _ in squares(shape) for lower in (True, False))
+def either_triangle(shape: Shape) -> Iterator[Call]:
+    return (call(a, lower=lower) for (a,), _ in squares(shape) for lower in (True, False))
 
 
-@of_a_triangle(forms=either_triangle)
+@of_a_triangle(calls=either_triangle)
 def cholesky_inverse(a: Tensor, *, lower: bool = True) -> Tensor:
     """The inverse of the matrix whose Cholesky factor a is."""
     inverse = np.linalg.inv(_triangle(a, lower, transpose=not lower))
     return transposed(inverse) @ inverse
 
 
-def _sides(shape: Shape) -> Iterator[Form]:
+def _sides(shape: Shape) -> Iterator[Call]:
     for (a,), _ in squares(shape):
         for transpose, right, lower in product((False, True), repeat=3):
             b = (*shape[:-2], shape[-1], shape[-2]) if right else shape
             alpha = 1.0 if transpose == lower else -0.3
-            yield form(a, b, transpose=transpose, right=right, lower=lower, alpha=alpha)
+            yield call(a, b, transpose=transpose, right=right, lower=lower, alpha=alpha)
 
 
-@of_a_triangle(forms=_sides)
+@of_a_triangle(calls=_sides)
 def triangular_matmul(
     a: Tensor,
     b: Tensor,
@@ -221,7 +230,7 @@ def triangular_matmul(
     return alpha * (b @ a if right else a @ b)
 
 
-@of_a_triangle(forms=_sides)
+@of_a_triangle(calls=_sides)
 def triangular_solve(
     a: Tensor,
     b: Tensor,

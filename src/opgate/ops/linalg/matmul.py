@@ -7,19 +7,31 @@ from typing import Any
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data import probes
-from opgate.data.draw import Draw, exact_total
-from opgate.data.recipes import ACCUMULATING
-from opgate.dtypes import FLOATS, INDICES, Array, Shape
-from opgate.oracle.accuracy import carried
-from opgate.oracle.pieces import Split
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.api import (
+    ACCUMULATING,
+    FLOATS,
+    INDICES,
+    Array,
+    Call,
+    Draw,
+    Shape,
+    Split,
+    Tensor,
+    call,
+    carried,
+    dtypes,
+    exact_total,
+    past,
+    probes,
+    repeated_rows,
+)
+from opgate.ops import families
+from opgate.ops.sizes import LONG
 
-matmul = Family("matmul", accuracy=carried, dtypes=INDICES + FLOATS, recipes=ACCUMULATING)
+matmul = families.matmul.but(accuracy=carried, dtypes=INDICES + FLOATS, data=ACCUMULATING)
 
 
-def layouts(shape: Shape) -> Iterator[Form]:
+def layouts(shape: Shape) -> Iterator[Call]:
     """The four transpositions, without a bias and with one."""
     if len(shape) < 3:
         return
@@ -27,7 +39,16 @@ def layouts(shape: Shape) -> Iterator[Form]:
     for bias, transpose_a, transpose_b in product((False, True), repeat=3):
         a = (*batch, k, m) if transpose_a else (*batch, m, k)
         b = (*batch, n, k) if transpose_b else (*batch, k, n)
-        yield form(a, b, *[(n,)] * bias, transpose_a=transpose_a, transpose_b=transpose_b)
+        yield call(a, b, *[(n,)] * bias, transpose_a=transpose_a, transpose_b=transpose_b)
+
+
+def _of_models() -> Iterator[Call]:
+    """BERT's products. Each transposition comes once, and every other one has a bias."""
+    attention = [(32, 12, 128, 128, 64), (32, 12, 128, 64, 128)]
+    dense = [(rows, 768, columns) for rows in (4096, 8192) for columns in (768, 3072)]
+    for shape in [(768, 768, 768), *attention, *dense]:
+        calls = list(layouts(shape))
+        yield from (calls[place] for place in (0, 5, 6, 3))
 
 
 def _factors(draw: Draw) -> list[Array]:
@@ -52,7 +73,18 @@ def _by_row(inputs: Sequence[Array], attrs: Mapping[str, Any]) -> Split:
     return Split(a.shape[rows], [rows, None, *bias], [-2], least=512)
 
 
-@matmul(exhaustive=True, forms=layouts, inputs=_factors, split=_by_row, probes=probes.OF_PRODUCTS)
+@matmul(
+    exhaustive=True,
+    calls=layouts,
+    inputs=_factors,
+    split=_by_row,
+    probes=probes.OF_PRODUCTS,
+    shapes=families.PRODUCTS,
+    long=[(LONG, 2, 1), (1, LONG, 2), (2, 1, LONG), (LONG, 1, 2, 1)],
+    tiled=[(257, 1031, 259)],
+    model_sizes={"float16": list(_of_models())},
+    large=[repeated_rows("float32", call(past(31, 64, 64), (past(31, 64, 64)[0], 64, 1)))],
+)
 def batch_matmul(
     a: Tensor,
     b: Tensor,

@@ -13,26 +13,22 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.dtypes import FLOATS, FORMATS, Array, Shape
-from opgate.oracle.error_bounds.linalg import transposed
-from opgate.spec.operator import Form, form
+from opgate.api import FLOATS, FORMATS, Array, Call, Draw, Shape, call, dtypes, transposed
 
 Maker = Callable[[Draw, Shape], Array]
 
 
-def squares(shape: Shape) -> Iterator[Form]:
+def squares(shape: Shape) -> Iterator[Call]:
     if len(shape) >= 2:
-        yield form((*shape[:-1], shape[-2]))
+        yield call((*shape[:-1], shape[-2]))
 
 
-def rectangles(shape: Shape) -> Iterator[Form]:
+def rectangles(shape: Shape) -> Iterator[Call]:
     """Wide, square and tall."""
     if len(shape) >= 2:
         short, long = sorted(shape[-2:])
         for sides in ((short, long), (short, short), (long, short)):
-            yield form((*shape[:-2], *sides))
+            yield call((*shape[:-2], *sides))
 
 
 def first_is(make: Maker) -> Callable[[Draw], list[Array]]:

@@ -6,11 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from opgate.data.draw import Draw
-from opgate.dtypes import FLOATS, INDICES, Array, Shape
-from opgate.oracle.accuracy import carried
-from opgate.oracle.error_bounds.linalg import singular
-from opgate.spec.operator import Axes, Family, Form, Tensor, form
+from opgate.api import (
+    FLOATS,
+    INDICES,
+    Array,
+    Axes,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    carried,
+    singular,
+)
+from opgate.ops import families
 
 _SPECTRAL = (2, -2, "nuc")
 
@@ -23,7 +32,7 @@ def _is_spectral(shape: Shape, attrs: Any) -> bool:
     return len(_summed_axes(len(shape), attrs["axis"])) == 2 and attrs["ord"] in _SPECTRAL
 
 
-def _orders(shape: Shape) -> Iterator[Form]:
+def _orders(shape: Shape) -> Iterator[Call]:
     rank = len(shape)
     calls: list[tuple[Any, Axes]] = [(None, None)]
     if rank:
@@ -40,7 +49,7 @@ def _orders(shape: Shape) -> Iterator[Form]:
         axes = _summed_axes(rank, axis)
         sums = order in (None, "fro") or (len(axes) == 1 and order in (0, 1, 2, 3))
         if sums or all(shape[i] for i in axes):
-            yield form(shape, ord=order, axis=axis, keepdims=(place + sum(shape)) % 3 == 0)
+            yield call(shape, ord=order, axis=axis, keepdims=(place + sum(shape)) % 3 == 0)
 
 
 def _elements(draw: Draw) -> list[Array]:
@@ -50,12 +59,16 @@ def _elements(draw: Draw) -> list[Array]:
     return [draw.terms(shape, dtype, draw.attrs["axis"], power=3 if order == 3 else 2)]
 
 
-def _admits(variables: Sequence[str], call: Form) -> bool:
+def _admits(variables: Sequence[str], call: Call) -> bool:
     return variables[0] in ("float32", "float64") or not _is_spectral(call.shapes[0], call.attrs)
 
 
-@Family("linalg", accuracy=carried, dtypes=INDICES + FLOATS, types="T->real")(
-    forms=_orders, inputs=_elements, admits=_admits, recipes=("normal", "exact", "inf", "nan")
+@families.linalg.but(accuracy=carried, dtypes=INDICES + FLOATS, types="T->real")(
+    calls=_orders,
+    inputs=_elements,
+    admits=_admits,
+    data=("normal", "exact", "inf", "nan"),
+    extra_shapes=[(), (7,), (4097,)],
 )
 def linalg_norm(x: Tensor, *, ord: Any = None, axis: Axes = None, keepdims: bool = False) -> Tensor:
     """Libraries spell an infinite order as a number or as a word, so here it may be either."""

@@ -5,24 +5,32 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opgate.data.recipes import above
-from opgate.dtypes import FLOATS, Array, Shape
+from opgate.api import (
+    FLOATS,
+    Array,
+    Call,
+    Shape,
+    Tensor,
+    above,
+    call,
+    carried,
+    identical,
+    rearranged,
+)
+from opgate.ops import families
 from opgate.ops.linalg.matrices import squares
-from opgate.oracle.accuracy import carried, identical
-from opgate.oracle.error_bounds import rearranged
-from opgate.spec.operator import Family, Form, Tensor, form
 
 Places = tuple[Array, ...]  # rows and columns
 
-parts = Family("linalg", accuracy=identical, dtypes=FLOATS, recipes=("normal", "wide", "special"))
+parts = families.linalg.but(accuracy=identical, dtypes=FLOATS, data=("normal", "wide", "special"))
 
 
-def _diagonals(shape: Shape) -> Iterator[Form]:
+def _diagonals(shape: Shape) -> Iterator[Call]:
     for (a,), _ in squares(shape):
-        yield from (form(a, offset=k) for k in (0, 1, -2) if abs(k) < max(a[-1], 1))
+        yield from (call(a, offset=k) for k in (0, 1, -2) if abs(k) < max(a[-1], 1))
 
 
-@parts(forms=_diagonals)
+@parts(calls=_diagonals)
 def extract_diagonal(a: Tensor, *, offset: int = 0) -> Tensor:
     return np.diagonal(a, offset, -2, -1)
 
@@ -38,7 +46,7 @@ def _placed(x: Tensor, n: int, places: Places) -> Tensor:
     return rearranged(place, x)
 
 
-@parts(forms=lambda shape: (form(shape[:-1], offset=k) for k in (0, 1, -2) if len(shape) > 1))
+@parts(calls=lambda shape: (call(shape[:-1], offset=k) for k in (0, 1, -2) if len(shape) > 1))
 def make_diagonal(x: Tensor, *, offset: int = 0) -> Tensor:
     n = x.shape[-1] + abs(offset)
     return _placed(x, n, np.nonzero(np.eye(n, k=offset)))
@@ -56,29 +64,29 @@ def _triangle(n: int, offset: int, lower: bool) -> Places:
 _TRIANGLES = ((0, True), (0, False), (1, True), (-2, False))
 
 
-def _triangles(shape: Shape) -> Iterator[Form]:
+def _triangles(shape: Shape) -> Iterator[Call]:
     for (a,), _ in squares(shape):
         for offset, lower in _TRIANGLES:
             if abs(offset) < max(a[-1], 1):
-                yield form(a, offset=offset, lower=lower)
+                yield call(a, offset=offset, lower=lower)
 
 
-@parts(forms=_triangles)
+@parts(calls=_triangles)
 def extract_triangle(a: Tensor, *, offset: int = 0, lower: bool = True) -> Tensor:
     return a[(..., *_triangle(a.shape[-1], offset, lower))]
 
 
-def _packed(shape: Shape) -> Iterator[Form]:
+def _packed(shape: Shape) -> Iterator[Call]:
     for offset, lower in _TRIANGLES if len(shape) > 1 else ():
-        yield form((*shape[:-2], math.comb(shape[-2] + 1, 2)), offset=offset, lower=lower)
+        yield call((*shape[:-2], math.comb(shape[-2] + 1, 2)), offset=offset, lower=lower)
 
 
-@parts(forms=_packed)
+@parts(calls=_packed)
 def make_triangle(x: Tensor, *, offset: int = 0, lower: bool = True) -> Tensor:
     n = math.isqrt(2 * x.shape[-1]) + abs(offset)
     return _placed(x, n, _triangle(n, offset, lower))
 
 
-@parts(accuracy=carried, forms=squares, domain=above(0), recipes=("normal", "ties", "nan"))
+@parts(accuracy=carried, calls=squares, domain=above(0), data=("normal", "ties", "nan"))
 def sum_log_diagonal(a: Tensor) -> Tensor:
     return np.sum(np.log(np.diagonal(a, 0, -2, -1)), -1)

@@ -7,15 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from opgate.data import probes
-from opgate.data.draw import Draw
-from opgate.data.factors import summed_over
-from opgate.data.recipes import ACCUMULATING
-from opgate.dtypes import FLOATS, INDICES, Shape
-from opgate.oracle.accuracy import carried
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.api import (
+    ACCUMULATING,
+    FLOATS,
+    INDICES,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    carried,
+    past,
+    probes,
+    repeated_rows,
+    summed_over,
+)
+from opgate.ops import families
 
-products = Family("matmul", accuracy=carried, dtypes=INDICES + FLOATS, recipes=ACCUMULATING)
+products = families.matmul.but(accuracy=carried, dtypes=INDICES + FLOATS, data=ACCUMULATING)
 probed = products.but(probes=probes.OF_PRODUCTS)
 blas = products.but(dtypes=FLOATS)
 
@@ -23,99 +32,107 @@ _last_axis = summed_over(lambda draw: [-1] if all(draw.shapes) else [])
 _no_axis = summed_over(lambda draw: [])
 
 
-def sized(forms: Callable[[Shape, int, int, int], Iterator[Form]]) -> Callable[..., Iterator[Form]]:
+def sized(calls: Callable[[Shape, int, int, int], Iterator[Call]]) -> Callable[..., Iterator[Call]]:
     """Forms that are written in terms of the batch, M, K and N."""
-    return lambda shape: forms(shape[:-3], *shape[-3:]) if len(shape) >= 3 else iter(())
+    return lambda shape: calls(shape[:-3], *shape[-3:]) if len(shape) >= 3 else iter(())
 
 
 @sized
-def _dots(batch: Shape, m: int, k: int, n: int) -> Iterator[Form]:
-    yield form((*batch, m, k), (k, n))
-    yield form((k,), (k,))
-    yield form((*batch, m, k), (k,))
-    yield form((k,), (*batch, k, n))
-    yield form((), (m, n))
-    yield form((m, n), ())
-    yield form((), ())
+def _dots(batch: Shape, m: int, k: int, n: int) -> Iterator[Call]:
+    yield call((*batch, m, k), (k, n))
+    yield call((k,), (k,))
+    yield call((*batch, m, k), (k,))
+    yield call((k,), (*batch, k, n))
+    yield call((), (m, n))
+    yield call((m, n), ())
+    yield call((), ())
     if batch:
-        yield form((m, k), (*batch, k, n))
-        yield form((*batch, m, k), (*batch, k, n))
+        yield call((m, k), (*batch, k, n))
+        yield call((*batch, m, k), (*batch, k, n))
 
 
-@probed(forms=_dots, inputs=_last_axis)
+@probed(
+    calls=_dots,
+    inputs=_last_axis,
+    tiled=[(131, 521, 259)],
+    large=[
+        repeated_rows("float32", call(past(31, 64), (64, 1))),
+        repeated_rows("float16", call(past(32, 64), (64, 1))),
+    ],
+)
 def dot(a: Tensor, b: Tensor) -> Tensor:
     return np.dot(a, b)
 
 
 @sized
-def _stacks(batch: Shape, m: int, k: int, n: int) -> Iterator[Form]:
-    yield form((*batch, m, k), (*batch, k, n))
-    yield form((k,), (k,))
-    yield form((*batch, m, k), (k,))
-    yield form((k,), (*batch, k, n))
+def _stacks(batch: Shape, m: int, k: int, n: int) -> Iterator[Call]:
+    yield call((*batch, m, k), (*batch, k, n))
+    yield call((k,), (k,))
+    yield call((*batch, m, k), (k,))
+    yield call((k,), (*batch, k, n))
     if batch:
-        yield form((m, k), (*batch, k, n))
-        yield form((*batch, m, k), (k, n))
-        yield form((*batch, 1, m, k), (3, k, n))
+        yield call((m, k), (*batch, k, n))
+        yield call((*batch, m, k), (k, n))
+        yield call((*batch, 1, m, k), (3, k, n))
 
 
-@probed(forms=_stacks, inputs=_last_axis)
+@probed(calls=_stacks, inputs=_last_axis, tiled=[(131, 521, 259)])
 def matmul_product(a: Tensor, b: Tensor) -> Tensor:
     """NumPy's matmul, which is the name of the whole family here."""
     return a @ b
 
 
 @sized
-def _inners(batch: Shape, m: int, k: int, n: int) -> Iterator[Form]:
-    yield form((*batch, m, k), (n, k))
-    yield form((k,), (k,))
-    yield form((k,), (*batch, n, k))
+def _inners(batch: Shape, m: int, k: int, n: int) -> Iterator[Call]:
+    yield call((*batch, m, k), (n, k))
+    yield call((k,), (k,))
+    yield call((k,), (*batch, n, k))
     if len(batch) == 1:
-        yield form((), (m, n))
-        yield form((m, n), ())
+        yield call((), (m, n))
+        yield call((m, n), ())
 
 
-@probed(forms=_inners, inputs=_last_axis)
+@probed(calls=_inners, inputs=_last_axis)
 def inner(a: Tensor, b: Tensor) -> Tensor:
     return np.inner(a, b)
 
 
 @sized
-def _outers(batch: Shape, m: int, k: int, n: int) -> Iterator[Form]:
-    yield form((m,), (k,))
-    yield form((*batch, m, 1), (2, n))
-    yield form((), (n,))
+def _outers(batch: Shape, m: int, k: int, n: int) -> Iterator[Call]:
+    yield call((m,), (k,))
+    yield call((*batch, m, 1), (2, n))
+    yield call((), (n,))
 
 
-@products(forms=_outers, inputs=_no_axis)
+@products(calls=_outers, inputs=_no_axis)
 def outer(a: Tensor, b: Tensor) -> Tensor:
     return np.outer(a, b)
 
 
 @sized
-def _same_sizes(batch: Shape, m: int, k: int, n: int) -> Iterator[Form]:
-    yield form((k,), (k,))
-    yield form((*batch, m, k), (*batch, m, k))
-    yield form((m, k), (k, m))
-    yield form((), ())
+def _same_sizes(batch: Shape, m: int, k: int, n: int) -> Iterator[Call]:
+    yield call((k,), (k,))
+    yield call((*batch, m, k), (*batch, m, k))
+    yield call((m, k), (k, m))
+    yield call((), ())
 
 
-@probed(forms=_same_sizes, inputs=summed_over(lambda draw: range(len(draw.shapes[0]))))
+@probed(calls=_same_sizes, inputs=summed_over(lambda draw: range(len(draw.shapes[0]))))
 def vdot(a: Tensor, b: Tensor) -> Tensor:
     return np.ravel(a) @ np.ravel(b)
 
 
 @sized
-def _contractions(batch: Shape, m: int, k: int, n: int) -> Iterator[Form]:
-    yield form((*batch, m, k), (k, n), axes=1)
-    yield form((m, 2, k), (2, k, n), axes=2)
-    yield form((m, k), (m, k), axes=2)
-    yield form((*batch, m), (n,), axes=0)
-    yield form((), (m, n), axes=0)
-    yield form((m, n), (), axes=((), ()))
-    yield form((k, m), (n, k), axes=(0, -1))
-    yield form((k, m, 2), (2, n, k), axes=((2, 0), (0, 2)))
-    yield form((2, k, *batch, m), (n, k, 2), axes=((1, 0), (-2, -1)))
+def _contractions(batch: Shape, m: int, k: int, n: int) -> Iterator[Call]:
+    yield call((*batch, m, k), (k, n), axes=1)
+    yield call((m, 2, k), (2, k, n), axes=2)
+    yield call((m, k), (m, k), axes=2)
+    yield call((*batch, m), (n,), axes=0)
+    yield call((), (m, n), axes=0)
+    yield call((m, n), (), axes=((), ()))
+    yield call((k, m), (n, k), axes=(0, -1))
+    yield call((k, m, 2), (2, n, k), axes=((2, 0), (0, 2)))
+    yield call((2, k, *batch, m), (n, k, 2), axes=((1, 0), (-2, -1)))
 
 
 def _contracted(draw: Draw) -> Sequence[int]:
@@ -123,23 +140,23 @@ def _contracted(draw: Draw) -> Sequence[int]:
     return range(-axes, 0) if isinstance(axes, int) else list(np.atleast_1d(axes[0]))
 
 
-@probed(forms=_contractions, inputs=summed_over(_contracted))
+@probed(calls=_contractions, inputs=summed_over(_contracted))
 def tensordot(a: Tensor, b: Tensor, *, axes: Any = 2) -> Tensor:
     return np.tensordot(a, b, axes)
 
 
 @sized
-def _chains(batch: Shape, m: int, k: int, n: int) -> Iterator[Form]:
+def _chains(batch: Shape, m: int, k: int, n: int) -> Iterator[Call]:
     for transpose_a, transpose_b in product((False, True), repeat=2):
         a = (k, *batch, m) if transpose_a else (*batch, m, k)
         b = (n, *batch, k) if transpose_b else (k, n, *batch)
-        yield form(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
-    yield form((k,), (k,))
-    yield form((*batch, m, k), (k,))
-    yield form((k,), (k, n))
+        yield call(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
+    yield call((k,), (k,))
+    yield call((*batch, m, k), (k,))
+    yield call((k,), (k, n))
 
 
-@probed(forms=_chains, inputs=summed_over(lambda draw: [0 if draw.attrs["transpose_a"] else -1]))
+@probed(calls=_chains, inputs=summed_over(lambda draw: [0 if draw.attrs["transpose_a"] else -1]))
 def dot_adjacent(
     a: Tensor, b: Tensor, *, transpose_a: bool = False, transpose_b: bool = False
 ) -> Tensor:
@@ -148,33 +165,38 @@ def dot_adjacent(
 
 
 @sized
-def _same_columns(batch: Shape, m: int, k: int, n: int) -> Iterator[Form]:
-    yield form((m, n), (k, n))
-    yield form((m, k))
-    yield form((m, k), (2, k), (3, k))
+def _same_columns(batch: Shape, m: int, k: int, n: int) -> Iterator[Call]:
+    yield call((m, n), (k, n))
+    yield call((m, k))
+    yield call((m, k), (2, k), (3, k))
 
 
-@products(forms=_same_columns, inputs=_no_axis)
+@products(
+    calls=_same_columns,
+    inputs=_no_axis,
+    # The reference holds every product.
+    bench_shapes=[(128, 128, 128)],
+)
 def khatri_rao(*matrices: Tensor) -> Tensor:
     """The Kronecker product, column by column."""
     return reduce(lambda a, b: np.reshape(a[:, None] * b, (len(a) * len(b), a.shape[1])), matrices)
 
 
 @sized
-def _chained(batch: Shape, m: int, k: int, n: int) -> Iterator[Form]:
-    yield form((m, k), (k, n))
-    yield form((m, k), (k, n), (n, 2))
-    yield form((2,), (2, m), (m, n), (n,))
+def _chained(batch: Shape, m: int, k: int, n: int) -> Iterator[Call]:
+    yield call((m, k), (k, n))
+    yield call((m, k), (k, n), (n, 2))
+    yield call((2,), (2, m), (m, n), (n,))
 
 
-@blas(forms=_chained, recipes=("normal", "positive"))
+@blas(calls=_chained, data=("normal", "positive"))
 def multi_dot(*matrices: Tensor) -> Tensor:
     return reduce(np.matmul, matrices)
 
 
-def _gemm_forms(addend: bool) -> Callable[..., Iterator[Form]]:
+def _gemm_calls(addend: bool) -> Callable[..., Iterator[Call]]:
     @sized
-    def forms(batch: Shape, m: int, k: int, n: int) -> Iterator[Form]:
+    def calls(batch: Shape, m: int, k: int, n: int) -> Iterator[Call]:
         def laid_out(rows: int, columns: int, axis: int) -> Shape:
             shape = [*batch, rows, columns]
             shape[axis], shape[-2] = shape[-2], shape[axis]
@@ -190,11 +212,11 @@ def _gemm_forms(addend: bool) -> Callable[..., Iterator[Form]]:
             b = laid_out(n, k, axis) if transpose_b else laid_out(k, n, axis)
             attrs = {"transpose_a": transpose_a, "transpose_b": transpose_b, "axis": axis}
             if addend:
-                yield form(a, b, laid_out(m, n, axis), alpha=alpha, beta=beta, **attrs)
+                yield call(a, b, laid_out(m, n, axis), alpha=alpha, beta=beta, **attrs)
             else:
-                yield form(a, b, alpha=alpha, **attrs)
+                yield call(a, b, alpha=alpha, **attrs)
 
-    return forms
+    return calls
 
 
 _gemm_factors = summed_over(lambda draw: [draw.attrs["axis"] if draw.attrs["transpose_a"] else -1])
@@ -204,7 +226,7 @@ def _transposed(x: Tensor, transpose: bool) -> Tensor:
     return np.swapaxes(x, -1, -2) if transpose else x
 
 
-@probed(dtypes=FLOATS, forms=_gemm_forms(addend=False), inputs=_gemm_factors)
+@probed(dtypes=FLOATS, calls=_gemm_calls(addend=False), inputs=_gemm_factors)
 def scaled_matmul(
     a: Tensor,
     b: Tensor,
@@ -221,7 +243,7 @@ def scaled_matmul(
     return np.swapaxes((alpha * a) @ b, axis, -2)
 
 
-@probed(dtypes=FLOATS, forms=_gemm_forms(addend=True), inputs=_gemm_factors)
+@probed(dtypes=FLOATS, calls=_gemm_calls(addend=True), inputs=_gemm_factors)
 def gemm(
     a: Tensor,
     b: Tensor,
@@ -240,14 +262,14 @@ def gemm(
 
 
 @sized
-def _grams(batch: Shape, m: int, k: int, n: int) -> Iterator[Form]:
-    yield form((*batch, m, k))
-    yield form((*batch, k, n), transpose=True, alpha=-0.3)
-    yield form((*batch, n, k), alpha=2.0)
+def _grams(batch: Shape, m: int, k: int, n: int) -> Iterator[Call]:
+    yield call((*batch, m, k))
+    yield call((*batch, k, n), transpose=True, alpha=-0.3)
+    yield call((*batch, n, k), alpha=2.0)
 
 
 @blas(
-    forms=_grams,
+    calls=_grams,
     inputs=lambda draw: [
         draw.terms(draw.shapes[0], draw.types[0], -2 if draw.attrs["transpose"] else -1, power=2)
     ],

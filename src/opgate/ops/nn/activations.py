@@ -6,17 +6,30 @@ from typing import Any
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.data.recipes import AT_KINKS
-from opgate.dtypes import FLOATS, FORMATS, NUMBERS, Array, Shape
+from opgate.api import (
+    AT_KINKS,
+    BENCH_SHAPES,
+    FLOATS,
+    FORMATS,
+    NUMBERS,
+    Array,
+    ByProperties,
+    Call,
+    Draw,
+    Problem,
+    Property,
+    Shape,
+    Tensor,
+    call,
+    carried,
+    dtypes,
+    exact,
+    piecewise,
+    plain,
+    special,
+)
+from opgate.ops import families
 from opgate.ops.elementwise.inputs import integers_at_one_size, small_integers, starting_with
-from opgate.oracle import special
-from opgate.oracle.accuracy import ByProperties, Property, carried, exact
-from opgate.oracle.error_bounds import piecewise, plain
-from opgate.oracle.pieces import by_element
-from opgate.oracle.problem import Problem
-from opgate.spec.operator import Family, Form, Tensor, form
 
 _SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 
@@ -29,18 +42,24 @@ def _activity(draw: Draw) -> list[Array]:
     return [x, *others]
 
 
-def _with(*settings: dict[str, Any]) -> Callable[[Shape], Iterator[Form]]:
-    return lambda shape: (form(shape, **attrs) for attrs in settings)
+def _with(*settings: dict[str, Any]) -> Callable[[Shape], Iterator[Call]]:
+    return lambda shape: (call(shape, **attrs) for attrs in settings)
 
 
-activation = Family(
-    "nn",
+_ELEMENTWISE_SHAPES = [
+    *((), (0,), (1,), (3, 5), (1025,), (2, 0, 3)),
+    *((2, 3, 5, 7), (2, 3, 1, 5, 2), (1, 2, 1, 3, 2, 2)),
+]
+
+activation = families.nn.but(
+    shapes=[*_ELEMENTWISE_SHAPES, *families.LAYERS],
+    bench_shapes=BENCH_SHAPES,
     accuracy=carried,
     dtypes=FLOATS,
     inputs=_activity,
-    recipes=("normal", "ties", "saturated", "special"),
-    gradient_recipes=(*AT_KINKS, "saturated"),
-    split=by_element,
+    data=("normal", "ties", "saturated", "special"),
+    gradient_data=(*AT_KINKS, "saturated"),
+    elementwise=True,
 )
 of_any_number = activation.but(dtypes=NUMBERS, types="T->real", admits=integers_at_one_size)
 
@@ -49,8 +68,8 @@ of_any_number = activation.but(dtypes=NUMBERS, types="T->real", admits=integers_
     accuracy=exact,
     dtypes=NUMBERS,
     inputs=starting_with(1.75),
-    recipes=("normal", "ties", "wide", "special", "large"),
-    gradient_recipes=AT_KINKS,
+    data=("normal", "ties", "wide", "special", "large"),
+    gradient_data=AT_KINKS,
 )
 def relu(x: Tensor) -> Tensor:
     return np.maximum(x, 0)
@@ -61,7 +80,7 @@ def sigmoid(x: Tensor) -> Tensor:
     return special.expit(x)
 
 
-@activation(forms=_with({}, {"alpha": 0.5, "beta": 0.25}, {"alpha": -0.3}))
+@activation(calls=_with({}, {"alpha": 0.5, "beta": 0.25}, {"alpha": -0.3}))
 def hard_sigmoid(x: Tensor, *, alpha: float = 0.2, beta: float = 0.5) -> Tensor:
     return np.clip(alpha * x + beta, 0, 1)
 
@@ -78,26 +97,26 @@ def softplus(x: Tensor) -> Tensor:
     return np.where(positive, x, 0) + np.log(1 + np.exp(np.where(positive, -x, x)))
 
 
-@activation(forms=_with({}, {"sigma": 2.0}, {"sigma": 0.3}))
+@activation(calls=_with({}, {"sigma": 2.0}, {"sigma": 0.3}))
 def smooth_l1(x: Tensor, *, sigma: float = 1.0) -> Tensor:
     """A parabola within 1/sigma² of zero, which continues as straight lines."""
     size, squared = np.abs(x), sigma * sigma
     return piecewise(size - 1 / squared, size - 0.5 / squared, 0.5 * squared * x * x)
 
 
-@activation(forms=_with({}, {"slope": 0.01}, {"slope": 1.5}))
+@activation(calls=_with({}, {"slope": 0.01}, {"slope": 1.5}))
 def leaky_relu(x: Tensor, *, slope: float = 0.25) -> Tensor:
     return piecewise(x, x, slope * x)
 
 
-def _with_slopes(shape: Shape) -> Iterator[Form]:
+def _with_slopes(shape: Shape) -> Iterator[Call]:
     if shape:
-        yield form(shape, (1,))
+        yield call(shape, (1,))
     if len(shape) > 1:
-        yield form(shape, shape[1:2])
+        yield call(shape, shape[1:2])
 
 
-@activation(forms=_with_slopes, split=None)
+@activation(calls=_with_slopes, elementwise=False)
 def prelu(x: Tensor, slope: Tensor) -> Tensor:
     """A learnt slope for each channel along axis 1, or one for all."""
     return piecewise(x, x, np.reshape(slope, (len(slope),) + (1,) * (x.ndim - 2)) * x)
@@ -109,7 +128,7 @@ def _exponential(x: Tensor, alpha: float) -> Tensor:
     return piecewise(x, x, alpha * (exp - 1))
 
 
-@activation(forms=_with({}, {"alpha": 0.3}))
+@activation(calls=_with({}, {"alpha": 0.3}))
 def elu(x: Tensor, *, alpha: float = 1.0) -> Tensor:
     return _exponential(x, alpha)
 
@@ -125,7 +144,7 @@ def gelu(x: Tensor) -> Tensor:
     return x * (0.5 * (1 + special.erf(x / math.sqrt(2))))
 
 
-@activation(forms=_with({}, {"beta": 0.5}))
+@activation(calls=_with({}, {"beta": 0.5}))
 def swish(x: Tensor, *, beta: float = 1.0) -> Tensor:
     return x * special.expit(beta * x)
 
@@ -146,10 +165,10 @@ def _slopes_in_range(problem: Problem, outputs: Sequence[Array]) -> Iterator[Pro
 
 
 randomized = activation.but(
-    forms=_with({"lower": 0.125, "upper": 0.375}, {"lower": 0.5, "upper": 2.0}),
-    recipes=("normal",),
+    calls=_with({"lower": 0.125, "upper": 0.375}, {"lower": 0.5, "upper": 2.0}),
+    data=("normal",),
     differentiable=False,
-    split=None,
+    elementwise=False,
 )
 
 

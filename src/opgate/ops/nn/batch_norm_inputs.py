@@ -11,9 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.dtypes import Array, Shape
+from opgate.api import Array, Draw, Shape, dtypes
 
 _EPSILON = 1e-3
 

@@ -7,31 +7,48 @@ from typing import Any
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data import probes
-from opgate.data.draw import Draw
-from opgate.dtypes import FLOATS, INDICES, INTEGERS, Array, Shape
+from opgate.api import (
+    BENCH_SHAPES,
+    FLOATS,
+    INDICES,
+    INTEGERS,
+    Array,
+    Call,
+    Draw,
+    Problem,
+    Shape,
+    Tensor,
+    call,
+    carried,
+    dtypes,
+    identical,
+    plain,
+    probes,
+)
+from opgate.ops import families
 from opgate.ops.nn.layer_inputs import LAYER, weighted
 from opgate.ops.nn.windows import PerAxis, Windows, last, taps_in
-from opgate.oracle.accuracy import carried, identical
-from opgate.oracle.error_bounds import plain
-from opgate.oracle.problem import Problem
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.ops.sizes import SMALL_IMAGE_BATCH, TILED_IMAGES, TILED_ROWS, TILED_SMALL_IMAGES
 
-nn = Family("nn", accuracy=carried, dtypes=FLOATS, recipes=LAYER, inputs=weighted)
+nn = families.nn.but(accuracy=carried, dtypes=FLOATS, data=LAYER, inputs=weighted)
 
 _WIDE = 64  # a layer with so many inputs gets many outputs too, which takes a library's tiled path
 
 
-def _dense_forms(shape: Shape) -> Iterator[Form]:
+def _dense_calls(shape: Shape) -> Iterator[Call]:
     for flatten, (units, bias) in product((True, False), [(3, True), (17, False), (1, True)]):
         if len(shape) > flatten:
             features = math.prod(shape[1:]) if flatten else shape[-1]
             units = 2 * _WIDE + units if len(shape) == 2 and min(shape) >= _WIDE else units
-            yield form(shape, (units, features), *[(units,)] * bias, flatten=flatten)
+            yield call(shape, (units, features), *[(units,)] * bias, flatten=flatten)
 
 
-@nn(forms=_dense_forms, probes=probes.OF_PRODUCTS)
+@nn(
+    calls=_dense_calls,
+    probes=probes.OF_PRODUCTS,
+    extra_shapes=families.LOW_RANKS,
+    tiled=TILED_ROWS,
+)
 def linear(x: Tensor, w: Tensor, bias: Tensor | None = None, *, flatten: bool = False) -> Tensor:
     """x·wᵀ + bias, over the last axis or with `flatten` over all but the first."""
     x = np.reshape(x, (len(x), w.shape[1])) if flatten else x
@@ -65,10 +82,10 @@ def _filters(shape: Shape) -> Iterator[tuple[Shape, dict[str, Any], int, int, bo
             yield kernel, settings, 2, 3, place == 3
 
 
-def _convolutions(shape: Shape) -> Iterator[Form]:
+def _convolutions(shape: Shape) -> Iterator[Call]:
     for kernel, settings, groups, filters, bias in _filters(shape):
         w = (groups * filters, shape[1] // groups, *kernel)
-        yield form(shape, w, *[w[:1]] * bias, groups=groups, **settings)
+        yield call(shape, w, *[w[:1]] * bias, groups=groups, **settings)
 
 
 def _biased(y: Tensor, bias: Tensor | None) -> Tensor:
@@ -76,9 +93,10 @@ def _biased(y: Tensor, bias: Tensor | None) -> Tensor:
 
 
 @nn(
-    forms=_convolutions,
+    calls=_convolutions,
     probes=probes.OF_PRODUCTS,
     overlap=lambda problem: math.prod(problem.inputs[1].shape[2:]),
+    tiled=TILED_IMAGES,
 )
 def convolution(
     x: Tensor,
@@ -105,18 +123,18 @@ def _spread_size(size: Shape, kernel: Shape, **settings: PerAxis) -> Shape:
     return tuple(map(int, spread))
 
 
-def _transposed_convolutions(shape: Shape) -> Iterator[Form]:
+def _transposed_convolutions(shape: Shape) -> Iterator[Call]:
     for kernel, settings, groups, filters, bias in _filters(shape):
         shapes = shape, (shape[1], filters, *kernel), *[(groups * filters,)] * bias
         if min(_spread_size(shape[2:], kernel, **settings)) < 1:
             continue
-        yield form(*shapes, groups=groups, **settings)
+        yield call(*shapes, groups=groups, **settings)
         if groups == 1 and "stride" in settings and max(kernel) > 1:
             extra = tuple(step - 1 for step in settings["stride"])
-            yield form(*shapes, extra=extra, **settings)
+            yield call(*shapes, extra=extra, **settings)
             if "dilate" not in settings:
                 size = _spread_size(shape[2:], kernel, stride=settings["stride"])
-                yield form(*shapes, stride=settings["stride"], size=(*size[:-1], size[-1] - 3))
+                yield call(*shapes, stride=settings["stride"], size=(*size[:-1], size[-1] - 3))
 
 
 def _spread(x: Tensor, w: Tensor, windows: Windows, groups: int) -> Tensor:
@@ -126,7 +144,7 @@ def _spread(x: Tensor, w: Tensor, windows: Windows, groups: int) -> Tensor:
     return windows.scatter(np.reshape(columns, (n, groups * w.shape[1], taps, places)))
 
 
-@nn(forms=_transposed_convolutions, probes=probes.OF_PRODUCTS)
+@nn(calls=_transposed_convolutions, probes=probes.OF_PRODUCTS, tiled=TILED_SMALL_IMAGES)
 def transposed_convolution(
     x: Tensor,
     w: Tensor,
@@ -151,29 +169,30 @@ def transposed_convolution(
     return _biased(_spread(x, w, Windows(size or whole, kernel, stride, pad, dilate), groups), bias)
 
 
-def _upsampling_filters(shape: Shape) -> Iterator[Form]:
+def _upsampling_filters(shape: Shape) -> Iterator[Call]:
     for scale in (1, 2, 3) if len(shape) == 4 and shape[1] else ():
         width = 2 * scale - scale % 2
-        yield form(shape, (shape[1], 1, width, width), scale=scale)
+        yield call(shape, (shape[1], 1, width, width), scale=scale)
 
 
-@nn(forms=_upsampling_filters)
+@nn(calls=_upsampling_filters, bench_shapes=SMALL_IMAGE_BATCH)
 def upsample_filtered(x: Tensor, w: Tensor, *, scale: int) -> Tensor:
     """Each channel is enlarged `scale` times through its own filter, often a bilinear one."""
     size = tuple(scale * length for length in x.shape[2:])
     return _spread(x, w, Windows(size, w.shape[2:], (scale,) * 2, (scale // 2,) * 2), x.shape[1])
 
 
-def _unfoldings(shape: Shape) -> Iterator[Form]:
-    return (form(shape, kernel=kernel, **settings) for kernel, settings in _slidings(shape))
+def _unfoldings(shape: Shape) -> Iterator[Call]:
+    return (call(shape, kernel=kernel, **settings) for kernel, settings in _slidings(shape))
 
 
 @nn(
     accuracy=identical,
-    forms=_unfoldings,
-    recipes=("normal", "special"),
+    calls=_unfoldings,
+    data=("normal", "special"),
     inputs=Draw.tensors,
     overlap=taps_in,
+    bench_shapes=SMALL_IMAGE_BATCH,
 )
 def im2col(
     x: Tensor, *, kernel: Shape, stride: PerAxis = None, pad: PerAxis = None, dilate: PerAxis = None
@@ -184,14 +203,14 @@ def im2col(
     return np.reshape(columns, (n, c * taps, count))
 
 
-def _foldings(shape: Shape) -> Iterator[Form]:
+def _foldings(shape: Shape) -> Iterator[Call]:
     for _, attrs in _unfoldings(shape):
         count = math.prod(Windows(shape[2:], **attrs).counts)
         columns = shape[0], shape[1] * math.prod(attrs["kernel"]), count
-        yield form(columns, size=shape[2:], **attrs)
+        yield call(columns, size=shape[2:], **attrs)
 
 
-@nn(accuracy=carried, forms=_foldings)
+@nn(accuracy=carried, calls=_foldings, bench_shapes=SMALL_IMAGE_BATCH)
 def col2im(
     x: Tensor,
     *,
@@ -207,7 +226,7 @@ def col2im(
     return Windows(size, kernel, stride, pad, dilate).scatter(columns)
 
 
-def _comparisons(shape: Shape) -> Iterator[Form]:
+def _comparisons(shape: Shape) -> Iterator[Call]:
     settings: dict[str, Any]
     for settings in (
         {"reach": 0},
@@ -217,7 +236,7 @@ def _comparisons(shape: Shape) -> Iterator[Form]:
     ):
         span = 2 * (settings["reach"] - settings.get("pad", 0)) + settings.get("patch", 1)
         if len(shape) == 4 and shape[1] and min(shape[2:]) >= span:
-            yield from (form(shape, shape, multiply=one, **settings) for one in (True, False))
+            yield from (call(shape, shape, multiply=one, **settings) for one in (True, False))
 
 
 def _comparisons_of_a_pixel(problem: Problem) -> int:
@@ -225,7 +244,7 @@ def _comparisons_of_a_pixel(problem: Problem) -> int:
     return int(shifts * -(-problem.attrs["patch"] // problem.attrs["stride"])) ** 2
 
 
-@nn(forms=_comparisons, overlap=_comparisons_of_a_pixel)
+@nn(calls=_comparisons, overlap=_comparisons_of_a_pixel, bench_shapes=SMALL_IMAGE_BATCH)
 def patch_correlation(
     a: Tensor,
     b: Tensor,
@@ -256,9 +275,9 @@ def patch_correlation(
     return np.reshape(np.swapaxes(means, 0, 1), (len(a), len(shifts), *windows.counts))
 
 
-def _tables(shape: Shape) -> Iterator[Form]:
+def _tables(shape: Shape) -> Iterator[Call]:
     if len(shape) < 5:
-        yield from (form(table, shape) for table in [(7, 3), (1, 1), (100, 5)])
+        yield from (call(table, shape) for table in [(7, 3), (1, 1), (100, 5)])
 
 
 def _table_and_rows(draw: Draw) -> list[Array]:
@@ -281,11 +300,13 @@ def _most_repeats(problem: Problem) -> int:
     other_dtypes=("uint8", *INDICES, *FLOATS),
     types="T,U->T",
     indices=("rows",),
-    forms=_tables,
+    calls=_tables,
     inputs=_table_and_rows,
-    recipes=("normal", "special", "large", "beyond"),
-    gradient_recipes=("normal", "beyond"),
+    data=("normal", "special", "large", "beyond"),
+    gradient_data=("normal", "beyond"),
     overlap=_most_repeats,
+    extra_shapes=families.LOW_RANKS,
+    bench_shapes=BENCH_SHAPES,
 )
 def embedding(table: Tensor, rows: Tensor) -> Tensor:
     """A row past the end stands for the last one."""

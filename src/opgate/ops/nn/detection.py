@@ -5,12 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.dtypes import FLOATS, Array, Shape
-from opgate.oracle.accuracy import carried
-from opgate.oracle.error_bounds import Bounded, plain
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.api import (
+    FLOATS,
+    Array,
+    Bounded,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    carried,
+    dtypes,
+    plain,
+)
+from opgate.ops import families
 
 Pair = tuple[float, float]
 Variances = tuple[float, float, float, float]
@@ -18,18 +26,18 @@ Variances = tuple[float, float, float, float]
 _VARIANCES = (0.125, 0.125, 0.25, 0.25)
 _CLASSES = 3
 
-detection = Family("nn", accuracy=carried, dtypes=FLOATS, recipes=("normal",), differentiable=False)
+detection = families.nn.but(accuracy=carried, dtypes=FLOATS, data=("normal",), differentiable=False)
 
 
-def _anchor_forms(shape: Shape) -> Iterator[Form]:
+def _anchor_calls(shape: Shape) -> Iterator[Call]:
     if len(shape) == 4:
-        yield form(shape)
-        yield form(shape, sizes=(0.75, 0.25), ratios=(1.0, 2.0, 0.5), clip=True)
-        yield form(shape, sizes=(0.5, 0.125), ratios=(3.0, 1.0))
-        yield form(shape, sizes=(0.5,), steps=(0.125, 0.25), offsets=(0.0, 0.75))
+        yield call(shape)
+        yield call(shape, sizes=(0.75, 0.25), ratios=(1.0, 2.0, 0.5), clip=True)
+        yield call(shape, sizes=(0.5, 0.125), ratios=(3.0, 1.0))
+        yield call(shape, sizes=(0.5,), steps=(0.125, 0.25), offsets=(0.0, 0.75))
 
 
-@detection(forms=_anchor_forms)
+@detection(calls=_anchor_calls)
 def anchor_boxes(
     x: Tensor,
     *,
@@ -82,12 +90,12 @@ def _cells(draw: Draw, count: int) -> Array:
     return np.asarray(np.hstack([corner, corner + 0.4]) + jitter)
 
 
-def _target_forms(shape: Shape) -> Iterator[Form]:
+def _target_calls(shape: Shape) -> Iterator[Call]:
     if len(shape) == 3 and all(shape) and shape[2] < 64:
         batch, objects, count = shape
         shapes = (1, count, 4), (batch, min(objects, 4), 5), (batch, _CLASSES, count)
-        yield form(*shapes)
-        yield form(*shapes, threshold=0.25, variances=(1.0, 0.5, 2.0, 0.25))
+        yield call(*shapes)
+        yield call(*shapes, threshold=0.25, variances=(1.0, 0.5, 2.0, 0.25))
 
 
 def _anchors_and_objects(draw: Draw) -> list[Array]:
@@ -102,7 +110,13 @@ def _anchors_and_objects(draw: Draw) -> list[Array]:
     return [dtypes.convert(x, draw.types[0]) for x in tensors]
 
 
-@detection(forms=_target_forms, inputs=_anchors_and_objects, outputs=("offsets", "mask", "classes"))
+@detection(
+    calls=_target_calls,
+    inputs=_anchors_and_objects,
+    outputs=("offsets", "mask", "classes"),
+    # batch, objects, anchors
+    extra_shapes=[(1, 1, 4), (3, 4, 14)],
+)
 def anchor_targets(
     anchors: Tensor,
     objects: Tensor,
@@ -136,13 +150,13 @@ def anchor_targets(
     )
 
 
-def _detection_forms(shape: Shape) -> Iterator[Form]:
+def _detection_calls(shape: Shape) -> Iterator[Call]:
     if len(shape) == 3 and all(shape) and shape[2] < 64:
         batch, _, count = shape
         shapes = (batch, _CLASSES, count), (batch, 4 * count), (1, count, 4)
-        yield form(*shapes)
-        yield form(*shapes, across_classes=True, clip=False)
-        yield form(*shapes, threshold=0.75, variances=(0.25, 0.125, 0.0625, 0.25))
+        yield call(*shapes)
+        yield call(*shapes, across_classes=True, clip=False)
+        yield call(*shapes, threshold=0.75, variances=(0.25, 0.125, 0.0625, 0.25))
 
 
 def _predictions(draw: Draw) -> list[Array]:
@@ -153,7 +167,7 @@ def _predictions(draw: Draw) -> list[Array]:
     return [dtypes.convert(x, draw.types[0]) for x in (*tensors[:2], tensors[2][None])]
 
 
-@detection(forms=_detection_forms, inputs=_predictions)
+@detection(calls=_detection_calls, inputs=_predictions, extra_shapes=[(1, 1, 4), (3, 4, 14)])
 def decode_detections(
     scores: Tensor,
     offsets: Tensor,

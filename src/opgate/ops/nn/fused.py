@@ -10,25 +10,40 @@ from typing import Any
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.dtypes import Array, Shape
+from opgate.api import (
+    Array,
+    Call,
+    Draw,
+    Shape,
+    Split,
+    Tensor,
+    call,
+    carried,
+    dtypes,
+    exact,
+    identical,
+    rounded_to,
+)
+from opgate.ops import families
 from opgate.ops.nn.batch_norm_inputs import Channels, activations, derived
-from opgate.oracle.accuracy import carried, exact, identical
-from opgate.oracle.error_bounds import rounded_to
-from opgate.oracle.pieces import Split, by_element
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.ops.sizes import LONG, LONG_VECTOR
 
 SHAPE_ONLY = ("normal", "inf", "nan")
 SUMMING = ("normal", "exact", "nan")
 
 
-def layouts(shape: Shape) -> Iterator[Form]:
+def layouts(shape: Shape) -> Iterator[Call]:
     """The matrix gives shapes as NHWC."""
     if math.prod(shape) and len(shape) == 4:
         n, h, w, c = shape
-        yield form(shape)
-        yield form((n, c, h, w), layout="NCHW")
+        yield call(shape)
+        yield call((n, c, h, w), layout="NCHW")
+
+
+# ResNet-50's activations, at a batch of 256.
+_STEM = {"float16": list(layouts((256, 112, 112, 64)))}
+_FIRST_STAGE = {"float16": list(layouts((256, 56, 56, 256)))}
+_LAST_STAGE = {"float16": list(layouts((256, 7, 7, 2048)))}
 
 
 def _by_channel(*output_axes: int | None) -> Any:
@@ -43,21 +58,20 @@ def _by_channel(*output_axes: int | None) -> Any:
     return split
 
 
-_fused = Family(
-    "fused",
+_fused = families.fused.but(
     accuracy=carried,
     dtypes=("float16",),
-    forms=layouts,
+    calls=layouts,
     exhaustive=True,
     differentiable=False,
 )
-normalising = _fused.but(recipes=("normal", "nan"), split=_by_channel(None))
-reducing = _fused.but(recipes=SUMMING, split=_by_channel(0))
-plain = Family(
-    "fused",
+normalising = _fused.but(data=("normal", "nan"), split=_by_channel(None))
+reducing = _fused.but(data=SUMMING, split=_by_channel(0))
+plain = families.fused.but(
+    long=LONG_VECTOR,
     accuracy=carried,
     dtypes=("float32",),
-    recipes=SHAPE_ONLY,
+    data=SHAPE_ONLY,
     exhaustive=True,
     differentiable=False,
 )
@@ -106,14 +120,19 @@ def _input_grad(
     return on.spread(a * b / count) * (count * g - on.spread(dbeta) - slope)
 
 
-def _paddings(shape: Shape) -> Iterator[Form]:
+def _paddings(shape: Shape) -> Iterator[Call]:
     if len(shape) == 4:
-        yield form(shape, before=(0, 0, 0, 0), after=(0, 0, 1, 0))
-        yield form(shape, before=(1, 0, 2, 3), after=(0, 2, 1, 1), value=-1.5)
+        yield call(shape, before=(0, 0, 0, 0), after=(0, 0, 1, 0))
+        yield call(shape, before=(1, 0, 2, 3), after=(0, 2, 1, 1), value=-1.5)
 
 
 @plain(
-    accuracy=identical, types="T->float16", forms=_paddings, recipes=("normal", "wide", "special")
+    accuracy=identical,
+    types="T->float16",
+    calls=_paddings,
+    data=("normal", "wide", "special"),
+    long=[(1, LONG, 1, 2), (2, 1, 1, LONG)],
+    model_sizes={"float32": [call((7, 7, 3, 64), before=(0,) * 4, after=(0, 0, 1, 0))]},
 )
 def fused_pad(
     x: Tensor, *, before: tuple[int, ...], after: tuple[int, ...], value: float = 0.0
@@ -121,15 +140,20 @@ def fused_pad(
     return np.pad(x, list(zip(before, after, strict=True)), constant_values=value)
 
 
-@reducing(types=_types("T", "V"), outputs=("sum", "sum_of_squares"), inputs=derived("x"))
+@reducing(
+    types=_types("T", "V"),
+    outputs=("sum", "sum_of_squares"),
+    inputs=derived("x"),
+    model_sizes=_LAST_STAGE,
+)
 def fused_bn_reduce(x: Tensor, *, layout: str = "NHWC") -> tuple[Tensor, Tensor]:
     others = Channels(layout).others
     return np.sum(x, others), np.sum(np.square(x), others)
 
 
-def _statistics_forms(shape: Shape) -> Iterator[Form]:
-    yield form(shape[-1:])
-    yield form(shape[-1:], c1=1 / 64, c2=0.01, c3=64 / 63, c4=0.25)
+def _statistics_calls(shape: Shape) -> Iterator[Call]:
+    yield call(shape[-1:])
+    yield call(shape[-1:], c1=1 / 64, c2=0.01, c3=64 / 63, c4=0.25)
 
 
 def _statistics(draw: Draw) -> list[Array]:
@@ -140,7 +164,13 @@ def _statistics(draw: Draw) -> list[Array]:
     return [*(dtypes.convert(np.sum(one, 0), "float32") for one in (x, x * x)), *moving]
 
 
-@plain(outputs=("rstd", "variance_step", "mean_step"), forms=_statistics_forms, inputs=_statistics)
+@plain(
+    outputs=("rstd", "variance_step", "mean_step"),
+    calls=_statistics_calls,
+    inputs=_statistics,
+    long=(),
+    model_sizes={"float32": [call((2048,))]},
+)
 def fused_bn_update(
     total: Tensor,
     squares: Tensor,
@@ -159,7 +189,9 @@ def fused_bn_update(
     return rstd, c4 * (moving_variance - c3 * variance), c4 * (moving_mean - mean)
 
 
-@normalising(types=_types("VVVVT", "T"), inputs=derived("beta gamma rstd total x"))
+@normalising(
+    types=_types("VVVVT", "T"), inputs=derived("beta gamma rstd total x"), model_sizes=_LAST_STAGE
+)
 def fused_bn_follow_relu(
     beta: Tensor, gamma: Tensor, rstd: Tensor, total: Tensor, x: Tensor, *, layout: str = "NHWC"
 ) -> Tensor:
@@ -170,6 +202,7 @@ def fused_bn_follow_relu(
     types=_types("TVVVVT", "T"),
     inputs=derived("z beta gamma rstd total x"),
     split=_by_channel(1),
+    model_sizes=_LAST_STAGE,
 )
 def fused_bn_follow_relu_avgpool(
     z: Tensor,
@@ -188,6 +221,7 @@ def fused_bn_follow_relu_avgpool(
 @normalising(
     types=_types("VVVVTVVVVT", "T"),
     inputs=derived("beta1 gamma1 rstd1 total1 x1 beta2 gamma2 rstd2 total2 x2"),
+    model_sizes=_LAST_STAGE,
 )
 def fused_bn_double_follow_relu(
     beta1: Tensor,
@@ -208,7 +242,11 @@ def fused_bn_double_follow_relu(
     return np.maximum(_half(first + _norm(beta2, gamma2, rstd2, total2, x2, on)), 0)
 
 
-@normalising(types=_types("VVVTVVVT", "T"), inputs=derived("var dgamma dbeta dy a b total x"))
+@normalising(
+    types=_types("VVVTVVVT", "T"),
+    inputs=derived("var dgamma dbeta dy a b total x"),
+    model_sizes=_FIRST_STAGE,
+)
 def fused_bn_reduce_grad(
     var: Tensor,
     dgamma: Tensor,
@@ -224,7 +262,11 @@ def fused_bn_reduce_grad(
     return _input_grad(var, dgamma, dbeta, dy, a, b, total, x, Channels(layout))
 
 
-@normalising(types=_types("VVVVVVT", "T"), inputs=derived("var dgamma dbeta a b total x dy y"))
+@normalising(
+    types=_types("VVVVVVT", "T"),
+    inputs=derived("var dgamma dbeta a b total x dy y"),
+    model_sizes=_STEM,
+)
 def fused_relu_grad_bn_reduce_grad(
     var: Tensor,
     dgamma: Tensor,
@@ -245,6 +287,7 @@ def fused_relu_grad_bn_reduce_grad(
     types=_types("VVVVVTVVVTVVVT", "T"),
     outputs=("dx1", "dx2"),
     inputs=derived("var1 dgamma1 a1 b1 total1 x1 dbeta var2 total2 x2 dgamma2 a2 b2 dy1 dy2 y"),
+    model_sizes=_FIRST_STAGE,
 )
 def fused_relu_grad_bn_double_reduce_grad(
     var1: Tensor,
@@ -273,12 +316,18 @@ def fused_relu_grad_bn_double_reduce_grad(
     )
 
 
-def _decays(shape: Shape) -> Iterator[Form]:
+def _decays(shape: Shape) -> Iterator[Call]:
     # The usual decay is so small that a wrong second term would hide in the first one's rounding.
-    return (form(shape, shape, decay=decay) for decay in (4e-5, 0.3))
+    return (call(shape, shape, decay=decay) for decay in (4e-5, 0.3))
 
 
-@plain(dtypes=("float16",), types=_types("TV", "V"), forms=_decays, split=by_element)
+@plain(
+    dtypes=("float16",),
+    types=_types("TV", "V"),
+    calls=_decays,
+    elementwise=True,
+    model_sizes={"float16": [call((1, 1, 256, 1024), (1, 1, 256, 1024))]},
+)
 def fused_l2loss_grad(g: Tensor, w: Tensor, *, decay: float = 4e-5) -> Tensor:
     return g + decay * w
 
@@ -293,12 +342,23 @@ def _one_spoiler(draw: Draw) -> list[Array]:
     return [first, *others]
 
 
-@plain(accuracy=exact, types="T->bool", inputs=_one_spoiler, recipes=(*SHAPE_ONLY, "wide"))
+@plain(
+    accuracy=exact,
+    types="T->bool",
+    inputs=_one_spoiler,
+    data=(*SHAPE_ONLY, "wide"),
+    model_sizes={"float32": [call((1, 1, 256, 1024))]},
+)
 def fused_is_finite(x: Tensor) -> Tensor:
     return np.asarray(np.all(np.isfinite(x)))
 
 
-@reducing(types=_types("VT", "V"), outputs=("dgamma", "dbeta"), inputs=derived("total x dy y"))
+@reducing(
+    types=_types("VT", "V"),
+    outputs=("dgamma", "dbeta"),
+    inputs=derived("total x dy y"),
+    model_sizes=_STEM,
+)
 def fused_relu_grad_bn_update_grad(
     total: Tensor, x: Tensor, dy: Tensor, y: Tensor, *, layout: str = "NHWC"
 ) -> tuple[Tensor, Tensor]:
@@ -310,6 +370,7 @@ def fused_relu_grad_bn_update_grad(
     types=_types("VTVT", "V"),
     outputs=("dbeta", "dgamma1", "dgamma2"),
     inputs=derived("total1 x1 total2 x2 dy1 dy2 y"),
+    model_sizes=_FIRST_STAGE,
 )
 def fused_relu_grad_bn_double_update_grad(
     total1: Tensor,
@@ -326,16 +387,27 @@ def fused_relu_grad_bn_double_update_grad(
     return np.sum(g, on.others), _gamma_grad(g, x1, total1, on), _gamma_grad(g, x2, total2, on)
 
 
-def _thresholds(shape: Shape) -> Iterator[Form]:
-    return (form(shape, shape, shape, c=c) for c in (0.0, 0.5))
+def _thresholds(shape: Shape) -> Iterator[Call]:
+    return (call(shape, shape, shape, c=c) for c in (0.0, 0.5))
 
 
-@plain(dtypes=("float16",), forms=_thresholds, recipes=("normal", "ties", "nan"), split=by_element)
+@plain(
+    dtypes=("float16",),
+    calls=_thresholds,
+    data=("normal", "ties", "nan"),
+    elementwise=True,
+    model_sizes={"float16": [call(*[(256, 56, 56, 256)] * 3)]},
+)
 def fused_relu_grad(dy1: Tensor, dy2: Tensor, y: Tensor, *, c: float = 0.0) -> Tensor:
     return np.where(y > c, dy1 + dy2, c)
 
 
-@reducing(types=_types("TVT", "V"), outputs=("dbeta", "dgamma"), inputs=derived("dy total x"))
+@reducing(
+    types=_types("TVT", "V"),
+    outputs=("dbeta", "dgamma"),
+    inputs=derived("dy total x"),
+    model_sizes=_FIRST_STAGE,
+)
 def fused_bn_update_grad(
     dy: Tensor, total: Tensor, x: Tensor, *, layout: str = "NHWC"
 ) -> tuple[Tensor, Tensor]:
@@ -343,15 +415,16 @@ def fused_bn_update_grad(
     return np.sum(dy, on.others), _gamma_grad(dy, x, total, on)
 
 
-def _vector_pair(shape: Shape) -> Iterator[Form]:
-    yield form(shape[-1:], shape[-1:])
+def _vector_pair(shape: Shape) -> Iterator[Call]:
+    yield call(shape[-1:], shape[-1:])
 
 
 @plain(
     types="T->bool,T",
     outputs=("finite", "m", "s", "d"),
-    forms=_vector_pair,
+    calls=_vector_pair,
     inputs=_one_spoiler,
+    model_sizes={"float32": [call((64,), (64,))]},
 )
 def fused_mul_div_rsqrt_mul_isfinite_red(
     p: Tensor, q: Tensor

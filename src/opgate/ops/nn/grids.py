@@ -5,14 +5,22 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.dtypes import FLOATS, Array, Shape
-from opgate.oracle.accuracy import carried
-from opgate.oracle.error_bounds import plain
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.api import (
+    FLOATS,
+    Array,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    carried,
+    dtypes,
+    plain,
+)
+from opgate.ops import families
+from opgate.ops.sizes import SMALL_IMAGE_BATCH
 
-grids = Family("nn", accuracy=carried, dtypes=FLOATS, recipes=("normal", "ties", "nan"))
+grids = families.nn.but(accuracy=carried, dtypes=FLOATS, data=("normal", "ties", "nan"))
 
 
 def _has_corners(shape: Shape) -> bool:
@@ -25,13 +33,13 @@ def _affine_grid(theta: Tensor, size: Shape) -> Tensor:
     return (a * columns * 2 / (size[1] - 1) - a) + (b * rows * 2 / (size[0] - 1) - b) + shift
 
 
-@grids(forms=lambda shape: [form((shape[0], 6), size=shape[2:])] if _has_corners(shape) else [])
+@grids(calls=lambda shape: [call((shape[0], 6), size=shape[2:])] if _has_corners(shape) else [])
 def affine_grid(theta: Tensor, *, size: Shape) -> Tensor:
     """Each row of theta is a 2-by-3 matrix, which maps (x, y, 1)."""
     return _affine_grid(theta, size)
 
 
-@grids(forms=lambda shape: [form((shape[0], 2, *shape[2:]))] if _has_corners(shape) else [])
+@grids(calls=lambda shape: [call((shape[0], 2, *shape[2:]))] if _has_corners(shape) else [])
 def flow_grid(flow: Tensor) -> Tensor:
     """The grid that moves each pixel by `flow`, which is in pixels."""
     last_pixel = np.reshape(flow.shape[:1:-1], (2, 1, 1)) - 1
@@ -53,9 +61,9 @@ def _sampled(x: Tensor, grid: Tensor) -> Tensor:
     return weighed(tent(grid[:, 1], x.shape[2]), rows)
 
 
-def _samplings(shape: Shape) -> Iterator[Form]:
+def _samplings(shape: Shape) -> Iterator[Call]:
     if len(shape) == 4 and all(shape[2:]):
-        yield from (form(shape, (shape[0], 2, *size)) for size in [(3, 4), (1, 1)])
+        yield from (call(shape, (shape[0], 2, *size)) for size in [(3, 4), (1, 1)])
 
 
 def _image_and_grid(draw: Draw) -> list[Array]:
@@ -71,18 +79,19 @@ def _image_and_grid(draw: Draw) -> list[Array]:
 
 
 @grids(
-    forms=_samplings,
+    calls=_samplings,
     inputs=_image_and_grid,
     overlap=lambda problem: math.prod(problem.inputs[1].shape[2:]),
+    bench_shapes=SMALL_IMAGE_BATCH,
 )
 def grid_sample(x: Tensor, grid: Tensor) -> Tensor:
     """Bilinear, with zeros outside the image."""
     return _sampled(x, grid)
 
 
-def _transformations(shape: Shape) -> Iterator[Form]:
+def _transformations(shape: Shape) -> Iterator[Call]:
     if len(shape) == 4 and all(shape[2:]):
-        yield from (form(shape, (shape[0], 6), size=size) for size in [(3, 4), (5, 2)])
+        yield from (call(shape, (shape[0], 6), size=size) for size in [(3, 4), (5, 2)])
 
 
 def _image_and_theta(draw: Draw) -> list[Array]:
@@ -94,10 +103,11 @@ def _image_and_theta(draw: Draw) -> list[Array]:
 
 
 @grids(
-    forms=_transformations,
+    calls=_transformations,
     inputs=_image_and_theta,
-    recipes=("normal", "identity", "outside"),
-    gradient_recipes=("normal", "outside"),
+    data=("normal", "identity", "outside"),
+    gradient_data=("normal", "outside"),
+    bench_shapes=SMALL_IMAGE_BATCH,
 )
 def spatial_transformer(x: Tensor, theta: Tensor, *, size: Shape) -> Tensor:
     return _sampled(x, _affine_grid(theta, size))

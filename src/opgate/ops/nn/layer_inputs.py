@@ -2,10 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from opgate import dtypes
-from opgate.data import probes
-from opgate.data.draw import Draw, exact_total
-from opgate.dtypes import Array, Shape
+from opgate.api import Array, Draw, Shape, dtypes, exact_total, probes
 
 LAYER = ("normal", "exact", "inf", "nan")
 

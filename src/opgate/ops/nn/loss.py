@@ -5,21 +5,31 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.data.recipes import Domain, plant
-from opgate.dtypes import FLOATS, Array, Shape
-from opgate.oracle.accuracy import carried
-from opgate.spec.operator import Axes, Family, Form, Tensor, form
+from opgate.api import (
+    FLOATS,
+    Array,
+    Axes,
+    Call,
+    Domain,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    carried,
+    dtypes,
+    plant,
+)
+from opgate.ops import families
+from opgate.ops.sizes import LONG_VECTOR
 
-loss = Family("loss", accuracy=carried, dtypes=FLOATS)
+loss = families.loss.but(accuracy=carried, dtypes=FLOATS)
 
 
-def _reductions(shape: Shape) -> Iterator[Form]:
+def _reductions(shape: Shape) -> Iterator[Call]:
     modes = ["none", "sum"]
     if math.prod(shape):
         modes += ["mean", "batchmean"][: 1 + (len(shape) > 1)]
-    return (form(shape, shape, reduction=mode) for mode in modes)
+    return (call(shape, shape, reduction=mode) for mode in modes)
 
 
 def _reduced_axes(reduction: str, rank: int) -> Axes:
@@ -43,9 +53,11 @@ def _probabilities(draw: Draw) -> list[Array]:
 
 @loss(
     exhaustive=True,
-    forms=_reductions,
+    calls=_reductions,
     inputs=_probabilities,
-    recipes=("normal", "zeros", "exact", "nan"),
+    data=("normal", "zeros", "exact", "nan"),
+    shapes=families.REDUCED,
+    long=LONG_VECTOR,
 )
 def kl_div(prediction: Tensor, target: Tensor, *, reduction: str = "none") -> Tensor:
     """A target of zero adds nothing. `batchmean` is the mean over all axes but the first."""

@@ -5,26 +5,34 @@ from itertools import product
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.dtypes import FLOATS, INDICES, Array, Shape
-from opgate.oracle.accuracy import carried
-from opgate.oracle.error_bounds import plain
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.api import (
+    FLOATS,
+    INDICES,
+    Array,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    carried,
+    dtypes,
+    plain,
+)
+from opgate.ops import families
 
 # Stands for log 0, whose gradient would be NaN. Its exponential is still exactly 0.
 _NEVER = -65536.0
 
 
-def _calls(shape: Shape) -> Iterator[Form]:
+def _calls(shape: Shape) -> Iterator[Call]:
     if len(shape) == 3 and shape[0] and shape[2] > 1:
         steps, batch, _ = shape
         shapes = shape, (batch, steps // 2 + 1), (batch,), (batch,)
         for blank, by_steps, by_labels in product(("first", "last"), (False, True), (False, True)):
-            yield form(*shapes, blank=blank, use_steps=by_steps, use_counts=by_labels)
+            yield call(*shapes, blank=blank, use_steps=by_steps, use_counts=by_labels)
 
 
-def _admits(variables: Sequence[str], call: Form) -> bool:
+def _admits(variables: Sequence[str], call: Call) -> bool:
     """The options meet each other in float32, and other dtypes meet none of them or all."""
     options = call.attrs["blank"] == "last", call.attrs["use_steps"], call.attrs["use_counts"]
     return len(set(options)) == 1 or set(variables) == {"float32"}
@@ -77,16 +85,19 @@ def _log_likelihood(log_p: Tensor, label: Array, blank: int) -> Tensor:
     return _log_sum_exp(alpha[-2:], 0)
 
 
-@Family("loss")(
+@families.loss(
     accuracy=carried,
     dtypes=FLOATS,
     other_dtypes=(*INDICES, "float32"),
     types="T,U->T",
     indices=("labels", "steps", "counts"),
-    forms=_calls,
+    calls=_calls,
     admits=_admits,
     inputs=_transcripts,
-    recipes=("normal", "peaked", "unalignable"),
+    data=("normal", "peaked", "unalignable"),
+    # time, batch, classes
+    shapes=[(6, 3, 4), (9, 2, 11), (1, 1, 2), (4, 0, 3)],
+    bench_shapes=[(20, 32, 16)],
 )
 def ctc_loss(
     x: Tensor,

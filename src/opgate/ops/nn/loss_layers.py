@@ -7,19 +7,28 @@ from typing import Any
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.data.recipes import AT_KINKS, Domain
-from opgate.dtypes import FLOATS, Array, Shape
-from opgate.oracle.accuracy import carried, identical
-from opgate.oracle.error_bounds import piecewise, plain
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.api import (
+    AT_KINKS,
+    FLOATS,
+    Array,
+    Call,
+    Domain,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    carried,
+    dtypes,
+    identical,
+    piecewise,
+    plain,
+)
+from opgate.ops import families
 
-layer = Family(
-    "loss",
+layer = families.loss.but(
     accuracy=identical,
     dtypes=FLOATS,
-    recipes=("normal", "special"),
+    data=("normal", "special"),
     differentiable=("x",),
 )
 
@@ -46,18 +55,18 @@ def _classified(draw: Draw) -> list[Array]:
     return [_scores(draw), dtypes.convert(label, draw.types[1])]
 
 
-def _matrices(shape: Shape) -> Iterator[Form]:
+def _matrices(shape: Shape) -> Iterator[Call]:
     if shape and (classes := math.prod(shape[1:])):
-        yield form((shape[0], classes), shape[:1])
+        yield call((shape[0], classes), shape[:1])
 
 
 @layer(
     accuracy=carried,
-    forms=_matrices,
+    calls=_matrices,
     inputs=_classified,
     indices=("label",),
-    recipes=("normal", "peaked", "nan"),
-    gradient_recipes=("normal", "peaked"),
+    data=("normal", "peaked", "nan"),
+    gradient_data=("normal", "peaked"),
 )
 def softmax_cross_entropy(x: Tensor, label: Tensor) -> Tensor:
     """Summed over the rows."""
@@ -71,21 +80,21 @@ def _rows(x: Tensor, over: str) -> Tensor:
     return np.reshape(x, (math.prod(x.shape[:cut]), math.prod(x.shape[cut:])))
 
 
-def _softmax_outputs(shape: Shape) -> Iterator[Form]:
+def _softmax_outputs(shape: Shape) -> Iterator[Call]:
     if len(shape) < 2 or 0 in shape[1:]:
         return
     labels = {"rest": shape[:1], "last": shape[:-1], "channels": shape[:1] + shape[2:]}
     for over in labels if len(shape) > 2 else ["rest"]:
         label = labels[over]
-        yield form(shape, label, over=over)
+        yield call(shape, label, over=over)
         if not shape[0]:
             continue
-        yield form(shape, shape, over=over, grad_scale=0.5)
-        yield form(shape, label, over=over, normalization="batch", grad_scale=2.0)
-        yield form(shape, label, over=over, normalization="valid", ignore_label=0)
+        yield call(shape, shape, over=over, grad_scale=0.5)
+        yield call(shape, label, over=over, normalization="batch", grad_scale=2.0)
+        yield call(shape, label, over=over, normalization="valid", ignore_label=0)
         if 1 not in shape[1:]:
-            yield form(shape, label, over=over, normalization="valid", smoothing=0.25)
-            yield form(shape, label, over=over, ignore_label=-1, smoothing=0.125)
+            yield call(shape, label, over=over, normalization="valid", smoothing=0.25)
+            yield call(shape, label, over=over, ignore_label=-1, smoothing=0.125)
 
 
 def _softmax_data(draw: Draw) -> list[Array]:
@@ -127,10 +136,10 @@ def _cross_entropy(
 
 @layer(
     accuracy=carried,
-    forms=_softmax_outputs,
+    calls=_softmax_outputs,
     inputs=_softmax_data,
     indices=("label",),
-    recipes=("normal", "peaked", "nan"),
+    data=("normal", "peaked", "nan"),
     loss=_cross_entropy,
 )
 def softmax_output(
@@ -152,13 +161,13 @@ def softmax_output(
     return np.moveaxis(np.reshape(p, (len(x), *x.shape[2:], x.shape[1])), -1, 1)
 
 
-def _regressions(shape: Shape) -> Iterator[Form]:
+def _regressions(shape: Shape) -> Iterator[Call]:
     if shape:
-        yield form(shape, shape)
+        yield call(shape, shape)
     if shape and 0 not in shape:
-        yield form(shape, shape, grad_scale=0.75)
+        yield call(shape, shape, grad_scale=0.75)
     if shape[1:] == (1,):
-        yield form(shape, shape[:1])
+        yield call(shape, shape[:1])
 
 
 def _per_output(loss: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Tensor]:
@@ -176,31 +185,31 @@ def _with_probabilities(draw: Draw) -> list[Array]:
     return [_scores(draw), label]
 
 
-@layer(forms=_regressions, loss=_per_output(lambda x, y: np.square(x - y) / 2))
+@layer(calls=_regressions, loss=_per_output(lambda x, y: np.square(x - y) / 2))
 def linear_regression_output(x: Tensor, label: Tensor, *, grad_scale: float = 1.0) -> Tensor:
     return x
 
 
-@layer(forms=_regressions, loss=_per_output(lambda x, y: abs(x - y)), gradient_recipes=AT_KINKS)
+@layer(calls=_regressions, loss=_per_output(lambda x, y: abs(x - y)), gradient_data=AT_KINKS)
 def mae_regression_output(x: Tensor, label: Tensor, *, grad_scale: float = 1.0) -> Tensor:
     return x
 
 
 @layer(
     accuracy=carried,
-    forms=_regressions,
+    calls=_regressions,
     inputs=_with_probabilities,
-    recipes=("normal", "peaked", "inf", "nan"),
+    data=("normal", "peaked", "inf", "nan"),
     loss=_per_output(lambda x, y: np.log(1 + np.exp(x)) - y * x),
 )
 def logistic_regression_output(x: Tensor, label: Tensor, *, grad_scale: float = 1.0) -> Tensor:
     return 1 / (1 + np.exp(-x))
 
 
-def _margins(shape: Shape) -> Iterator[Form]:
+def _margins(shape: Shape) -> Iterator[Call]:
     for (shapes, _), squared in product(_matrices(shape), (True, False)):
-        yield form(*shapes, squared=squared)
-        yield form(*shapes, squared=squared, margin=0.5, coefficient=0.75)
+        yield call(*shapes, squared=squared)
+        yield call(*shapes, squared=squared, margin=0.5, coefficient=0.75)
 
 
 def _hinge(x: Tensor, label: Tensor, *, margin: float, coefficient: float, squared: bool) -> Tensor:
@@ -209,9 +218,7 @@ def _hinge(x: Tensor, label: Tensor, *, margin: float, coefficient: float, squar
     return coefficient * (hinge * hinge if squared else hinge)
 
 
-@layer(
-    forms=_margins, inputs=_classified, indices=("label",), loss=_hinge, gradient_recipes=AT_KINKS
-)
+@layer(calls=_margins, inputs=_classified, indices=("label",), loss=_hinge, gradient_data=AT_KINKS)
 def svm_output(
     x: Tensor, label: Tensor, *, margin: float = 1.0, coefficient: float = 1.0, squared: bool = True
 ) -> Tensor:
@@ -219,13 +226,13 @@ def svm_output(
     return x
 
 
-def _normalizations(shape: Shape) -> Iterator[Form]:
-    yield form(shape)
-    yield form(shape, grad_scale=-0.75)
-    yield form(shape, normalization="valid")
-    yield form(shape, normalization="valid", threshold=0.5, grad_scale=2.0)
+def _normalizations(shape: Shape) -> Iterator[Call]:
+    yield call(shape)
+    yield call(shape, grad_scale=-0.75)
+    yield call(shape, normalization="valid")
+    yield call(shape, normalization="valid", threshold=0.5, grad_scale=2.0)
     if shape:
-        yield form(shape, normalization="batch", grad_scale=2.0)
+        yield call(shape, normalization="batch", grad_scale=2.0)
 
 
 def _normalized(x: Tensor, *, grad_scale: float, normalization: str, threshold: float) -> Tensor:
@@ -233,7 +240,7 @@ def _normalized(x: Tensor, *, grad_scale: float, normalization: str, threshold: 
     return x * grad_scale / max(int(counts[normalization]), 1)
 
 
-@layer(forms=_normalizations, loss=_normalized)
+@layer(calls=_normalizations, loss=_normalized)
 def normalized_loss(
     x: Tensor, *, grad_scale: float = 1.0, normalization: str = "none", threshold: float = 0.0
 ) -> Tensor:
@@ -241,11 +248,11 @@ def normalized_loss(
     return x
 
 
-def _sparsities(shape: Shape) -> Iterator[Form]:
+def _sparsities(shape: Shape) -> Iterator[Call]:
     if len(shape) > 1 and shape[0]:
         units = (math.prod(shape[1:]),)
-        yield form(shape, units, shape)
-        yield form(shape, units, shape, target=0.25, penalty=2.0, momentum=0.0)
+        yield call(shape, units, shape)
+        yield call(shape, units, shape, target=0.25, penalty=2.0, momentum=0.0)
 
 
 def _with_sparsity_penalty(x: Tensor, average: Tensor, weights: Tensor, **attrs: Any) -> Tensor:
@@ -258,9 +265,9 @@ def _with_sparsity_penalty(x: Tensor, average: Tensor, weights: Tensor, **attrs:
 
 @layer(
     accuracy=carried,
-    forms=_sparsities,
+    calls=_sparsities,
     domain=Domain(0, 1),
-    recipes=("normal", "nan"),
+    data=("normal", "nan"),
     loss=_with_sparsity_penalty,
 )
 def kl_sparsity_penalty(
@@ -289,7 +296,7 @@ def _mostly_true(draw: Draw) -> list[Array]:
 @layer(
     dtypes=("bool",),
     inputs=_mostly_true,
-    recipes=("normal", "first_false", "last_false"),
+    data=("normal", "first_false", "last_false"),
     differentiable=False,
 )
 def check_constraint(condition: Tensor) -> Tensor:

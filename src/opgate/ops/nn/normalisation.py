@@ -9,17 +9,29 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.dtypes import FLOATS, INDICES, Array, Shape
+from opgate.api import (
+    BENCH_SHAPES,
+    FLOATS,
+    INDICES,
+    Array,
+    Axes,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    carried,
+    dtypes,
+    never_exact,
+    plain,
+    single_axes,
+)
+from opgate.ops import families
 from opgate.ops.nn.layer_inputs import LAYER, all_but, normalised
-from opgate.oracle.accuracy import carried
-from opgate.oracle.error_bounds import never_exact, plain
-from opgate.spec.calls import single_axes
-from opgate.spec.operator import Axes, Family, Form, Tensor, form
+from opgate.ops.sizes import TILED_IMAGES, TILED_LONG_AND_SHORT_ROWS
 
 EPS = 2.0**-10
-norm = Family("nn", accuracy=carried, dtypes=FLOATS, recipes=(*LAYER, "offset"), probes=("far",))
+norm = families.nn.but(accuracy=carried, dtypes=FLOATS, data=(*LAYER, "offset"), probes=("far",))
 
 
 def _moments(x: Tensor, axes: Axes) -> tuple[Tensor, Tensor]:
@@ -42,7 +54,7 @@ def _with_statistics(draw: Draw) -> list[Array]:
     return [*others, np.abs(variance)]
 
 
-def _wide_statistics(variables: Sequence[str], call: Form) -> bool:
+def _wide_statistics(variables: Sequence[str], call: Call) -> bool:
     return variables[1] == ("float64" if variables[0] == "float64" else "float32")
 
 
@@ -51,19 +63,24 @@ by_batch = norm.but(
 )
 
 
-def _batch_forms(shape: Shape) -> Iterator[Form]:
+def _batch_calls(shape: Shape) -> Iterator[Call]:
     if len(shape) > 1:
         shapes = [shape, *[shape[1:2]] * 4]
-        yield form(*shapes)
-        yield form(*shapes, scaled=False, eps=0.25)
-        yield form(*shapes, frozen=True)
-        yield form(*shapes, training=False, eps=0.25)
-        yield form(*shapes, training=False, scaled=False)
+        yield call(*shapes)
+        yield call(*shapes, scaled=False, eps=0.25)
+        yield call(*shapes, frozen=True)
+        yield call(*shapes, training=False, eps=0.25)
+        yield call(*shapes, training=False, scaled=False)
         for axis, training in [(-1, True), (0, True), (-1, False)]:
-            yield form(shape, *[(shape[axis],)] * 4, axis=axis, training=training)
+            yield call(shape, *[(shape[axis],)] * 4, axis=axis, training=training)
 
 
-@by_batch(types="T,U->T", forms=_batch_forms, differentiable=("x", "gamma", "beta"))
+@by_batch(
+    types="T,U->T",
+    calls=_batch_calls,
+    differentiable=("x", "gamma", "beta"),
+    tiled=TILED_IMAGES,
+)
 def batch_norm(
     x: Tensor,
     gamma: Tensor,
@@ -86,16 +103,16 @@ def batch_norm(
     return (y * _along(gamma, x, axis) if scaled else y) + _along(beta, x, axis)
 
 
-def _tracking_forms(shape: Shape) -> Iterator[Form]:
+def _tracking_calls(shape: Shape) -> Iterator[Call]:
     for axis, momentum in [(1, 0.875), (1, 0.0), (-1, 0.25)]:
         if len(shape) > 1 and all(shape):
-            yield form(shape, *[(shape[axis],)] * 2, axis=axis, momentum=momentum)
+            yield call(shape, *[(shape[axis],)] * 2, axis=axis, momentum=momentum)
 
 
 @by_batch(
     types="T,U->U",
     outputs=("batch_mean", "batch_rstd", "new_mean", "new_variance"),
-    forms=_tracking_forms,
+    calls=_tracking_calls,
     differentiable=False,
 )
 def batch_norm_statistics(
@@ -111,24 +128,24 @@ def batch_norm_statistics(
     )
 
 
-def _layer_forms(shape: Shape) -> Iterator[Form]:
+def _layer_calls(shape: Shape) -> Iterator[Call]:
     for axis in single_axes(len(shape)):
-        yield form(shape, *[(shape[axis],)] * 2, axis=axis, eps=EPS if axis else 0.25)
+        yield call(shape, *[(shape[axis],)] * 2, axis=axis, eps=EPS if axis else 0.25)
 
 
 by_layer = norm.but(inputs=normalised(lambda draw: [draw.attrs["axis"]]))
 
 
-@by_layer(forms=_layer_forms)
+@by_layer(calls=_layer_calls, extra_shapes=families.LOW_RANKS, tiled=TILED_LONG_AND_SHORT_ROWS)
 def layer_norm(x: Tensor, gamma: Tensor, beta: Tensor, *, axis: int, eps: float = EPS) -> Tensor:
     return _standardised(x, axis, eps) * _along(gamma, x, axis) + _along(beta, x, axis)
 
 
-def _layer_statistics_forms(shape: Shape) -> Iterator[Form]:
-    return _layer_forms(shape) if math.prod(shape) else iter(())
+def _layer_statistics_calls(shape: Shape) -> Iterator[Call]:
+    return _layer_calls(shape) if math.prod(shape) else iter(())
 
 
-@by_layer(forms=_layer_statistics_forms, outputs=("mean", "std"), differentiable=False)
+@by_layer(calls=_layer_statistics_calls, outputs=("mean", "std"), differentiable=False)
 def layer_norm_statistics(
     x: Tensor, gamma: Tensor, beta: Tensor, *, axis: int, eps: float = EPS
 ) -> tuple[Tensor, Tensor]:
@@ -137,36 +154,40 @@ def layer_norm_statistics(
     return mean, np.sqrt(variance + eps)
 
 
-def _instance_forms(shape: Shape) -> Iterator[Form]:
+def _instance_calls(shape: Shape) -> Iterator[Call]:
     if len(shape) > 2:
-        yield from (form(shape, shape[1:2], shape[1:2], eps=eps) for eps in (EPS, 0.25))
+        yield from (call(shape, shape[1:2], shape[1:2], eps=eps) for eps in (EPS, 0.25))
 
 
-@norm(forms=_instance_forms, inputs=normalised(lambda draw: range(2, len(draw.shapes[0]))))
+@norm(
+    calls=_instance_calls,
+    inputs=normalised(lambda draw: range(2, len(draw.shapes[0]))),
+    tiled=TILED_IMAGES,
+)
 def instance_norm(x: Tensor, gamma: Tensor, beta: Tensor, *, eps: float = EPS) -> Tensor:
     y = _standardised(x, tuple(range(2, x.ndim)), eps)
     return y * _along(gamma, x, 1) + _along(beta, x, 1)
 
 
-def _group_forms(shape: Shape) -> Iterator[Form]:
+def _group_calls(shape: Shape) -> Iterator[Call]:
     for groups in sorted({1, 2, shape[1]}) if len(shape) > 2 else ():
         if groups and shape[1] % groups == 0:
-            yield form(shape, (groups,), (groups,), eps=0.25 if groups == 2 else EPS)
+            yield call(shape, (groups,), (groups,), eps=0.25 if groups == 2 else EPS)
 
 
 by_sample = norm.but(inputs=normalised(lambda draw: range(1, len(draw.shapes[0]))))
 
 
-@by_sample(forms=_group_forms)
+@by_sample(calls=_group_calls, tiled=TILED_IMAGES)
 def group_norm(x: Tensor, gamma: Tensor, beta: Tensor, *, eps: float = EPS) -> Tensor:
     """gamma and beta have a value for each group of channels."""
     grouped = np.reshape(x, (len(x), len(gamma), math.prod(x.shape[1:]) // len(gamma)))
     return np.reshape(_standardised(grouped, 2, eps) * gamma[:, None] + beta[:, None], x.shape)
 
 
-def _l2_forms(shape: Shape) -> Iterator[Form]:
+def _l2_calls(shape: Shape) -> Iterator[Call]:
     for over in ("sample", "channels", "space")[: (0, 1, 2, 3)[min(len(shape), 3)]]:
-        yield from (form(shape, over=over, eps=eps) for eps in (EPS, 0.25))
+        yield from (call(shape, over=over, eps=eps) for eps in (EPS, 0.25))
 
 
 def _l2_axes(rank: int, over: str) -> tuple[int, ...]:
@@ -175,22 +196,23 @@ def _l2_axes(rank: int, over: str) -> tuple[int, ...]:
 
 
 @norm(
-    forms=_l2_forms,
-    recipes=LAYER,
+    calls=_l2_calls,
+    data=LAYER,
     inputs=normalised(lambda draw: _l2_axes(len(draw.shapes[0]), draw.attrs["over"])),
+    extra_shapes=families.LOW_RANKS,
 )
 def l2_normalize(x: Tensor, *, over: str, eps: float = EPS) -> Tensor:
     """A vector counts as one sample."""
     return x / np.sqrt(np.sum(np.square(x), _l2_axes(x.ndim, over), keepdims=True) + eps)
 
 
-def _response_forms(shape: Shape) -> Iterator[Form]:
+def _response_calls(shape: Shape) -> Iterator[Call]:
     if len(shape) == 4:
-        yield from (form(shape, width=width) for width in (1, 3, 5))
-        yield form(shape, width=3, alpha=2.0, beta=0.5, k=1.0)
+        yield from (call(shape, width=width) for width in (1, 3, 5))
+        yield call(shape, width=3, alpha=2.0, beta=0.5, k=1.0)
 
 
-@norm(forms=_response_forms, recipes=LAYER, probes=(), inputs=normalised(lambda draw: [1]))
+@norm(calls=_response_calls, data=LAYER, probes=(), inputs=normalised(lambda draw: [1]))
 def local_response_norm(
     x: Tensor, *, width: int, alpha: float = 0.5, beta: float = 0.75, k: float = 2.0
 ) -> Tensor:
@@ -199,13 +221,13 @@ def local_response_norm(
     return x * np.power(k + alpha * near / width, -beta)
 
 
-def _softmax_forms(shape: Shape) -> Iterator[Form]:
+def _softmax_calls(shape: Shape) -> Iterator[Call]:
     axes = single_axes(len(shape))
     yield from (
-        form(shape, axis=axis) for axis in dict.fromkeys([*axes[::-1], *[1][: len(axes) > 2]])
+        call(shape, axis=axis) for axis in dict.fromkeys([*axes[::-1], *[1][: len(axes) > 2]])
     )
     for axis, temperature in zip(axes[::-1], (0.5, 3.0), strict=False):
-        yield form(shape, axis=axis, temperature=temperature)
+        yield call(shape, axis=axis, temperature=temperature)
 
 
 def _logits(draw: Draw) -> list[Array]:
@@ -233,10 +255,10 @@ def _logits(draw: Draw) -> list[Array]:
 
 
 exponential = norm.but(
-    forms=_softmax_forms,
+    calls=_softmax_calls,
     inputs=_logits,
-    recipes=("normal", "exact", "spread", "masked", "inf", "nan"),
-    gradient_recipes=("normal", "spread"),
+    data=("normal", "exact", "spread", "masked", "inf", "nan"),
+    gradient_data=("normal", "spread"),
     probes=("positive", "flat"),
 )
 
@@ -252,51 +274,65 @@ def _softmax(x: Tensor, axis: int, temperature: float | None) -> Tensor:
     return powers / np.sum(powers, axis, keepdims=True)
 
 
-@exponential()
+@exponential(
+    extra_shapes=families.LOW_RANKS,
+    tiled=TILED_LONG_AND_SHORT_ROWS,
+    bench_shapes=BENCH_SHAPES,
+)
 def softmax(x: Tensor, *, axis: int = -1, temperature: float | None = None) -> Tensor:
     return _softmax(x, axis, temperature)
 
 
-@exponential(recipes=("normal", "spread", "inf", "nan"))
+@exponential(
+    data=("normal", "spread", "inf", "nan"),
+    extra_shapes=families.LOW_RANKS,
+    bench_shapes=BENCH_SHAPES,
+)
 def softmin(x: Tensor, *, axis: int = -1, temperature: float | None = None) -> Tensor:
     return _softmax(-x, axis, temperature)
 
 
-@exponential()
+@exponential(
+    extra_shapes=families.LOW_RANKS,
+    tiled=TILED_LONG_AND_SHORT_ROWS,
+    bench_shapes=BENCH_SHAPES,
+)
 def log_softmax(x: Tensor, *, axis: int = -1, temperature: float | None = None) -> Tensor:
     shifted = _shifted(x, axis, temperature)
     return shifted - np.log(np.sum(np.exp(shifted), axis, keepdims=True))
 
 
-def _plain_axes(shape: Shape) -> Iterator[Form]:
-    return (form(shape, axis=axis) for axis in single_axes(len(shape)) if len(shape) < 4)
+def _plain_axes(shape: Shape) -> Iterator[Call]:
+    return (call(shape, axis=axis) for axis in single_axes(len(shape)) if len(shape) < 4)
 
 
 @exponential(
     other_dtypes=FLOATS,
     types="T->U",
-    forms=_plain_axes,
+    calls=_plain_axes,
     admits=lambda variables, call: variables[0] != variables[1],
-    recipes=("normal", "spread"),
+    data=("normal", "spread"),
+    bench_shapes=BENCH_SHAPES,
 )
 def softmax_cast(x: Tensor, *, axis: int = -1) -> Tensor:
     """Softmax with a result of another dtype."""
     return _softmax(x, axis, None)
 
 
-def _ragged_forms(shape: Shape) -> Iterator[Form]:
+def _ragged_calls(shape: Shape) -> Iterator[Call]:
     for axis, temperature in [(-1, None), (-1, 0.5), (0, None), (1, 3.0), (-2, None)]:
         if len(shape) > 1:
             lengths = tuple(shape[other] for other in all_but(shape, axis))
-            yield form(shape, lengths, axis=axis, temperature=temperature)
+            yield call(shape, lengths, axis=axis, temperature=temperature)
 
 
 @exponential(
     other_dtypes=INDICES,
     types="T,U->T",
     indices=("lengths",),
-    forms=_ragged_forms,
-    recipes=("normal", "spread", "nan"),
+    calls=_ragged_calls,
+    data=("normal", "spread", "nan"),
+    bench_shapes=BENCH_SHAPES,
 )
 def ragged_softmax(
     x: Tensor, lengths: Tensor, *, axis: int = -1, temperature: float | None = None

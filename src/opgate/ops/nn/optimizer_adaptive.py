@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from opgate.data.draw import Draw
-from opgate.dtypes import Array, Shape
+from opgate.api import Array, Call, Draw, Shape, Tensor, call
 from opgate.ops.nn.training import (
     DECAY,
     RESCALED,
@@ -19,7 +18,6 @@ from opgate.ops.nn.training import (
     steps,
     tensors,
 )
-from opgate.spec.operator import Form, Tensor, form
 
 _BETAS: Settings = {"beta1": 0.75, "beta2": 0.875, "epsilon": 0.0625}
 _RATE: Settings = {"lr": 0.125}
@@ -42,7 +40,7 @@ def _unbiasing(like: Tensor, beta: float, t: int) -> Tensor:
 
 @optimizer(
     outputs=("new_weight", "new_mean", "new_variance"),
-    forms=steps(
+    calls=steps(
         4, {**_RATE, **_BETAS}, *_EITHER_ORDER, {"lazy": True, **DECAY}, {"lazy": True, **RESCALED}
     ),
     inputs=tensors("wgmv"),
@@ -72,7 +70,7 @@ def adam_update(
 
 @optimizer(
     outputs=("new_weight", "new_d", "new_v", "new_z"),
-    forms=steps(5, {**_RATE, **_BETAS, "t": 3}, *_EITHER_ORDER, {"t": 1}),
+    calls=steps(5, {**_RATE, **_BETAS, "t": 3}, *_EITHER_ORDER, {"t": 1}),
     inputs=tensors("wgvvm"),
 )
 def ftml_update(
@@ -102,7 +100,7 @@ def ftml_update(
 
 @optimizer(
     outputs=("new_weight", "new_z", "new_n"),
-    forms=steps(4, {**_RATE, "l1": 0.5, "beta": 1.5}, *USUAL, {"l1": 0.0}),
+    calls=steps(4, {**_RATE, "l1": 0.5, "beta": 1.5}, *USUAL, {"l1": 0.0}),
     inputs=tensors("wgmv"),
 )
 def ftrl_update(
@@ -131,7 +129,7 @@ _WEIGHT_LIMITS = ({"clip_weight": 0.75}, {"clip_weight": 0.0})
 
 @optimizer(
     outputs=("new_weight", "new_square"),
-    forms=steps(3, _RMSPROP, *_EITHER_ORDER, *_WEIGHT_LIMITS),
+    calls=steps(3, _RMSPROP, *_EITHER_ORDER, *_WEIGHT_LIMITS),
     inputs=tensors("wgv"),
 )
 def rmsprop_update(
@@ -162,7 +160,7 @@ def _with_a_variance(draw: Draw) -> list[Array]:
 
 @optimizer(
     outputs=("new_weight", "new_square", "new_mean", "new_velocity"),
-    forms=steps(5, {**_RMSPROP, "momentum": 0.75}, *_EITHER_ORDER, *_WEIGHT_LIMITS),
+    calls=steps(5, {**_RMSPROP, "momentum": 0.75}, *_EITHER_ORDER, *_WEIGHT_LIMITS),
     inputs=_with_a_variance,
 )
 def rmsprop_centered_update(
@@ -194,7 +192,7 @@ _LAMB = ({**_BETAS, "t": 3}, *USUAL, {"t": 1}, {"t": 200}, {"unbiased": False, *
 
 @optimizer(
     outputs=("direction", "new_mean", "new_variance"),
-    forms=steps(4, *_LAMB),
+    calls=steps(4, *_LAMB),
     inputs=tensors("wgmv"),
 )
 def lamb_direction(
@@ -224,7 +222,7 @@ def lamb_direction(
     dtypes=("float16", "bfloat16"),
     types="T,T,float32->float32",
     outputs=("direction", "new_mean", "new_variance"),
-    forms=steps(5, *_LAMB),
+    calls=steps(5, *_LAMB),
     inputs=tensors("wgmvc"),
 )
 def mp_lamb_direction(
@@ -249,12 +247,12 @@ def mp_lamb_direction(
     )
 
 
-def _norm_limits(copies: int) -> Callable[[Shape], Iterator[Form]]:
-    def forms(shape: Shape) -> Iterator[Form]:
+def _norm_limits(copies: int) -> Callable[[Shape], Iterator[Call]]:
+    def calls(shape: Shape) -> Iterator[Call]:
         for limits in ({}, {"lower": 4.0}, {"upper": 0.03125}, {"lower": 0.5, "upper": 1.0}):
-            yield form(shape, shape, (1,), (1,), *[shape] * copies, **_RATE, **limits)
+            yield call(shape, shape, (1,), (1,), *[shape] * copies, **_RATE, **limits)
 
-    return forms
+    return calls
 
 
 def _with_norms(draw: Draw) -> list[Array]:
@@ -267,7 +265,7 @@ def _with_norms(draw: Draw) -> list[Array]:
 _NORM_RECIPES = ("normal", "zero_weight", "zero_direction", "nan")
 
 
-@optimizer(forms=_norm_limits(0), inputs=_with_norms, recipes=_NORM_RECIPES)
+@optimizer(calls=_norm_limits(0), inputs=_with_norms, data=_NORM_RECIPES)
 def lamb_step(
     weight: Tensor,
     direction: Tensor,
@@ -288,9 +286,9 @@ def lamb_step(
 @mixed(
     types="T,float32->T,float32",
     outputs=("new_weight", "new_master"),
-    forms=_norm_limits(1),
+    calls=_norm_limits(1),
     inputs=_with_norms,
-    recipes=_NORM_RECIPES,
+    data=_NORM_RECIPES,
 )
 def mp_lamb_step(
     weight: Tensor,
@@ -309,9 +307,9 @@ def mp_lamb_step(
     return new, new
 
 
-def _per_layer(shape: Shape) -> Iterator[Form]:
-    forms = steps(4, {"eta": 0.125, "epsilon": 0.0625}, {}, {"rescale": 0.5}, {"epsilon": 0.0})
-    return forms(shape) if len(shape) == 1 else iter(())
+def _per_layer(shape: Shape) -> Iterator[Call]:
+    calls = steps(4, {"eta": 0.125, "epsilon": 0.0625}, {}, {"rescale": 0.5}, {"epsilon": 0.0})
+    return calls(shape) if len(shape) == 1 else iter(())
 
 
 def _layer_statistics(draw: Draw) -> list[Array]:
@@ -321,7 +319,9 @@ def _layer_statistics(draw: Draw) -> list[Array]:
     return [rates, weights, gradients, decays]
 
 
-@optimizer(forms=_per_layer, inputs=_layer_statistics, recipes=("normal", "zeros"))
+@optimizer(
+    calls=_per_layer, inputs=_layer_statistics, data=("normal", "zeros"), bench_shapes=[(1048576,)]
+)
 def lars_rates(
     lrs: Tensor,
     weight_squares: Tensor,

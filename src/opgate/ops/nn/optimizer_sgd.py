@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from opgate.dtypes import Shape
+from opgate.api import Call, Shape, Tensor, call, exact
 from opgate.ops.nn.training import (
     DECAY,
     RESCALED,
@@ -17,15 +17,13 @@ from opgate.ops.nn.training import (
     steps,
     tensors,
 )
-from opgate.oracle.accuracy import exact
-from opgate.spec.operator import Form, Tensor, form
 
 _PLAIN: Settings = {"lr": 0.125}
 _MOMENTUM: Settings = {"lr": 0.125, "momentum": 0.75}
 _LAZY = ({"lazy": True, **DECAY}, {"lazy": True, **DECAY, **RESCALED})
 
 
-@optimizer(forms=steps(2, _PLAIN, *USUAL, *_LAZY), inputs=tensors("wg"))
+@optimizer(calls=steps(2, _PLAIN, *USUAL, *_LAZY), inputs=tensors("wg"))
 def sgd_update(
     weight: Tensor,
     gradient: Tensor,
@@ -42,7 +40,7 @@ def sgd_update(
 
 @optimizer(
     outputs=("new_weight", "new_velocity"),
-    forms=steps(3, _MOMENTUM, *USUAL, *_LAZY, {"momentum": 0.0}),
+    calls=steps(3, _MOMENTUM, *USUAL, *_LAZY, {"momentum": 0.0}),
     inputs=tensors("wgm"),
 )
 def sgd_mom_update(
@@ -63,7 +61,7 @@ def sgd_mom_update(
 
 @optimizer(
     outputs=("new_weight", "new_velocity"),
-    forms=steps(3, _MOMENTUM, *USUAL, {"momentum": 0.0}),
+    calls=steps(3, _MOMENTUM, *USUAL, {"momentum": 0.0}),
     inputs=tensors("wgm"),
 )
 def nag_mom_update(
@@ -82,7 +80,7 @@ def nag_mom_update(
     return weight - momentum * velocity + (1 + momentum) * new, new
 
 
-@mixed(outputs=("new_weight", "new_master"), forms=steps(3, _PLAIN, *USUAL), inputs=tensors("wgc"))
+@mixed(outputs=("new_weight", "new_master"), calls=steps(3, _PLAIN, *USUAL), inputs=tensors("wgc"))
 def mp_sgd_update(
     weight: Tensor,
     gradient: Tensor,
@@ -99,7 +97,7 @@ def mp_sgd_update(
 
 mixed_momentum = mixed(
     outputs=("new_weight", "new_velocity", "new_master"),
-    forms=steps(4, _MOMENTUM, *USUAL),
+    calls=steps(4, _MOMENTUM, *USUAL),
     inputs=tensors("wgmc"),
 )
 
@@ -142,7 +140,7 @@ def mp_nag_mom_update(
     return new, velocity, new
 
 
-@optimizer(forms=steps(2, _PLAIN, *USUAL[:4]), inputs=tensors("wg"))
+@optimizer(calls=steps(2, _PLAIN, *USUAL[:4]), inputs=tensors("wg"))
 def signsgd_update(
     weight: Tensor,
     gradient: Tensor,
@@ -157,7 +155,7 @@ def signsgd_update(
 
 @optimizer(
     outputs=("new_weight", "new_mean"),
-    forms=steps(3, _MOMENTUM, *USUAL, {"decoupled_wd": 0.5}, {"momentum": 0.0}),
+    calls=steps(3, _MOMENTUM, *USUAL, {"decoupled_wd": 0.5}, {"momentum": 0.0}),
     inputs=tensors("wgm"),
 )
 def signum_update(
@@ -186,18 +184,18 @@ _PER_LAYER: tuple[Settings, ...] = (
 )
 
 
-def _two_layers(count: int, **always: float) -> Callable[[Shape], Iterator[Form]]:
+def _two_layers(count: int, **always: float) -> Callable[[Shape], Iterator[Call]]:
     """`count` tensors for each of two weights, which differ in size and in settings."""
 
-    def forms(shape: Shape) -> Iterator[Form]:
+    def calls(shape: Shape) -> Iterator[Call]:
         for place, variant in enumerate(_PER_LAYER):
             first, second = (shape, (7,)) if place % 2 else ((2, 3), shape)
-            yield form(*[first] * count, *[second] * count, lrs=(0.125, 0.5), **always, **variant)
+            yield call(*[first] * count, *[second] * count, lrs=(0.125, 0.5), **always, **variant)
 
-    return forms
+    return calls
 
 
-@optimizer(outputs=("new_w0", "new_w1"), forms=_two_layers(2), inputs=tensors("wg" * 2))
+@optimizer(outputs=("new_w0", "new_w1"), calls=_two_layers(2), inputs=tensors("wg" * 2))
 def multi_sgd_update(
     w0: Tensor,
     g0: Tensor,
@@ -217,7 +215,7 @@ def multi_sgd_update(
 
 @optimizer(
     outputs=("new_w0", "new_w1", "new_v0", "new_v1"),
-    forms=_two_layers(3, momentum=0.75),
+    calls=_two_layers(3, momentum=0.75),
     inputs=tensors("wgm" * 2),
 )
 def multi_sgd_mom_update(
@@ -246,7 +244,7 @@ def multi_sgd_mom_update(
 @mixed(
     types="T,T,float32,T,T,float32->T,T,float32",
     outputs=("new_w0", "new_w1", "new_master0", "new_master1"),
-    forms=_two_layers(3),
+    calls=_two_layers(3),
     inputs=tensors("wgc" * 2),
 )
 def multi_mp_sgd_update(
@@ -271,7 +269,7 @@ def multi_mp_sgd_update(
 @mixed(
     types="T,T,float32,float32,T,T,float32->T,T,float32",
     outputs=("new_w0", "new_w1", "new_v0", "new_v1", "new_master0", "new_master1"),
-    forms=_two_layers(4, momentum=0.75),
+    calls=_two_layers(4, momentum=0.75),
     inputs=tensors("wgmc" * 2),
 )
 def multi_mp_sgd_mom_update(
@@ -300,8 +298,8 @@ def multi_mp_sgd_mom_update(
 @optimizer(
     accuracy=exact,
     outputs=("new_a", "new_b"),
-    forms=lambda shape: [form(shape, (7,)), form((2, 3), shape)],
-    recipes=("normal", "special"),
+    calls=lambda shape: [call(shape, (7,)), call((2, 3), shape)],
+    data=("normal", "special"),
 )
 def reset_arrays(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     return np.zeros_like(a), np.zeros_like(b)

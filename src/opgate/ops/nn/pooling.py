@@ -7,22 +7,31 @@ from typing import Any
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.dtypes import FLOATS, Array, Shape
+from opgate.api import (
+    FLOATS,
+    Array,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    carried,
+    dtypes,
+    exact,
+    plain,
+)
+from opgate.ops import families
 from opgate.ops.nn.layer_inputs import LAYER
 from opgate.ops.nn.windows import PerAxis, Windows, last, taps_in
-from opgate.oracle.accuracy import carried, exact
-from opgate.oracle.error_bounds import plain
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.ops.sizes import SMALL_IMAGE_BATCH, TILED_SMALL_IMAGES
 
 
-def _poolings(shape: Shape) -> Iterator[Form]:
+def _poolings(shape: Shape) -> Iterator[Call]:
     if not 0 < (rank := len(shape) - 2) <= 3 or not all(shape[2:]):
         return
     channels_last = shape[0], *shape[2:], shape[1]
-    yield form(shape)
-    yield form(channels_last, channels_last=True)
+    yield call(shape)
+    yield call(channels_last, channels_last=True)
     uneven = last(rank, kernel=(2, 3, 3), stride=(1, 2, 3), pad=(1, 0, 1))
     settings: dict[str, Any]
     for settings in (
@@ -35,9 +44,9 @@ def _poolings(shape: Shape) -> Iterator[Form]:
         windows = Windows(shape[2:], **settings)
         # A window of nothing but padding has no agreed value.
         if windows.fit and windows.inside().any(0).all():
-            yield form(shape, **settings)
+            yield call(shape, **settings)
             if settings is uneven:
-                yield form(channels_last, channels_last=True, **settings)
+                yield call(channels_last, channels_last=True, **settings)
 
 
 def _terms(draw: Draw) -> list[Array]:
@@ -46,19 +55,18 @@ def _terms(draw: Draw) -> list[Array]:
     return [draw.terms(shape, draw.types[0], axes, power=draw.attrs.get("p", 1))]
 
 
-pooling = Family(
-    "nn",
+pooling = families.nn.but(
     accuracy=carried,
     dtypes=FLOATS,
-    recipes=LAYER,
-    forms=_poolings,
+    data=LAYER,
+    calls=_poolings,
     inputs=_terms,
     overlap=taps_in,
 )
 picking = pooling.but(
     accuracy=exact,
-    recipes=("normal", "negative", "ties", "wide", "inf", "nan", "special"),
-    gradient_recipes=("distinct", "ties"),
+    data=("normal", "negative", "ties", "wide", "inf", "nan", "special"),
+    gradient_data=("distinct", "ties"),
     inputs=Draw.tensors,
 )
 
@@ -78,13 +86,13 @@ def _pooled(
     return np.moveaxis(y, 1, -1) if channels_last else y
 
 
-def _max_poolings(shape: Shape) -> Iterator[Form]:
+def _max_poolings(shape: Shape) -> Iterator[Call]:
     yield from _poolings(shape)
     if len(shape) == 3 and shape[2] > 2:
-        yield form(shape, kernel=(3,), stride=(2,), rounding="same")
+        yield call(shape, kernel=(3,), stride=(2,), rounding="same")
 
 
-@picking(forms=_max_poolings)
+@picking(calls=_max_poolings, tiled=TILED_SMALL_IMAGES)
 def max_pool(
     x: Tensor,
     *,
@@ -116,14 +124,14 @@ def sum_pool(
     return _pooled(total, x, kernel, stride, pad, rounding, channels_last)
 
 
-def _average_poolings(shape: Shape) -> Iterator[Form]:
-    for call in _poolings(shape):
-        yield call
-        if "pad" in call.attrs:
-            yield form(*call.shapes, **call.attrs, count_padding=False)
+def _average_poolings(shape: Shape) -> Iterator[Call]:
+    for base in _poolings(shape):
+        yield base
+        if "pad" in base.attrs:
+            yield call(*base.shapes, **base.attrs, count_padding=False)
 
 
-@pooling(forms=_average_poolings)
+@pooling(calls=_average_poolings, tiled=TILED_SMALL_IMAGES)
 def average_pool(
     x: Tensor,
     *,
@@ -143,12 +151,12 @@ def average_pool(
     return _pooled(mean, x, kernel, stride, pad, rounding, channels_last)
 
 
-def _lp_poolings(shape: Shape) -> Iterator[Form]:
-    for place, call in enumerate(_poolings(shape)):
-        yield form(*call.shapes, **call.attrs, p=(2, 3, 2, 1)[(place + len(shape)) % 4])
+def _lp_poolings(shape: Shape) -> Iterator[Call]:
+    for place, base in enumerate(_poolings(shape)):
+        yield call(*base.shapes, **base.attrs, p=(2, 3, 2, 1)[(place + len(shape)) % 4])
 
 
-@pooling(forms=_lp_poolings)
+@pooling(calls=_lp_poolings)
 def lp_pool(
     x: Tensor,
     *,
@@ -168,12 +176,12 @@ def lp_pool(
     return _pooled(norm, x, kernel, stride, pad, rounding, channels_last)
 
 
-def _region_forms(shape: Shape) -> Iterator[Form]:
+def _region_calls(shape: Shape) -> Iterator[Call]:
     # With bins and scales that are powers of two, no edge depends on rounding.
     if len(shape) == 4 and all(shape[2:]):
         for count, bins, scale in [(5, (2, 2), 1.0), (3, (1, 4), 0.5), (1, (4, 2), 0.25)]:
-            yield form(shape, (count if shape[0] else 0, 5), bins=bins, scale=scale)
-        yield form(shape, (0, 5), bins=(2, 2))
+            yield call(shape, (count if shape[0] else 0, 5), bins=bins, scale=scale)
+        yield call(shape, (0, 5), bins=(2, 2))
 
 
 def _image_and_regions(draw: Draw) -> list[Array]:
@@ -188,7 +196,7 @@ def _image_and_regions(draw: Draw) -> list[Array]:
 
 
 @picking(
-    forms=_region_forms,
+    calls=_region_calls,
     inputs=_image_and_regions,
     indices=("regions",),
     overlap=lambda problem: len(problem.inputs[1]) * math.prod(problem.attrs["bins"]),
@@ -215,16 +223,20 @@ def roi_max_pool(x: Tensor, regions: Tensor, *, bins: Shape, scale: float = 1.0)
     return np.where(inside.any((4, 5)), largest, 0)
 
 
-def _upsamplings(shape: Shape) -> Iterator[Form]:
+def _upsamplings(shape: Shape) -> Iterator[Call]:
     if len(shape) == 4 and all(shape[2:]):
         n, c, height, width = shape
-        yield from (form(shape, scale=scale) for scale in (1, 2, 3))
-        yield form((n, 1, 2 * height, 2 * width), shape, scale=2)
-        yield form((n, c, 2 * height, 2 * width), shape, shape, scale=1, add=True)
+        yield from (call(shape, scale=scale) for scale in (1, 2, 3))
+        yield call((n, 1, 2 * height, 2 * width), shape, scale=2)
+        yield call((n, c, 2 * height, 2 * width), shape, shape, scale=1, add=True)
 
 
 @pooling(
-    forms=_upsamplings, inputs=Draw.tensors, recipes=("normal", "ties", "inf", "nan"), overlap=None
+    calls=_upsamplings,
+    inputs=Draw.tensors,
+    data=("normal", "ties", "inf", "nan"),
+    overlap=None,
+    bench_shapes=SMALL_IMAGE_BATCH,
 )
 def upsample_nearest(*xs: Tensor, scale: int, add: bool = False) -> Tensor:
     """Each is enlarged to `scale` times the first; then they are added, or joined by channel."""

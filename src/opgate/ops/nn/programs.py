@@ -2,18 +2,28 @@
 
 import numpy as np
 
-from opgate.data.draw import Draw
-from opgate.data.masks import mask
-from opgate.dtypes import ALL, INDICES, NUMBERS, Array
+from opgate.api import (
+    ALL,
+    INDICES,
+    NUMBERS,
+    Array,
+    Axes,
+    Draw,
+    Tensor,
+    broadcasting,
+    call,
+    exact,
+    identical,
+    mask,
+    plain,
+    reducing,
+)
+from opgate.ops import families
 from opgate.ops.elementwise.logic import mostly, ordered_pair
-from opgate.ops.nn.ragged import item_forms, masked_items
-from opgate.oracle.accuracy import exact, identical
-from opgate.oracle.error_bounds import plain
-from opgate.spec.calls import broadcasting, reducing
-from opgate.spec.operator import Axes, Family, Tensor, form
+from opgate.ops.nn.ragged import item_calls, masked_items
 
-program = Family(
-    "program", accuracy=exact, dtypes=NUMBERS, other_dtypes=("int8", "int32", "int64", "float32")
+program = families.program.but(
+    accuracy=exact, dtypes=NUMBERS, other_dtypes=("int8", "int32", "int64", "float32")
 )
 
 
@@ -25,9 +35,9 @@ def _choices(draw: Draw) -> list[Array]:
     accuracy=identical,
     types="U,T->T",
     indices=("condition",),
-    forms=lambda shape: [form(shape, shape, shape)],
+    calls=lambda shape: [call(shape, shape, shape)],
     inputs=_choices,
-    recipes=("normal", "special", "large"),
+    data=("normal", "special", "large"),
 )
 def cast_then_where(condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
     return np.where(plain(condition).astype(bool), x, y)
@@ -35,9 +45,9 @@ def cast_then_where(condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
 
 @program(
     types="T->U",
-    forms=reducing,
+    calls=reducing,
     inputs=lambda draw: mostly(draw, True),
-    recipes=("all_true", "normal", "faint", "last_false"),
+    data=("all_true", "normal", "faint", "last_false"),
     differentiable=False,
 )
 def cast_then_all_then_cast(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
@@ -47,9 +57,9 @@ def cast_then_all_then_cast(x: Tensor, *, axis: Axes = None, keepdims: bool = Fa
 @program(
     types="T->U",
     indices=("x", "y"),  # a float result must not make floats of the integers that are compared
-    forms=broadcasting,
+    calls=broadcasting,
     inputs=ordered_pair,
-    recipes=("normal", "ties", "special", "large"),
+    data=("normal", "ties", "special", "large"),
 )
 def less_then_cast(x: Tensor, y: Tensor) -> Tensor:
     return x < y
@@ -62,9 +72,9 @@ def less_then_cast(x: Tensor, y: Tensor) -> Tensor:
     types="T,bool,U->T,U",
     outputs=("out", "out_offsets"),
     indices=("offsets",),
-    forms=item_forms,
+    calls=item_calls,
     inputs=masked_items,
-    recipes=("normal", "special", "large", "all_true", "all_false"),
+    data=("normal", "special", "large", "all_true", "all_false"),
 )
 def split_then_merge(x: Tensor, mask: Tensor, offsets: Tensor = None) -> tuple[Tensor, Tensor]:
     """merge_lod_tensor undoes split_lod_tensor, empty sequences included."""

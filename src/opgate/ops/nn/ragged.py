@@ -4,12 +4,23 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.data.masks import coins
-from opgate.dtypes import ALL, FLOATS, INDICES, Array, Shape
-from opgate.oracle.accuracy import exact, identical
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.api import (
+    ALL,
+    FLOATS,
+    INDICES,
+    Array,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    coins,
+    dtypes,
+    exact,
+    identical,
+)
+from opgate.ops import families
+from opgate.ops.sizes import LONG_AXES
 
 
 def _offsets(draw: Draw, rows: int, sequences: int) -> Array:
@@ -20,12 +31,12 @@ def _offsets(draw: Draw, rows: int, sequences: int) -> Array:
     return np.array([0, *np.sort(cuts), rows])
 
 
-def item_forms(shape: Shape) -> Iterator[Form]:
+def item_calls(shape: Shape) -> Iterator[Call]:
     """Rows and a mask, and then with offsets too."""
     if shape:
-        yield form(shape, (shape[0], 1))
+        yield call(shape, (shape[0], 1))
         for sequences in (1, 4, 37):
-            yield form(shape, (sequences, 1), (sequences + 1,))
+            yield call(shape, (sequences, 1), (sequences + 1,))
 
 
 def masked_items(draw: Draw, skipped: int = 0) -> list[Array]:
@@ -51,14 +62,15 @@ def _split(x: Tensor, mask: Array, offsets: Array | None = None) -> tuple[Tensor
     return x[rows], x[~rows], _from_lengths(lengths[chosen]), _from_lengths(lengths[~chosen])
 
 
-routing = Family(
-    "sequence",
+routing = families.sequence.but(
+    shapes=families.ROWS,
+    long=LONG_AXES,
     accuracy=identical,
     dtypes=ALL,
     other_dtypes=INDICES,
     indices=("offsets", "true_offsets", "false_offsets"),
-    forms=item_forms,
-    recipes=("normal", "special", "large", "all_true", "all_false"),
+    calls=item_calls,
+    data=("normal", "special", "large", "all_true", "all_false"),
 )
 
 
@@ -83,7 +95,7 @@ def _halves(draw: Draw) -> list[Array]:
 @routing(
     types="T,T,bool,U->T,U",
     outputs=("out", "offsets"),
-    forms=lambda shape: (form(shape, *call.shapes) for call in item_forms(shape)),
+    calls=lambda shape: (call(shape, *one.shapes) for one in item_calls(shape)),
     inputs=_halves,
 )
 def merge_lod_tensor(
@@ -125,12 +137,12 @@ def _decoded(emission: Array, transition: Array, bounds: Array) -> Array:
     return _best_paths(rows, transition, starts, bounds).reshape(count, longest)
 
 
-def _taggings(shape: Shape) -> Iterator[Form]:
+def _taggings(shape: Shape) -> Iterator[Call]:
     if len(shape) in (2, 3) and shape[-1]:
         tags = shape[-1]
         for bounds in [shape[:1]] if len(shape) == 3 else [(2,), (6,), (shape[0] + 7,)]:
-            yield form(shape, (tags + 2, tags), bounds)
-            yield form(shape, (tags + 2, tags), bounds, shape[:-1])
+            yield call(shape, (tags + 2, tags), bounds)
+            yield call(shape, (tags + 2, tags), bounds, shape[:-1])
 
 
 def _scores(draw: Draw) -> list[Array]:
@@ -155,15 +167,19 @@ def _scores(draw: Draw) -> list[Array]:
     return [dtypes.convert(*pair) for pair in zip(inputs, draw.types, strict=False)]
 
 
-@Family("sequence")(
+@families.sequence(
     accuracy=exact,
     dtypes=FLOATS,
     other_dtypes=INDICES,
     types="T,T,U->int64",
     indices=("bounds", "labels"),
-    forms=_taggings,
+    calls=_taggings,
     inputs=_scores,
-    recipes=("normal", "ties", "inf"),
+    data=("normal", "ties", "inf"),
+    # rows, tags; or sequences, rows, tags
+    shapes=[(0, 3), (1, 1), (11, 5), (300, 9), (1, 1, 2), (3, 0, 2), (5, 7, 3), (2, 33, 17)],
+    # Past 2^15 only, since the reference takes a row at a time.
+    long=[(32801, 2), (32801, 2, 2)],
 )
 def crf_decoding(
     emission: Tensor, transition: Tensor, bounds: Tensor, labels: Tensor = None

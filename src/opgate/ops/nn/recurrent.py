@@ -11,11 +11,8 @@ from functools import partial
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.dtypes import FLOATS, Array, Shape
-from opgate.oracle.accuracy import carried
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.api import FLOATS, Array, Call, Draw, Shape, Tensor, call, carried, dtypes
+from opgate.ops import families
 
 _GATES = {"relu": 1, "tanh": 1, "gru": 3, "lstm": 4}
 # The bound grows with every step, and would say nothing of a longer sequence.
@@ -32,7 +29,7 @@ def _layout(cell: str, features: int, h: Shape, width: int, directions: int) -> 
     return weights + [(rows,)] * (2 * count)
 
 
-def _forms(cells: Sequence[str], shape: Shape) -> Iterator[Form]:
+def _calls(cells: Sequence[str], shape: Shape) -> Iterator[Call]:
     if len(shape) != 3 or not 0 < shape[0] <= _MOST_STEPS or not shape[2]:
         return
     for cell in cells:
@@ -42,7 +39,7 @@ def _forms(cells: Sequence[str], shape: Shape) -> Iterator[Form]:
             count = sum(map(math.prod, _layout(cell, shape[2], h, width, directions)))
             named = {"cell": cell} if len(cells) > 1 else {}
             states = [h, c] if cell == "lstm" else [h]
-            yield form(shape, (count,), *states, bidirectional=directions == 2, **named)
+            yield call(shape, (count,), *states, bidirectional=directions == 2, **named)
 
 
 def _inputs(draw: Draw) -> list[Array]:
@@ -98,34 +95,39 @@ def _run(
     return x, np.stack([one[0] for one in finals]), np.stack([one[1] for one in finals])
 
 
-def _of(*cells: str) -> Callable[[Shape], Iterator[Form]]:
-    return partial(_forms, cells)
+def _of(*cells: str) -> Callable[[Shape], Iterator[Call]]:
+    return partial(_calls, cells)
 
 
-recurrent = Family(
-    "nn", accuracy=carried, dtypes=FLOATS, recipes=("normal", "saturated", "nan"), inputs=_inputs
+recurrent = families.nn.but(
+    extra_shapes=[(1, 1, 1), (5, 3, 2), (2, 0, 3)],  # steps, batch, features
+    bench_shapes=[(5, 1024, 16)],
+    accuracy=carried,
+    dtypes=FLOATS,
+    data=("normal", "saturated", "nan"),
+    inputs=_inputs,
 )
 
 
-@recurrent(forms=_of("relu", "tanh", "gru"), outputs=("out", "last_h"))
+@recurrent(calls=_of("relu", "tanh", "gru"), outputs=("out", "last_h"))
 def rnn(
     x: Tensor, weights: Tensor, h: Tensor, *, cell: str, bidirectional: bool = False
 ) -> tuple[Tensor, Tensor]:
     return _run(cell, x, weights, h, h, bidirectional)[:2]
 
 
-@recurrent(forms=_of("lstm"), outputs=("out", "last_h", "last_c"))
+@recurrent(calls=_of("lstm"), outputs=("out", "last_h", "last_c"))
 def lstm(
     x: Tensor, weights: Tensor, h: Tensor, c: Tensor, *, bidirectional: bool = False
 ) -> tuple[Tensor, Tensor, Tensor]:
     return _run("lstm", x, weights, h, c, bidirectional)
 
 
-def _stateless_forms(shape: Shape) -> Iterator[Form]:
-    return (call for call in _forms(list(_GATES), shape) if call.shapes[-1] == (4, shape[1], 3))
+def _stateless_calls(shape: Shape) -> Iterator[Call]:
+    return (base for base in _calls(list(_GATES), shape) if base.shapes[-1] == (4, shape[1], 3))
 
 
-@recurrent(forms=_stateless_forms, recipes=("normal",))
+@recurrent(calls=_stateless_calls, data=("normal",))
 def rnn_sequence(
     x: Tensor,
     weights: Tensor,

@@ -5,32 +5,41 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.dtypes import ALL, FLOATS, INDICES, Array, Shape
-from opgate.oracle.accuracy import identical
-from opgate.oracle.error_bounds import plain
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.api import (
+    ALL,
+    FLOATS,
+    INDICES,
+    Array,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    dtypes,
+    identical,
+    plain,
+)
+from opgate.ops import families
 
 
-def _with_and_without_lengths(shape: Shape) -> Iterator[Form]:
+def _with_and_without_lengths(shape: Shape) -> Iterator[Call]:
     for axis in (0, 1) if len(shape) > 1 else ():
-        yield form(shape, axis=axis)
-        yield form(shape, (shape[1 - axis],), axis=axis)
+        yield call(shape, axis=axis)
+        yield call(shape, (shape[1 - axis],), axis=axis)
 
 
-def _with_a_last_step(shape: Shape) -> Iterator[Form]:
-    return (call for call in _with_and_without_lengths(shape) if shape[call.attrs["axis"]])
+def _with_a_last_step(shape: Shape) -> Iterator[Call]:
+    return (base for base in _with_and_without_lengths(shape) if shape[base.attrs["axis"]])
 
 
-def _fillers(shape: Shape) -> Iterator[Form]:
+def _fillers(shape: Shape) -> Iterator[Call]:
     yield from _with_and_without_lengths(shape)
     for axis, value in ((1, 5.0), (0, 0.1), (1, -math.inf)) if len(shape) > 1 else ():
         if 0 not in shape:
-            yield form(shape, (shape[1 - axis],), axis=axis, value=value)
+            yield call(shape, (shape[1 - axis],), axis=axis, value=value)
 
 
-def _admits(variables: Sequence[str], call: Form) -> bool:
+def _admits(variables: Sequence[str], call: Call) -> bool:
     holds_value = variables[0] in FLOATS or call.attrs.get("value", 0.0).is_integer()
     return holds_value and (len(call.shapes) > 1 or variables[1] == INDICES[0])
 
@@ -46,17 +55,16 @@ def _padded(draw: Draw) -> list[Array]:
     return [x, dtypes.convert(draw.rng.permutation(lengths), draw.types[1])]
 
 
-sequence = Family(
-    "sequence",
+sequence = families.sequence.but(
     accuracy=identical,
     dtypes=ALL,
     other_dtypes=(*INDICES, "float32", "float64"),
     types="T,U->T",
     indices=("lengths",),
-    forms=_with_and_without_lengths,
+    calls=_with_and_without_lengths,
     admits=_admits,
     inputs=_padded,
-    recipes=("normal", "special", "large"),
+    data=("normal", "special", "large"),
 )
 
 
@@ -67,13 +75,13 @@ def _time_first(x: Tensor, lengths: Tensor, axis: int) -> tuple[Tensor, Array]:
     return x, lengths.astype(np.int64)
 
 
-@sequence(forms=_with_a_last_step)
+@sequence(calls=_with_a_last_step)
 def sequence_last(x: Tensor, lengths: Tensor = None, *, axis: int = 0) -> Tensor:
     x, lengths = _time_first(x, lengths, axis)
     return x[lengths - 1, np.arange(len(lengths))]
 
 
-@sequence(forms=_fillers)
+@sequence(calls=_fillers)
 def sequence_mask(
     x: Tensor, lengths: Tensor = None, *, axis: int = 0, value: float = 0.0
 ) -> Tensor:

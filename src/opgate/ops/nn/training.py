@@ -12,12 +12,20 @@ from typing import Any
 
 import numpy as np
 
-from opgate.data.draw import Draw
-from opgate.dtypes import FLOATS, Array, Shape
-from opgate.oracle.accuracy import carried
-from opgate.oracle.error_bounds import Bounded, plain
-from opgate.oracle.error_bounds.bounded import lift
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.api import (
+    FLOATS,
+    Array,
+    Bounded,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    carried,
+    lift,
+    plain,
+)
+from opgate.ops import families
 
 Settings = Mapping[str, Any]
 
@@ -27,15 +35,15 @@ RESCALED: Settings = {"rescale": 0.5, "clip": 0.375}
 USUAL: tuple[Settings, ...] = ({}, DECAY, RESCALED, {**DECAY, **RESCALED}, {"clip": 0.0})
 
 
-def steps(count: int, always: Settings, *variants: Settings) -> Callable[[Shape], Iterator[Form]]:
+def steps(count: int, always: Settings, *variants: Settings) -> Callable[[Shape], Iterator[Call]]:
     """Calls on `count` tensors of one shape, one for each variant of the settings."""
 
-    def forms(shape: Shape) -> Iterator[Form]:
+    def calls(shape: Shape) -> Iterator[Call]:
         for variant in variants:
             if shape or not variant.get("lazy"):
-                yield form(*[shape] * count, **{**always, **variant})
+                yield call(*[shape] * count, **{**always, **variant})
 
-    return forms
+    return calls
 
 
 def tensors(roles: str) -> Callable[[Draw], list[Array]]:
@@ -65,11 +73,10 @@ def tensors(roles: str) -> Callable[[Draw], list[Array]]:
     return inputs
 
 
-optimizer = Family(
-    "optimizer",
+optimizer = families.optimizer.but(
     accuracy=carried,
     dtypes=FLOATS,
-    recipes=("normal", "fresh", "nan"),
+    data=("normal", "fresh", "nan"),
     differentiable=False,
 )
 # The weight and its gradient are narrow, and the step is taken on a float32 copy of the weight.

@@ -5,10 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opgate.dtypes import Array, Shape
-from opgate.oracle.error_bounds import scatter_add
-from opgate.oracle.problem import Problem
-from opgate.spec.operator import Tensor
+from opgate.api import Array, Problem, Shape, Tensor, scatter_add
 
 # A value for each spatial axis. None is a stride or dilation of 1, or no padding.
 PerAxis = tuple[int, ...] | None

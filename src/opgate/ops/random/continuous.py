@@ -1,17 +1,24 @@
-"""Samplers of continuous laws. `distributions.py` explains their attributes."""
+"""Samplers of continuous distributions. `distributions.py` explains their attributes."""
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.random import Generator
 
-from opgate.dtypes import FLOATS, Array, Shape
-from opgate.ops.random.distributions import EVERYWHERE, Regimes, drawn, law, sampler
-from opgate.oracle import sampling, special
-from opgate.oracle.accuracy import Property
-from opgate.oracle.problem import Problem
-from opgate.oracle.sampling import Ranks, none_of
-from opgate.spec.operator import Operator, Tensor, form
+from opgate.api import (
+    FLOATS,
+    Array,
+    Operator,
+    Problem,
+    Property,
+    Shape,
+    Tensor,
+    call,
+    sampling,
+    special,
+)
+from opgate.ops.random.distributions import EVERYWHERE, Regimes, distribution, drawn, sampler
+from opgate.ops.sizes import TILED_SAMPLE
 
 
 def _located(cdf: Callable[[Array], Array]) -> Callable[..., Array]:
@@ -28,7 +35,7 @@ _SCALES: Regimes = {"normal": [(1.5, 3)], "narrow": [(0.01, 0.1)], "broad": [(50
 _SHAPES: Regimes = {"normal": [(1.5, 4)], "below_one": [(0.25, 0.75)], "steep": [(20, 50)]}
 
 
-@law(
+@distribution(
     lambda x, low, high: np.clip((x - low) / (high - low), 0, 1),
     {
         "normal": [(-2, 0), (1.5, 4)],
@@ -37,6 +44,7 @@ _SHAPES: Regimes = {"normal": [(1.5, 4)], "below_one": [(0.25, 0.75)], "steep": 
         "constant": [(3, 3), (3, 3)],
     },
     None,
+    tiled=TILED_SAMPLE,
 )
 def random_uniform(
     seed: Tensor,
@@ -50,7 +58,7 @@ def random_uniform(
     return drawn(Generator.uniform, seed, size, low, high)
 
 
-@law(_located(lambda z: special.ndtr(z)), _LOCATIONS, EVERYWHERE)
+@distribution(_located(lambda z: special.ndtr(z)), _LOCATIONS, EVERYWHERE, tiled=TILED_SAMPLE)
 def random_normal(
     seed: Tensor,
     loc: Tensor,
@@ -63,7 +71,7 @@ def random_normal(
     return drawn(Generator.normal, seed, size, loc, scale)
 
 
-@law(_located(lambda z: 1 / (1 + np.exp(-z))), _LOCATIONS, EVERYWHERE)
+@distribution(_located(lambda z: 1 / (1 + np.exp(-z))), _LOCATIONS, EVERYWHERE)
 def random_logistic(
     seed: Tensor,
     loc: Tensor,
@@ -76,7 +84,7 @@ def random_logistic(
     return drawn(Generator.logistic, seed, size, loc, scale)
 
 
-@law(_located(lambda z: np.exp(-np.exp(-z))), _LOCATIONS, EVERYWHERE)
+@distribution(_located(lambda z: np.exp(-np.exp(-z))), _LOCATIONS, EVERYWHERE)
 def random_gumbel(
     seed: Tensor,
     loc: Tensor,
@@ -89,7 +97,7 @@ def random_gumbel(
     return drawn(Generator.gumbel, seed, size, loc, scale)
 
 
-@law(
+@distribution(
     lambda x, mean, sigma: special.ndtr((np.log(x) - mean) / sigma),
     {"normal": [(-1, 1), (0.5, 1.5)], "narrow": [(2, 3), (0.125, 0.25)]},
 )
@@ -105,21 +113,25 @@ def random_lognormal(
     return drawn(Generator.lognormal, seed, size, mean, sigma)
 
 
-@law(lambda x, scale: np.where(x > 0, -np.expm1(-x / scale), 0), {**_SCALES, "constant": [(0, 0)]})
+@distribution(
+    lambda x, scale: np.where(x > 0, -np.expm1(-x / scale), 0),
+    {**_SCALES, "constant": [(0, 0)]},
+    tiled=TILED_SAMPLE,
+)
 def random_exponential(
     seed: Tensor, scale: Tensor, *, size: Shape = (), numbers: str = "none", typed: bool = False
 ) -> Tensor:
     return drawn(Generator.exponential, seed, size, scale)
 
 
-@law(lambda x, rate: -np.expm1(-x * rate), _SCALES)
+@distribution(lambda x, rate: -np.expm1(-x * rate), _SCALES, tiled=TILED_SAMPLE)
 def random_exponential_by_rate(
     seed: Tensor, rate: Tensor, *, size: Shape = (), numbers: str = "none", typed: bool = False
 ) -> Tensor:
     return drawn(Generator.exponential, seed, size, 1 / rate)
 
 
-@law(
+@distribution(
     lambda x, scale: np.where(x > 0, -np.expm1(-((x / scale) ** 2) / 2), 0),
     {**_SCALES, "constant": [(0, 0)]},
 )
@@ -129,14 +141,14 @@ def random_rayleigh(
     return drawn(Generator.rayleigh, seed, size, scale)
 
 
-@law(lambda x, a: -np.expm1(-(x**a)), _SHAPES)
+@distribution(lambda x, a: -np.expm1(-(x**a)), _SHAPES)
 def random_weibull(
     seed: Tensor, a: Tensor, *, size: Shape = (), numbers: str = "none", typed: bool = False
 ) -> Tensor:
     return drawn(Generator.weibull, seed, size, a)
 
 
-@law(lambda x, a: -np.expm1(-a * np.log1p(x)), _SHAPES)
+@distribution(lambda x, a: -np.expm1(-a * np.log1p(x)), _SHAPES)
 def random_pareto(
     seed: Tensor, a: Tensor, *, size: Shape = (), numbers: str = "none", typed: bool = False
 ) -> Tensor:
@@ -144,14 +156,14 @@ def random_pareto(
     return drawn(Generator.pareto, seed, size, a)
 
 
-@law(lambda x, a: x**a, _SHAPES, (0, 1))
+@distribution(lambda x, a: x**a, _SHAPES, (0, 1))
 def random_power(
     seed: Tensor, a: Tensor, *, size: Shape = (), numbers: str = "none", typed: bool = False
 ) -> Tensor:
     return drawn(Generator.power, seed, size, a)
 
 
-@law(
+@distribution(
     lambda x, shape, scale: special.gammainc(shape, x / scale),
     {
         "normal": [(1.5, 4), (1.5, 3)],
@@ -159,6 +171,7 @@ def random_power(
         "one": [(1, 1), (0.125, 0.5)],
         "steep": [(100, 300), (0.125, 0.5)],
     },
+    tiled=TILED_SAMPLE,
 )
 def random_gamma(
     seed: Tensor,
@@ -172,14 +185,14 @@ def random_gamma(
     return drawn(Generator.gamma, seed, size, shape, scale)
 
 
-@law(lambda x, df: special.gammainc(df / 2, x / 2), _SHAPES)
+@distribution(lambda x, df: special.gammainc(df / 2, x / 2), _SHAPES)
 def random_chisquare(
     seed: Tensor, df: Tensor, *, size: Shape = (), numbers: str = "none", typed: bool = False
 ) -> Tensor:
     return drawn(Generator.chisquare, seed, size, df)
 
 
-@law(
+@distribution(
     lambda x, a, b: special.betainc(a, b, x),
     {
         "normal": [(1.5, 3), (4, 8)],
@@ -201,18 +214,19 @@ def random_beta(
 
 
 def _standard(cdf: sampling.Cdf, low: float, high: float) -> Callable[..., Operator]:
-    def analysis(problem: Problem, x: Array) -> Iterator[Property | Ranks]:
-        yield none_of("outside_support", ~((x >= low) & (x <= high) & np.isfinite(x)))
-        yield none_of("at_upper_limit", x == high)
+    def analysis(problem: Problem, x: Array) -> Iterator[Property | sampling.Ranks]:
+        yield sampling.none_of("outside_support", ~((x >= low) & (x <= high) & np.isfinite(x)))
+        yield sampling.none_of("at_upper_limit", x == high)
         yield sampling.continuous(problem, x, cdf)
 
     return sampler(
         accuracy=sampling.distributed(analysis),
         dtypes=FLOATS,
         types="pyint->T",
-        forms=lambda shape: [form((), size=shape)],
+        calls=lambda shape: [call((), size=shape)],
         inputs=lambda draw: [sampling.draw_seed(draw)],
-        recipes=("normal",),
+        data=("normal",),
+        tiled=TILED_SAMPLE,
     )
 
 

@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from opgate.dtypes import FLOATS, Array, Shape
-from opgate.ops.random.distributions import drawn, law
-from opgate.oracle import special
-from opgate.spec.operator import Tensor
+from opgate.api import FLOATS, Array, Shape, Tensor, special
+from opgate.ops.random.distributions import distribution, drawn
+from opgate.ops.sizes import TILED_SAMPLE
 
 
-@law(
+@distribution(
     lambda k, rate: special.gammaincc(k + 1, rate),
     {
         "normal": [(1, 8)],
@@ -22,6 +21,7 @@ from opgate.spec.operator import Tensor
         "constant": [(0, 0)],
     },
     counts=True,
+    tiled=TILED_SAMPLE,
 )
 def random_poisson(
     seed: Tensor, rate: Tensor, *, size: Shape = (), numbers: str = "none", typed: bool = False
@@ -29,7 +29,7 @@ def random_poisson(
     return drawn(Generator.poisson, seed, size, rate)
 
 
-@law(
+@distribution(
     lambda k, n, p: special.betainc(n, k + 1, p),
     {
         "normal": [(2, 5), (0.55, 0.75)],
@@ -59,7 +59,7 @@ def _gamma_poisson_cdf(k: Array, mean: Array, dispersion: Array) -> Array:
     return np.asarray(np.where(dispersion > 0, mixed, special.gammaincc(k + 1, mean)))
 
 
-@law(
+@distribution(
     _gamma_poisson_cdf,
     {
         "normal": [(2, 5), (0.25, 0.75)],
@@ -94,13 +94,14 @@ def _coin(rng: Generator, p: Array, shape: Shape) -> Any:
 _COINS = ("bool", "uint8", "int32", *FLOATS)
 
 
-@law(
+@distribution(
     lambda k, p: np.where(k < 1, 1 - p, 1),
     {"normal": [(0.55, 0.9)], "rare": [(0.01, 0.05)], "never": [(0, 0)], "always": [(1, 1)]},
     (0, 1),
     counts=True,
     integer_parameters=False,
     outputs=_COINS,
+    tiled=TILED_SAMPLE,
 )
 def random_bernoulli(
     seed: Tensor, p: Tensor, *, size: Shape = (), numbers: str = "none", typed: bool = False
@@ -108,7 +109,7 @@ def random_bernoulli(
     return drawn(_coin, seed, size, p)
 
 
-@law(
+@distribution(
     lambda k, logit: np.where(k < 1, 1 / (1 + np.exp(logit)), 1),
     {"normal": [(0.5, 2)], "rare": [(-4, -2)], "always": [(100, 200)]},
     (0, 1),

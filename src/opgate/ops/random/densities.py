@@ -5,38 +5,45 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.data.recipes import plant
-from opgate.dtypes import FLOATS, Array, Shape
-from opgate.oracle import special
-from opgate.oracle.accuracy import carried
-from opgate.oracle.error_bounds import plain
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.api import (
+    FLOATS,
+    Array,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    carried,
+    dtypes,
+    plain,
+    plant,
+    special,
+)
+from opgate.ops import families
 
 Range = tuple[float, float]
 
 _POSITIVE: Range = (0.25, 4)
 
 # Beside ordinary samples: some off the support, some on its edge, and some in the far tail.
-density = Family(
-    "random",
+density = families.random.but(
+    shapes=[(3, 9), (2, 3, 5), (70, 4), (3,), (), (0, 3)],
     accuracy=carried,
     dtypes=FLOATS,
-    recipes=("normal", "outside", "edge", "tail", "nan"),
+    data=("normal", "outside", "edge", "tail", "nan"),
 )
 
 
-def _forms(parameters: int) -> Callable[[Shape], Iterator[Form]]:
-    def forms(shape: Shape) -> Iterator[Form]:
+def _calls(parameters: int) -> Callable[[Shape], Iterator[Call]]:
+    def calls(shape: Shape) -> Iterator[Call]:
         if not shape or 0 in shape:
-            yield form(shape, *[shape[:-1]] * parameters)
+            yield call(shape, *[shape[:-1]] * parameters)
             return
         for leading in dict.fromkeys([shape[:-1] or shape, shape, shape[:1]]):
             for log in (False, True):
-                yield form(shape, *[leading] * parameters, log=log)
+                yield call(shape, *[leading] * parameters, log=log)
 
-    return forms
+    return calls
 
 
 def _data(
@@ -69,36 +76,34 @@ def _density(logarithm: Tensor, outside: Array, log: bool) -> Tensor:
     return logarithm if log else np.exp(logarithm)
 
 
-@density(forms=_forms(2), inputs=_data((0, 1), (-2, -0.125), (1.125, 3)))
+@density(calls=_calls(2), inputs=_data((0, 1), (-2, -0.125), (1.125, 3)))
 def uniform_pdf(x: Tensor, low: Tensor, high: Tensor, *, log: bool = False) -> Tensor:
     low, high = _aligned(x, low, high)
     logarithm = np.where(np.isnan(x), np.nan, -np.log(high - low))
     return _density(logarithm, (x < low) | (x > high), log)
 
 
-@density(
-    forms=_forms(2), inputs=_data((-3, 3), (-1, 1), (0.5, 3)), recipes=("normal", "tail", "nan")
-)
+@density(calls=_calls(2), inputs=_data((-3, 3), (-1, 1), (0.5, 3)), data=("normal", "tail", "nan"))
 def normal_pdf(x: Tensor, loc: Tensor, scale: Tensor, *, log: bool = False) -> Tensor:
     loc, scale = _aligned(x, loc, scale)
     logarithm = -np.square((x - loc) / scale) / 2 - np.log(scale * math.sqrt(2 * math.pi))
     return logarithm if log else np.exp(logarithm)
 
 
-@density(forms=_forms(1), inputs=_data((0.0625, 2), _POSITIVE))
+@density(calls=_calls(1), inputs=_data((0.0625, 2), _POSITIVE))
 def exponential_pdf(x: Tensor, rate: Tensor, *, log: bool = False) -> Tensor:
     (rate,) = _aligned(x, rate)
     return _density(np.log(rate) - rate * x, x < 0, log)
 
 
-@density(forms=_forms(2), inputs=_data((0.0625, 3), _POSITIVE, (0.5, 2)))
+@density(calls=_calls(2), inputs=_data((0.0625, 3), _POSITIVE, (0.5, 2)))
 def gamma_pdf(x: Tensor, shape: Tensor, rate: Tensor, *, log: bool = False) -> Tensor:
     shape, rate = _aligned(x, shape, rate)
     power = np.where((x == 0) & (shape == 1), 0, (shape - 1) * np.log(x))
     return _density(shape * np.log(rate) + power - rate * x - special.gammaln(shape), x < 0, log)
 
 
-@density(forms=_forms(1), inputs=_data((0, 6), _POSITIVE, whole=True), differentiable=("rate",))
+@density(calls=_calls(1), inputs=_data((0, 6), _POSITIVE, whole=True), differentiable=("rate",))
 def poisson_pmf(x: Tensor, rate: Tensor, *, log: bool = False) -> Tensor:
     (rate,) = _aligned(x, rate)
     return _density(x * np.log(rate) - rate - special.gammaln(x + 1), x < 0, log)
@@ -110,7 +115,7 @@ def _log_negative_binomial(x: Tensor, n: Tensor, p: Tensor) -> Tensor:
 
 
 @density(
-    forms=_forms(2),
+    calls=_calls(2),
     inputs=_data((0, 6), (1, 5), (0.25, 0.75), whole=True, pole=0),
     differentiable=("n", "p"),
 )
@@ -120,7 +125,7 @@ def negative_binomial_pmf(x: Tensor, n: Tensor, p: Tensor, *, log: bool = False)
 
 
 @density(
-    forms=_forms(2),
+    calls=_calls(2),
     inputs=_data((0, 6), (0.5, 4), (0.25, 2), whole=True, pole=1),
     differentiable=("mean", "dispersion"),
 )
@@ -131,12 +136,12 @@ def gamma_poisson_pmf(x: Tensor, mean: Tensor, dispersion: Tensor, *, log: bool 
     return _density(logarithm, x < 0, log)
 
 
-def _simplices(shape: Shape) -> Iterator[Form]:
+def _simplices(shape: Shape) -> Iterator[Call]:
     # With more components, the density and its slopes pass float16's largest number.
     if shape and 1 < shape[-1] <= 5:
         for leading in dict.fromkeys([shape[:-2], shape[:-1]]):
             for log in (False, True)[: 1 + (0 not in shape)]:
-                yield form(shape, (*leading, shape[-1]), log=log)
+                yield call(shape, (*leading, shape[-1]), log=log)
 
 
 def _proportions(draw: Draw) -> list[Array]:
@@ -147,7 +152,12 @@ def _proportions(draw: Draw) -> list[Array]:
     return [dtypes.convert(one, draw.types[0]) for one in (x / x.sum(-1, keepdims=True), alpha)]
 
 
-@density(forms=_simplices, inputs=_proportions, recipes=("normal", "outside", "nan"))
+@density(
+    calls=_simplices,
+    inputs=_proportions,
+    data=("normal", "outside", "nan"),
+    bench_shapes=[(10000, 5)],
+)
 def dirichlet_pdf(x: Tensor, alpha: Tensor, *, log: bool = False) -> Tensor:
     """The last axis of both holds the components."""
     alpha = np.expand_dims(alpha, tuple(range(alpha.ndim - 1, x.ndim - 1)))

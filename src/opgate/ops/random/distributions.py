@@ -11,43 +11,50 @@ from typing import Any
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.dtypes import FLOATS, FORMATS, Array, Shape
-from opgate.oracle import sampling
-from opgate.oracle.accuracy import Property
-from opgate.oracle.problem import Problem
-from opgate.oracle.sampling import Ranks, none_of
-from opgate.spec.operator import Family, Form, Operator, form
+from opgate.api import (
+    FLOATS,
+    FORMATS,
+    Array,
+    Call,
+    Draw,
+    Operator,
+    Problem,
+    Property,
+    Shape,
+    call,
+    dtypes,
+    sampling,
+)
+from opgate.ops import families
 
 Range = tuple[float, float]
 # Samplers change algorithm with their parameters. A regime gives each parameter's range.
 Regimes = Mapping[str, Sequence[Range]]
 
-sampler = Family("random", outputs=sampling.CALLS, types="pyint,U->T", differentiable=False)
+sampler = families.random.but(outputs=sampling.CALLS, types="pyint,U->T", differentiable=False)
 
 EVERYWHERE: Range = (-math.inf, math.inf)
 _FROM_ZERO: Range = (0, math.inf)
 
 
-def _forms(count: int) -> Callable[[Shape], Iterator[Form]]:
-    def forms(shape: Shape) -> Iterator[Form]:
+def _calls(count: int) -> Callable[[Shape], Iterator[Call]]:
+    def calls(shape: Shape) -> Iterator[Call]:
         size, last = shape[:-1], shape[-1:]
-        yield form((), *[()] * count, size=shape, numbers="all")
-        yield form((), *[shape] * count)
-        yield form((), *[()] * count, size=shape, numbers="all", typed=True)
+        yield call((), *[()] * count, size=shape, numbers="all")
+        yield call((), *[shape] * count)
+        yield call((), *[()] * count, size=shape, numbers="all", typed=True)
         if len(shape) > 1:
-            yield form((), *[last] * count, size=size)
-            yield form((), *[last] * count, size=size, typed=True)
+            yield call((), *[last] * count, size=size)
+            yield call((), *[last] * count, size=size, typed=True)
         if len(shape) > 1 and count == 2 and 0 not in shape:
-            yield form((), (*size, 1), last)
-            yield form((), (), last, size=size, numbers="first")
-            yield form((), last, (), size=size, numbers="second")
+            yield call((), (*size, 1), last)
+            yield call((), (), last, size=size, numbers="first")
+            yield call((), last, (), size=size, numbers="second")
 
-    return forms
+    return calls
 
 
-def _admits(variables: Sequence[str], call: Form) -> bool:
+def _admits(variables: Sequence[str], call: Call) -> bool:
     typed, numbers = call.attrs.get("typed", False), call.attrs.get("numbers") == "all"
     return (variables[0] != "float32", variables[1] == "pyfloat") == (typed, numbers)
 
@@ -65,7 +72,7 @@ def _parameters(regimes: Regimes, whole: bool) -> Callable[[Draw], list[Array]]:
     return inputs
 
 
-def law(
+def distribution(
     cdf: Callable[..., Array],
     regimes: Regimes,
     support: Range | None = _FROM_ZERO,
@@ -74,10 +81,11 @@ def law(
     whole_first: bool = False,
     integer_parameters: bool = True,
     outputs: Sequence[str] = FLOATS,
+    tiled: Sequence[Shape] = (),
 ) -> Callable[[Callable[..., Any]], Operator]:
     """`support` is None where it is the half-open interval between the two parameters."""
 
-    def analysis(problem: Problem, x: Array) -> Iterator[Property | Ranks]:
+    def analysis(problem: Problem, x: Array) -> Iterator[Property | sampling.Ranks]:
         parameters = [one.astype(np.float64) for one in problem.inputs[1:]]
         dtype, x = problem.outputs[0], x.astype(np.float64)
         low, high = support or [dtypes.convert(one, dtype) for one in parameters]
@@ -87,20 +95,23 @@ def law(
 
         largest = np.float64(FORMATS[dtype].largest if dtype in FLOATS else 0)
         overflow = (x == np.inf) & (at(np.asarray(largest)) < 1)
-        yield none_of("not_finite", ~np.isfinite(x) & ~overflow)
-        yield none_of("outside_support", (x < low) | (x > high) | (counts & (x > np.floor(x))))
+        yield sampling.none_of("not_finite", ~np.isfinite(x) & ~overflow)
+        yield sampling.none_of(
+            "outside_support", (x < low) | (x > high) | (counts & (x > np.floor(x)))
+        )
         if not support:
-            yield none_of("at_upper_limit", (x == high) & (low < high))
+            yield sampling.none_of("at_upper_limit", (x == high) & (low < high))
         yield (sampling.discrete if counts else sampling.continuous)(problem, x, at)
 
     return sampler(
         accuracy=sampling.distributed(analysis),
         dtypes=outputs,
         other_dtypes=("pyfloat", *FLOATS, *["int32"] * integer_parameters),
-        forms=_forms(len(next(iter(regimes.values())))),
+        calls=_calls(len(next(iter(regimes.values())))),
         admits=_admits,
         inputs=_parameters(regimes, whole_first),
-        recipes=tuple(regimes),
+        data=tuple(regimes),
+        tiled=tiled,
     )
 
 

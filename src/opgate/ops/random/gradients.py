@@ -11,14 +11,24 @@ from typing import Any
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.dtypes import FLOATS, FORMATS, Array, Shape
+from opgate.api import (
+    FLOATS,
+    FORMATS,
+    Array,
+    ByProperties,
+    Call,
+    Draw,
+    Operator,
+    Problem,
+    Property,
+    Shape,
+    Tensor,
+    call,
+    dtypes,
+    sampling,
+)
+from opgate.ops import families
 from opgate.ops.random.picks import probabilities
-from opgate.oracle import sampling
-from opgate.oracle.accuracy import ByProperties, Property
-from opgate.oracle.problem import Problem
-from opgate.spec.operator import Family, Form, Operator, Tensor, form
 
 BUFFER = 0.5
 
@@ -29,8 +39,12 @@ _ULPS, _ROUNDINGS = 16, 12
 # Given the sample and the parameters: the sample's slope by each parameter.
 Slopes = Callable[..., Sequence[Any]]
 
-through = Family(
-    "random", dtypes=FLOATS, types="pyint,T->T", differentiable=False, recipes=("normal",)
+through = families.random.but(
+    shapes=families.NOT_SAMPLED,
+    dtypes=FLOATS,
+    types="pyint,T->T",
+    differentiable=False,
+    data=("normal",),
 )
 
 
@@ -70,11 +84,11 @@ def _pathwise(slopes: Slopes, *names: str) -> Callable[[Callable[..., Any]], Ope
             sizes = np.abs(cotangent) * (np.abs(slope) + np.abs(x) + 1)
             yield _gradient(problem, name, got, cotangent * slope, sizes)
 
-    def forms(shape: Shape) -> Iterator[Form]:
+    def calls(shape: Shape) -> Iterator[Call]:
         pairs = [(shape, shape), (shape[-1:], ()), ((*shape[:-1], 1)[: len(shape)], shape[-1:])]
         for pair in dict.fromkeys(pairs):
             for request in _requests(shape):
-                yield form((), shape, *pair[: len(names)], request=request)
+                yield call((), shape, *pair[: len(names)], request=request)
 
     def inputs(draw: Draw) -> list[Array]:
         dtype, rng = draw.types[1], draw.rng
@@ -82,13 +96,18 @@ def _pathwise(slopes: Slopes, *names: str) -> Callable[[Callable[..., Any]], Ope
         return [sampling.draw_seed(draw), draw.tensor(draw.shapes[1], dtype), *parameters]
 
     accuracy = ByProperties(properties, "the gradient that belongs to the sample", "gradient")
-    return through(accuracy=accuracy, outputs=("sample", *gradients), forms=forms, inputs=inputs)
+    return through(accuracy=accuracy, outputs=("sample", *gradients), calls=calls, inputs=inputs)
 
 
 def _answer(
-    seed: Array, cotangent: Array, request: str, law: str, slopes: Slopes, *parameters: Array
+    seed: Array,
+    cotangent: Array,
+    request: str,
+    distribution: str,
+    slopes: Slopes,
+    *parameters: Array,
 ) -> list[Array]:
-    x = getattr(np.random.default_rng(int(seed)), law)(*parameters, cotangent.shape)
+    x = getattr(np.random.default_rng(int(seed)), distribution)(*parameters, cotangent.shape)
     pairs = zip(slopes(x, *parameters), parameters, strict=True)
     return [x, *(_summed(cotangent * slope, one.shape) + _kept(request) for slope, one in pairs)]
 
@@ -169,11 +188,11 @@ def pareto_gradient(
     return _answer(seed, cotangent, request, "pareto", _pareto, a)
 
 
-def _masks(shape: Shape) -> Iterator[Form]:
+def _masks(shape: Shape) -> Iterator[Call]:
     for request in _requests(shape):
-        yield from (form((), shape, shape, request=request, p=p) for p in (0.25, 0.0))
+        yield from (call((), shape, shape, request=request, p=p) for p in (0.25, 0.0))
         if shape:
-            yield form((), shape, shape, request=request, axes=(0,))
+            yield call((), shape, shape, request=request, axes=(0,))
 
 
 def _same_mask(problem: Problem, outputs: Sequence[Array]) -> Iterator[Property]:
@@ -184,7 +203,7 @@ def _same_mask(problem: Problem, outputs: Sequence[Array]) -> Iterator[Property]
 @through(
     accuracy=ByProperties(_same_mask, "the gradient that belongs to the mask", "gradient"),
     outputs=("sample", "grad_x"),
-    forms=_masks,
+    calls=_masks,
     inputs=lambda draw: [sampling.draw_seed(draw), *draw.tensors()[1:]],
 )
 def dropout_gradient(
@@ -200,9 +219,9 @@ def dropout_gradient(
     return x / (1 - p), cotangent / (1 - p) + _kept(request)
 
 
-def _draws(shape: Shape) -> Iterator[Form]:
+def _draws(shape: Shape) -> Iterator[Call]:
     for request in _requests(shape) if shape else ():
-        yield form((), shape, (*shape[:-1], 4), request=request)
+        yield call((), shape, (*shape[:-1], 4), request=request)
 
 
 def _with_probabilities(draw: Draw) -> list[Array]:
@@ -229,7 +248,7 @@ def _likelihoods(problem: Problem, outputs: Sequence[Array]) -> Iterator[Propert
 @through(
     accuracy=ByProperties(_likelihoods, "the sample's log likelihood and its gradient", "gradient"),
     outputs=("sample", "log_p", "grad_p"),
-    forms=_draws,
+    calls=_draws,
     inputs=_with_probabilities,
 )
 def categorical_gradient(

@@ -5,16 +5,26 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.dtypes import ALL, FLOATS, INDICES, Array, Shape
-from opgate.oracle import sampling, special
-from opgate.oracle.accuracy import Property
-from opgate.oracle.problem import Problem
-from opgate.oracle.sampling import Ranks, distributed, none_of
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.api import (
+    ALL,
+    FLOATS,
+    INDICES,
+    Array,
+    Call,
+    Draw,
+    Problem,
+    Property,
+    Shape,
+    Tensor,
+    call,
+    dtypes,
+    sampling,
+    special,
+)
+from opgate.ops import families
+from opgate.ops.sizes import TILED_SAMPLE
 
-sampler = Family("random", outputs=sampling.CALLS, differentiable=False, recipes=("normal",))
+sampler = families.random.but(outputs=sampling.CALLS, differentiable=False, data=("normal",))
 
 # Drawing without replacement is judged in time that is quadratic in the population.
 _LARGEST_POPULATION = 400
@@ -22,26 +32,26 @@ _LARGEST_POPULATION = 400
 _MANY_CALLS = 96
 
 
-def _intervals(shape: Shape) -> Iterator[Form]:
-    yield form((), size=shape, low=-3, high=4)
-    yield form((), size=shape, high=10)
+def _intervals(shape: Shape) -> Iterator[Call]:
+    yield call((), size=shape, low=-3, high=4)
+    yield call((), size=shape, high=10)
     if math.prod(shape) > 100:
-        yield form((), size=shape, low=5, high=6)
+        yield call((), size=shape, low=5, high=6)
         for bits in (31, 63):
             # Three quarters of a power of two is where reducing by a modulus is most biased.
-            yield form((), size=shape, high=3 << (bits - 2))
-            yield form((), size=shape, low=-(1 << bits), high=1 << (bits - 1))
-            yield form((), size=shape, low=(1 << bits) - 8, high=(1 << bits) - 1)
-        yield form((), size=shape, low=-(1 << 40), high=1 << 41)
+            yield call((), size=shape, high=3 << (bits - 2))
+            yield call((), size=shape, low=-(1 << bits), high=1 << (bits - 1))
+            yield call((), size=shape, low=(1 << bits) - 8, high=(1 << bits) - 1)
+        yield call((), size=shape, low=-(1 << 40), high=1 << 41)
 
 
-def _holds_interval(variables: Sequence[str], call: Form) -> bool:
+def _holds_interval(variables: Sequence[str], call: Call) -> bool:
     return bool(call.attrs["high"] <= np.iinfo(variables[0]).max)
 
 
-def _integers(problem: Problem, x: Array) -> Iterator[Property | Ranks]:
+def _integers(problem: Problem, x: Array) -> Iterator[Property | sampling.Ranks]:
     low, high = problem.attrs["low"], problem.attrs["high"]
-    yield none_of("outside_support", (x < low) | (x >= high))
+    yield sampling.none_of("outside_support", (x < low) | (x >= high))
     offset, width = (x - low).view(np.uint64), float(high - low)
     # A wide range is cut into its leading part and its last four bits, which floats would lose.
     if width > 1 << 20 and (high - low) % 16 == 0:
@@ -52,12 +62,13 @@ def _integers(problem: Problem, x: Array) -> Iterator[Property | Ranks]:
 
 
 @sampler(
-    accuracy=distributed(_integers),
+    accuracy=sampling.distributed(_integers),
     dtypes=INDICES,
     types="pyint->T",
-    forms=_intervals,
+    calls=_intervals,
     admits=_holds_interval,
     inputs=lambda draw: [sampling.draw_seed(draw)],
+    tiled=TILED_SAMPLE,
 )
 def random_integers(seed: Tensor, *, high: int, low: int = 0, size: Shape = ()) -> Tensor:
     return sampling.calls(seed, lambda rng: rng.integers(low, high, size))
@@ -76,7 +87,7 @@ def _with_probabilities(draw: Draw) -> list[Array]:
     return [sampling.draw_seed(draw), probabilities(draw, draw.shapes[1], draw.types[1])]
 
 
-def _picked(problem: Problem, places: Array, weights: Array) -> Iterator[Property | Ranks]:
+def _picked(problem: Problem, places: Array, weights: Array) -> Iterator[Property | sampling.Ranks]:
     """For places along the last axis of `weights`, picked independently of each other."""
     shares = weights / weights.sum(-1, keepdims=True)
     index = np.clip(np.nan_to_num(places), 0, shares.shape[-1] - 1).astype(np.int64)[..., None]
@@ -84,25 +95,27 @@ def _picked(problem: Problem, places: Array, weights: Array) -> Iterator[Propert
         np.take_along_axis(np.broadcast_to(one, (*places.shape, one.shape[-1])), index, -1)[..., 0]
         for one in (shares, np.cumsum(shares, -1))
     )
-    yield none_of("outside_support", (index[..., 0] != places) | (own == 0))
+    yield sampling.none_of("outside_support", (index[..., 0] != places) | (own == 0))
     yield sampling.within_step(problem, above - own, above)
 
 
-def _classes(shape: Shape) -> Iterator[Form]:
-    yield form((), (5,), size=shape)
+def _classes(shape: Shape) -> Iterator[Call]:
+    yield call((), (5,), size=shape)
     if shape:
-        yield form((), (*shape, 2))
-        yield form((), (shape[-1], 7), size=shape[:-1])
+        yield call((), (*shape, 2))
+        yield call((), (shape[-1], 7), size=shape[:-1])
 
 
 @sampler(
-    accuracy=distributed(lambda problem, x: _picked(problem, x, problem.inputs[1].astype(float))),
+    accuracy=sampling.distributed(
+        lambda problem, x: _picked(problem, x, problem.inputs[1].astype(float))
+    ),
     dtypes=("uint8", "int32", *FLOATS),
     other_dtypes=FLOATS,
     types="pyint,U->T",
-    forms=_classes,
+    calls=_classes,
     inputs=_with_probabilities,
-    recipes=("normal", "zeros"),
+    data=("normal", "zeros"),
 )
 def random_categorical(seed: Tensor, p: Tensor, *, size: Shape = ()) -> Tensor:
     """The last axis of p holds the classes. The result's shape is `size`, then p's other axes."""
@@ -110,19 +123,19 @@ def random_categorical(seed: Tensor, p: Tensor, *, size: Shape = ()) -> Tensor:
     return sampling.calls(seed, lambda rng: np.sum(rng.random(shape) >= edges, -1))
 
 
-def _experiments(shape: Shape) -> Iterator[Form]:
+def _experiments(shape: Shape) -> Iterator[Call]:
     size = shape[:-1] if math.prod(shape) > 100 else shape
-    yield form((), (4,), size=size, n=20)
-    yield form((), (3,), size=size, n=1, as_list=True)
-    yield form((), (1,), size=size, n=300)
-    yield form((), (5,), size=size, n=0)
+    yield call((), (4,), size=size, n=20)
+    yield call((), (3,), size=size, n=1, as_list=True)
+    yield call((), (1,), size=size, n=300)
+    yield call((), (5,), size=size, n=0)
 
 
-def _counts(problem: Problem, x: Array) -> Iterator[Property | Ranks]:
+def _counts(problem: Problem, x: Array) -> Iterator[Property | sampling.Ranks]:
     """Given the counts before it, each count is binomial. That settles their covariance too."""
     n, p = problem.attrs["n"], problem.inputs[1].astype(np.float64)
-    yield none_of("wrong_total", x.sum(-1) != n)
-    yield none_of("outside_support", (x < 0) | ((x > 0) & (p == 0)))
+    yield sampling.none_of("wrong_total", x.sum(-1) != n)
+    yield sampling.none_of("outside_support", (x < 0) | ((x > 0) & (p == 0)))
     left, share = n - np.cumsum(x, -1) + x, np.nan_to_num(p / np.cumsum(p[::-1])[::-1])
     yield sampling.discrete(
         problem, x, lambda k: np.where(k < left, special.betainc(left - k, k + 1, 1 - share), 1)
@@ -130,12 +143,12 @@ def _counts(problem: Problem, x: Array) -> Iterator[Property | Ranks]:
 
 
 @sampler(
-    accuracy=distributed(_counts),
+    accuracy=sampling.distributed(_counts),
     dtypes=FLOATS,
     types="pyint,T->int64",
-    forms=_experiments,
+    calls=_experiments,
     inputs=_with_probabilities,
-    recipes=("normal", "zeros"),
+    data=("normal", "zeros"),
 )
 def random_multinomial(
     seed: Tensor, p: Tensor, *, n: int, size: Shape = (), as_list: bool = False
@@ -152,14 +165,14 @@ def _places(x: Array, among: Array) -> Array:
 
 def _removed(
     problem: Problem, places: Array, weights: Array, copies: Array
-) -> Iterator[Property | Ranks]:
+) -> Iterator[Property | sampling.Ranks]:
     """For picks along the last axis, each from what the earlier ones have left."""
     picks = places[..., None] == np.arange(len(weights))
     left = np.maximum(copies - np.cumsum(picks, -2, dtype=np.int16) + picks, 0)
     return _picked(problem, places, left * weights)
 
 
-def _choices(shape: Shape) -> Iterator[Form]:
+def _choices(shape: Shape) -> Iterator[Call]:
     count = math.prod(shape)
     calls: list[tuple[int, Shape, bool, int]] = [(7, shape, True, 1)]
     if count > _LARGEST_POPULATION:
@@ -169,12 +182,12 @@ def _choices(shape: Shape) -> Iterator[Form]:
     for population, size, replace, repeats in calls:
         attrs = {"size": size, "replace": replace, "calls": repeats}
         for weights in ([], [(population,)]):
-            yield form((), (population,), *weights, **attrs)
+            yield call((), (population,), *weights, **attrs)
             if repeats == 1:
-                yield form((), (population,), *weights, by_count=True, **attrs)
+                yield call((), (population,), *weights, by_count=True, **attrs)
 
 
-def _choice_dtypes(variables: Sequence[str], call: Form) -> bool:
+def _choice_dtypes(variables: Sequence[str], call: Call) -> bool:
     if call.attrs["calls"] > 1:
         return tuple(variables) == ("float32", "float32")
     unweighted = len(call.shapes) < 3
@@ -196,7 +209,7 @@ def _population(draw: Draw) -> list[Array]:
     return [*inputs, dtypes.convert(weights / weights.sum(), draw.types[2])]
 
 
-def _chosen(problem: Problem, x: Array) -> Iterator[Property | Ranks]:
+def _chosen(problem: Problem, x: Array) -> Iterator[Property | sampling.Ranks]:
     _, population, *given = (one.astype(np.float64) for one in problem.inputs)
     weights = given[0] if given else np.ones(len(population))
     order = np.argsort(population)
@@ -213,14 +226,14 @@ def _stacked(samples: list[Array]) -> Array:
 
 
 @sampler(
-    accuracy=distributed(_chosen),
+    accuracy=sampling.distributed(_chosen),
     dtypes=("int32", "int64", "float16", "float32", "float64"),
     other_dtypes=FLOATS,
     types="pyint,T,U->T",
-    forms=_choices,
+    calls=_choices,
     admits=_choice_dtypes,
     inputs=_population,
-    recipes=("normal", "zeros"),
+    data=("normal", "zeros"),
 )
 def random_choice(
     seed: Tensor,
@@ -240,21 +253,21 @@ def random_choice(
     )
 
 
-def _decks(shape: Shape) -> Iterator[Form]:
+def _decks(shape: Shape) -> Iterator[Call]:
     if math.prod(shape) > _LARGEST_POPULATION:
-        yield form((), (_LARGEST_POPULATION,))
-        yield form((), (_LARGEST_POPULATION // 4, *shape[1:]))
-        yield form((), (3,), calls=_MANY_CALLS)
-        yield form((), (3, 2), calls=_MANY_CALLS)
+        yield call((), (_LARGEST_POPULATION,))
+        yield call((), (_LARGEST_POPULATION // 4, *shape[1:]))
+        yield call((), (3,), calls=_MANY_CALLS)
+        yield call((), (3, 2), calls=_MANY_CALLS)
     elif shape:
-        yield form((), shape)
+        yield call((), shape)
 
 
 def _deck(draw: Draw) -> list[Array]:
     return [sampling.draw_seed(draw), draw.tensor(draw.shapes[1], draw.types[1], "distinct")]
 
 
-def _shuffled(problem: Problem, x: Array) -> Iterator[Property | Ranks]:
+def _shuffled(problem: Problem, x: Array) -> Iterator[Property | sampling.Ranks]:
     deck = problem.inputs[1].astype(x.dtype)
     if not deck.size:
         return
@@ -266,10 +279,10 @@ def _shuffled(problem: Problem, x: Array) -> Iterator[Property | Ranks]:
 
 
 @sampler(
-    accuracy=distributed(_shuffled, picks=True),
+    accuracy=sampling.distributed(_shuffled, picks=True),
     dtypes=ALL,
     types="pyint,T->T",
-    forms=_decks,
+    calls=_decks,
     admits=lambda variables, call: "calls" not in call.attrs or variables[0] == "float32",
     inputs=_deck,
 )

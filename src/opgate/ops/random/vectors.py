@@ -5,28 +5,38 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.dtypes import FLOATS, FORMATS, Array, Shape
-from opgate.oracle import sampling, special
-from opgate.oracle.accuracy import Property, identical
-from opgate.oracle.problem import Problem
-from opgate.oracle.sampling import Ranks, distributed, none_of
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.api import (
+    FLOATS,
+    FORMATS,
+    Array,
+    Call,
+    Draw,
+    Problem,
+    Property,
+    Shape,
+    Tensor,
+    call,
+    dtypes,
+    identical,
+    sampling,
+    special,
+)
+from opgate.ops import families
+from opgate.ops.sizes import TILED_SAMPLE
 
-sampler = Family(
-    "random", dtypes=FLOATS, types="pyint,T->T", outputs=sampling.CALLS, differentiable=False
+sampler = families.random.but(
+    dtypes=FLOATS, types="pyint,T->T", outputs=sampling.CALLS, differentiable=False
 )
 
 _GROUP = 5  # elements that are correlated with each other, at most
 
 
-def _vectors(shape: Shape) -> Iterator[Form]:
+def _vectors(shape: Shape) -> Iterator[Call]:
     *size, n = shape or (1,)
-    yield form((), (n,), (n, n), size=tuple(size))
+    yield call((), (n,), (n, n), size=tuple(size))
     if size:
-        yield form((), (2, 2), (2, 2, 2), size=tuple(size))
-        yield form((), (*size, n), (n, n))
+        yield call((), (2, 2), (2, 2, 2), size=tuple(size))
+        yield call((), (*size, n), (n, n))
 
 
 def _covariances(draw: Draw) -> list[Array]:
@@ -47,10 +57,10 @@ def _covariances(draw: Draw) -> list[Array]:
     return [sampling.draw_seed(draw), mean, cov]
 
 
-def _whitened(problem: Problem, x: Array) -> Iterator[Property | Ranks]:
+def _whitened(problem: Problem, x: Array) -> Iterator[Property | sampling.Ranks]:
     """Along the covariance's axes, the samples are independent normals, or constant."""
     _, mean, cov = (one.astype(np.float64) for one in problem.inputs)
-    yield none_of("not_finite", ~np.isfinite(x))
+    yield sampling.none_of("not_finite", ~np.isfinite(x))
     if not x.size:
         return
     variances, axes = np.linalg.eigh(cov)
@@ -59,7 +69,9 @@ def _whitened(problem: Problem, x: Array) -> Iterator[Property | Ranks]:
     epsilon = FORMATS[problem.outputs[0]].epsilon
     slack = 4 * epsilon * np.sum(np.abs(x) + np.abs(mean), -1, keepdims=True)
     # A factorisation's error in a zero variance reaches the samples through a square root.
-    yield none_of("outside_support", flat & (abs(along) > slack + 32 * largest * epsilon**0.5))
+    yield sampling.none_of(
+        "outside_support", flat & (abs(along) > slack + 32 * largest * epsilon**0.5)
+    )
     deviations, filler = np.sqrt(np.abs(variances)), sampling.dice(problem).standard_normal(x.shape)
     z, slack = np.where(flat, filler, along / deviations), np.where(flat, 0, slack / deviations)
     rows, errors = z.reshape(-1, z.shape[-1]), slack.reshape(-1, z.shape[-1])
@@ -67,14 +79,14 @@ def _whitened(problem: Problem, x: Array) -> Iterator[Property | Ranks]:
     bound = sampling.squares_bound(len(rows)) + (rounding + rounding.T) / 2
     yield Property("whitened_covariance", rows.T @ rows / len(rows), np.eye(z.shape[-1]), bound)
     low, high = special.ndtr(z - slack), special.ndtr(z + slack)
-    yield Ranks(low, high, np.where(flat, 1, high - low))
+    yield sampling.Ranks(low, high, np.where(flat, 1, high - low))
 
 
 @sampler(
-    accuracy=distributed(_whitened),
-    forms=_vectors,
+    accuracy=sampling.distributed(_whitened),
+    calls=_vectors,
     inputs=_covariances,
-    recipes=("normal", "diagonal", "singular"),
+    data=("normal", "diagonal", "singular"),
 )
 def random_multivariate_normal(
     seed: Tensor, mean: Tensor, cov: Tensor, *, size: Shape = ()
@@ -86,14 +98,14 @@ def random_multivariate_normal(
     return sampling.calls(seed, lambda rng: mean + (factor @ rng.standard_normal(shape))[..., 0])
 
 
-def _masks(shape: Shape) -> Iterator[Form]:
-    yield form((), shape)
-    yield form((), shape, p=0.125, always=True)
+def _masks(shape: Shape) -> Iterator[Call]:
+    yield call((), shape)
+    yield call((), shape, p=0.125, always=True)
     if math.prod(shape) > 1:
-        yield from (form((), shape, p=p) for p in (0.0, 0.875, 1.0))
-        yield form((), shape, p=0.25, axes=(len(shape) - 1,))
-        yield form((), (2, *shape), p=0.25, axes=(0, len(shape)))
-        yield form((), shape, axes=(-1,))
+        yield from (call((), shape, p=p) for p in (0.0, 0.875, 1.0))
+        yield call((), shape, p=0.25, axes=(len(shape) - 1,))
+        yield call((), (2, *shape), p=0.25, axes=(0, len(shape)))
+        yield call((), shape, axes=(-1,))
 
 
 def _mask_shape(shape: Shape, axes: Shape) -> Shape:
@@ -101,7 +113,7 @@ def _mask_shape(shape: Shape, axes: Shape) -> Shape:
     return tuple(1 if axis in shared else size for axis, size in enumerate(shape))
 
 
-def _dropped(problem: Problem, out: Array) -> Iterator[Property | Ranks]:
+def _dropped(problem: Problem, out: Array) -> Iterator[Property | sampling.Ranks]:
     x, p, axes = problem.inputs[1].astype(np.float64), problem.attrs["p"], problem.attrs["axes"]
     kept = np.abs(out) > 0
     want = np.where(kept & (p < 1), x / np.float64(1 - p), 0)
@@ -109,15 +121,16 @@ def _dropped(problem: Problem, out: Array) -> Iterator[Property | Ranks]:
     yield Property("scaled", out, want, 2 * FORMATS[problem.outputs[0]].epsilon * np.abs(want))
     corner = tuple(slice(size) for size in (len(kept), *_mask_shape(x.shape, axes)))
     mask = kept[corner]
-    yield none_of("mask_not_shared", kept != mask)
+    yield sampling.none_of("mask_not_shared", kept != mask)
     yield sampling.within_step(problem, np.where(mask, p, 0), np.where(mask, 1, p))
 
 
 @sampler(
-    accuracy=distributed(_dropped),
-    forms=_masks,
+    accuracy=sampling.distributed(_dropped),
+    calls=_masks,
     inputs=lambda draw: [sampling.draw_seed(draw), draw.tensor(draw.shapes[1], draw.types[1])],
-    recipes=("normal",),
+    data=("normal",),
+    tiled=TILED_SAMPLE,
 )
 def dropout(
     seed: Tensor, x: Tensor, *, p: float = 0.5, axes: Shape = (), always: bool = False
@@ -127,12 +140,18 @@ def dropout(
     return sampling.calls(seed, lambda rng: np.where(rng.random(shape) < p, 0, x / (1 - p)))
 
 
-def _rates(shape: Shape) -> Iterator[Form]:
-    yield form(shape)
+def _rates(shape: Shape) -> Iterator[Call]:
+    yield call(shape)
     if shape:
-        yield form(shape, p=0.25, axes=(0,))
+        yield call(shape, p=0.25, axes=(0,))
 
 
-@Family("random")(accuracy=identical, dtypes=FLOATS, forms=_rates, recipes=("normal", "special"))
+@families.random(
+    accuracy=identical,
+    dtypes=FLOATS,
+    calls=_rates,
+    data=("normal", "special"),
+    shapes=families.NOT_SAMPLED,
+)
 def dropout_inference(x: Tensor, *, p: float = 0.5, axes: Shape = ()) -> Tensor:
     return x

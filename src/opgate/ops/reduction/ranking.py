@@ -6,23 +6,36 @@ from functools import partial
 
 import numpy as np
 
-from opgate.data.draw import Draw
-from opgate.data.recipes import SELECTING
-from opgate.dtypes import INDICES, NUMBERS, Array, Shape
-from opgate.oracle.accuracy import ByProperties, Property, exact, position
-from opgate.oracle.error_bounds import plain
-from opgate.oracle.problem import Problem
-from opgate.spec.calls import reducing, single_axes
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.api import (
+    INDICES,
+    NUMBERS,
+    SELECTING,
+    Array,
+    ByProperties,
+    Call,
+    Draw,
+    Problem,
+    Property,
+    Shape,
+    Tensor,
+    call,
+    exact,
+    plain,
+    position,
+    reducing,
+    single_axes,
+)
+from opgate.ops import families
+from opgate.ops.sizes import LONG_VECTOR
 
 
-def _selections(shape: Shape) -> Iterator[Form]:
+def _selections(shape: Shape) -> Iterator[Call]:
     for place, axis in enumerate([*single_axes(len(shape)), None] if shape else ()):
         length = math.prod(shape) if axis is None else shape[axis]
         if length:
-            yield form(shape, k=min(length, 3), axis=axis, largest=place % 2 == 0)
+            yield call(shape, k=min(length, 3), axis=axis, largest=place % 2 == 0)
             k = [None, 1, length - length // 4][(place + len(shape)) % 3]
-            yield form(shape, k=k, axis=axis, largest=place % 2 == 1)
+            yield call(shape, k=k, axis=axis, largest=place % 2 == 1)
 
 
 def _lines(x: Tensor, axis: int | None) -> tuple[Tensor, int]:
@@ -73,13 +86,13 @@ def _of_mask(problem: Problem, outputs: Sequence[Array]) -> Iterator[Property]:
 
 ANY_OF_TIES = ByProperties(_of_both, "exact, but tied elements may come in any order")
 
-ranking = Family(
-    "sorting",
+ranking = families.sorting.but(
+    shapes=families.ROWS,
     accuracy=ANY_OF_TIES,
     dtypes=NUMBERS,
-    forms=_selections,
-    recipes=("normal", "distinct", "ties", "wide", "inf", "nan", "large"),
-    gradient_recipes=("distinct",),
+    calls=_selections,
+    data=("normal", "distinct", "ties", "wide", "inf", "nan", "large"),
+    gradient_data=("distinct",),
 )
 
 
@@ -126,13 +139,13 @@ def _highest_last(draw: Draw) -> list[Array]:
     return [x]
 
 
-@Family("reduction")(
+@families.reduction(
     accuracy=position,
     dtypes=NUMBERS,
     types="T->int32",
-    forms=partial(reducing, several=False, empty=False),
+    calls=partial(reducing, several=False, empty=False),
     inputs=_highest_last,
-    recipes=("highest_last", *SELECTING),
+    data=("highest_last", *SELECTING),
 )
 def argmax_int32(x: Tensor, *, axis: int, keepdims: bool = False) -> Tensor:
     return np.argmax(x, axis, keepdims=keepdims)
@@ -148,10 +161,11 @@ def _with_repeats(draw: Draw) -> list[Array]:
     other_dtypes=INDICES,
     types="T->T,U",
     outputs=("values", "inverse", "counts"),
-    forms=lambda shape: [form((math.prod(shape),))],
+    calls=lambda shape: [call((math.prod(shape),))],
     inputs=_with_repeats,
-    recipes=("normal", "distinct", "ties", "inf", "large"),
+    data=("normal", "distinct", "ties", "inf", "large"),
     differentiable=False,
+    long=LONG_VECTOR,
 )
 def unique_with_counts(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """A vector's distinct values by first appearance, which one each element is, and how many."""

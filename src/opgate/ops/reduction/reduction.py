@@ -5,16 +5,33 @@ from functools import partial
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data import probes
-from opgate.data.draw import Draw
-from opgate.data.recipes import ACCUMULATING, AT_KINKS, SELECTING
-from opgate.dtypes import FLOATS, NUMBERS, Array, Shape
-from opgate.oracle.accuracy import carried, exact, position
-from opgate.oracle.error_bounds import plain
-from opgate.oracle.pieces import by_kept_axis
-from opgate.spec.calls import reducing
-from opgate.spec.operator import Axes, Family, Form, Tensor, form
+from opgate.api import (
+    ACCUMULATING,
+    AT_KINKS,
+    FLOATS,
+    NUMBERS,
+    SELECTING,
+    Array,
+    Axes,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    by_kept_axis,
+    call,
+    carried,
+    dtypes,
+    exact,
+    past,
+    plain,
+    position,
+    probes,
+    reducing,
+    repeated_rows,
+    scattered_rows,
+)
+from opgate.ops import families
+from opgate.ops.sizes import HALF_AND_SINGLE, NINE_DEEP, TILED_ROWS
 
 
 def _terms(draw: Draw, power: int = 1) -> list[Array]:
@@ -23,34 +40,47 @@ def _terms(draw: Draw, power: int = 1) -> list[Array]:
 
 _non_empty = partial(reducing, empty=False)
 
-accumulation = Family(
-    "reduction",
+accumulation = families.reduction.but(
     accuracy=carried,
     dtypes=FLOATS,
-    forms=_non_empty,
-    recipes=ACCUMULATING,
+    calls=_non_empty,
+    data=ACCUMULATING,
     inputs=_terms,
     split=by_kept_axis,
     exhaustive=True,
 )
-selection = Family(
-    "reduction",
+selection = families.reduction.but(
     accuracy=exact,
     dtypes=NUMBERS,
-    forms=_non_empty,
-    recipes=SELECTING,
-    gradient_recipes=AT_KINKS,
+    calls=_non_empty,
+    data=SELECTING,
+    gradient_data=AT_KINKS,
     split=by_kept_axis,
     exhaustive=True,
 )
 
 
-@accumulation(dtypes=NUMBERS, forms=reducing, probes=probes.OF_SUMS)
+def _kept_or_not(shape: Shape, *axes: int | None) -> list[Call]:
+    return [call(shape, axis=axis, keepdims=keep) for axis in axes for keep in (False, True)]
+
+
+@accumulation(
+    dtypes=NUMBERS,
+    calls=reducing,
+    probes=probes.OF_SUMS,
+    tiled=TILED_ROWS,
+    model_sizes={
+        HALF_AND_SINGLE: _kept_or_not((256, 256), 1),
+        "float32": _kept_or_not(NINE_DEEP, None, 2),
+        "float16": _kept_or_not((9, 1024), None, 1),
+    },
+    large=[scattered_rows("int8", call(past(32)))],
+)
 def sum_(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return np.sum(x, axis, keepdims=keepdims)
 
 
-@accumulation(probes=(*probes.OF_SUMS, "far"))
+@accumulation(probes=(*probes.OF_SUMS, "far"), tiled=TILED_ROWS)
 def mean(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return np.mean(x, axis, keepdims=keepdims)
 
@@ -79,23 +109,23 @@ def _shift(x: Tensor, axis: Axes) -> Tensor:
     return np.where(np.isfinite(top), top, 0)
 
 
-@accumulation(inputs=_logits, recipes=("normal", "offset", "exact", "inf", "nan"))
+@accumulation(inputs=_logits, data=("normal", "offset", "exact", "inf", "nan"), tiled=TILED_ROWS)
 def logsumexp(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     shift = _shift(x, axis)
     result = shift + np.log(np.sum(np.exp(x - shift), axis, keepdims=True))
     return result if keepdims else np.squeeze(result, axis)
 
 
-def _with_cotangent(shape: Shape) -> Iterator[Form]:
-    for call in _non_empty(shape):
-        yield form(shape, np.sum(np.zeros(shape, bool), **call.attrs).shape, **call.attrs)
+def _with_cotangent(shape: Shape) -> Iterator[Call]:
+    for base in _non_empty(shape):
+        yield call(shape, np.sum(np.zeros(shape, bool), **base.attrs).shape, **base.attrs)
 
 
 @accumulation(
     accuracy=carried,
-    forms=_with_cotangent,
+    calls=_with_cotangent,
     inputs=_logits,
-    recipes=("normal", "offset", "exact", "nan"),
+    data=("normal", "offset", "exact", "nan"),
     split=None,
     differentiable=False,
 )
@@ -106,12 +136,19 @@ def logsumexp_grad(x: Tensor, dy: Tensor, *, axis: Axes = None, keepdims: bool =
     return np.reshape(dy, total.shape) * weights / total
 
 
-@selection()
+@selection(
+    tiled=TILED_ROWS,
+    model_sizes={HALF_AND_SINGLE: [call(NINE_DEEP, axis=axis) for axis in (None, 2)]},
+    large=[scattered_rows("int8", call(past(32)))],
+)
 def max_(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return np.max(x, axis, keepdims=keepdims)
 
 
-@selection()
+@selection(
+    model_sizes={HALF_AND_SINGLE: [call(NINE_DEEP, axis=axis) for axis in (None, 2)]},
+    large=[repeated_rows("int8", call(past(32, 128), axis=1))],
+)
 def min_(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return np.min(x, axis, keepdims=keepdims)
 
@@ -127,25 +164,31 @@ def _extreme_last(draw: Draw) -> list[Array]:
 
 
 _one_axis = partial(reducing, several=False, empty=False)
-finder = Family(
-    "reduction",
+finder = families.reduction.but(
     accuracy=position,
     dtypes=NUMBERS,
     types="T->int64",
-    forms=_one_axis,
+    calls=_one_axis,
     inputs=_extreme_last,
     split=by_kept_axis,
     exhaustive=True,
 )
 
 
-@finder(recipes=(*SELECTING, "highest_last"))
+@finder(
+    data=(*SELECTING, "highest_last"),
+    large=[
+        scattered_rows("int8", call(past(32), axis=0), finds_place=True),
+        # An index that the input's own dtype holds, since some libraries give it in that.
+        repeated_rows("int8", call(past(31, 128), axis=1)),
+    ],
+)
 def argmax(x: Tensor, *, axis: int, keepdims: bool = False) -> Tensor:
     """The first place of the largest value; a NaN beats every number."""
     return np.argmax(x, axis, keepdims=keepdims)
 
 
-@finder(recipes=(*SELECTING, "lowest_last"))
+@finder(data=(*SELECTING, "lowest_last"))
 def argmin(x: Tensor, *, axis: int, keepdims: bool = False) -> Tensor:
     """The first place of the smallest value; a NaN beats every number."""
     return np.argmin(x, axis, keepdims=keepdims)

@@ -4,40 +4,48 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opgate.data.draw import Draw
-from opgate.data.recipes import ACCUMULATING, Domain
-from opgate.dtypes import ALL, NUMBERS, Array, Shape
+from opgate.api import (
+    ACCUMULATING,
+    ALL,
+    NUMBERS,
+    Array,
+    Call,
+    Domain,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    carried,
+    single_axes,
+)
+from opgate.ops import families
 from opgate.ops.reduction.totals import AS_DTYPE, terms
-from opgate.oracle.accuracy import carried
-from opgate.spec.calls import single_axes
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.ops.sizes import RANK_6_TO_REDUCE, TILED_ROWS
 
 
-def along_one_axis(shape: Shape) -> Iterator[Form]:
+def along_one_axis(shape: Shape) -> Iterator[Call]:
     """None stands for the flattened tensor."""
     last = [len(shape) - 1] if len(shape) == 2 else []
-    return (form(shape, axis=axis) for axis in (*single_axes(len(shape)), None, *last))
+    return (call(shape, axis=axis) for axis in (*single_axes(len(shape)), None, *last))
 
 
-scan = Family(
-    "reduction",
+scan = families.reduction.but(
     accuracy=carried,
     dtypes=NUMBERS,
-    forms=along_one_axis,
-    recipes=ACCUMULATING,
+    calls=along_one_axis,
+    data=ACCUMULATING,
     inputs=terms,
 )
-difference = Family(
-    "reduction",
+difference = families.reduction.but(
     accuracy=carried,
     dtypes=NUMBERS,
-    recipes=("normal", "inf", "nan", "large"),
+    data=("normal", "inf", "nan", "large"),
     # A third difference is up to 8 times its terms. Unsigned ones wrap around, as in subtraction.
     domain=Domain(headroom=lambda largest: largest // 8),
 )
 
 
-@scan()
+@scan(extra_shapes=RANK_6_TO_REDUCE, tiled=TILED_ROWS)
 def cumsum(x: Tensor, *, axis: int | None = None) -> Tensor:
     return np.cumsum(x, axis)
 
@@ -47,24 +55,24 @@ def cumsum_as(x: Tensor, *, axis: int | None = None) -> Tensor:
     return np.cumsum(x, axis)
 
 
-def _orders(shape: Shape) -> Iterator[Form]:
-    return (form(shape, n=n, axis=axis) for axis in single_axes(len(shape)) for n in (1, 2, 3, 0))
+def _orders(shape: Shape) -> Iterator[Call]:
+    return (call(shape, n=n, axis=axis) for axis in single_axes(len(shape)) for n in (1, 2, 3, 0))
 
 
-@difference(dtypes=ALL, forms=_orders)
+@difference(dtypes=ALL, calls=_orders, extra_shapes=RANK_6_TO_REDUCE)
 def diff(x: Tensor, *, n: int = 1, axis: int = -1) -> Tensor:
     return np.diff(x, n, axis)
 
 
-def _ends(shape: Shape) -> Iterator[Form]:
-    yield form(shape)
-    yield form(shape, (2,))
-    yield form(shape, (1,), (2, 3))
-    yield form(shape, first=7, last=9)
-    yield form(shape, (3,), last=5)
+def _ends(shape: Shape) -> Iterator[Call]:
+    yield call(shape)
+    yield call(shape, (2,))
+    yield call(shape, (1,), (2, 3))
+    yield call(shape, first=7, last=9)
+    yield call(shape, (3,), last=5)
 
 
-@difference(forms=_ends)
+@difference(calls=_ends)
 def ediff1d(
     x: Tensor,
     to_begin: Tensor = None,
@@ -78,14 +86,14 @@ def ediff1d(
     return np.concatenate([np.ravel(part) for part in parts if part is not None])
 
 
-def _diagonals(shape: Shape) -> Iterator[Form]:
+def _diagonals(shape: Shape) -> Iterator[Call]:
     if len(shape) == 1:
-        yield form((min(shape[0], 67), shape[0]))
+        yield call((min(shape[0], 67), shape[0]))
     elif shape:
-        yield form(shape)
-        yield form(shape, offset=1, axis1=-1, axis2=0)
-        yield form(shape, offset=-1, axis1=-2, axis2=-1)
-        yield form(shape, offset=shape[1] + 1)
+        yield call(shape)
+        yield call(shape, offset=1, axis1=-1, axis2=0)
+        yield call(shape, offset=-1, axis1=-2, axis2=-1)
+        yield call(shape, offset=shape[1] + 1)
 
 
 def _diagonal_terms(draw: Draw) -> list[Array]:
@@ -96,6 +104,6 @@ def _diagonal_terms(draw: Draw) -> list[Array]:
     return [x]
 
 
-@scan(forms=_diagonals, inputs=_diagonal_terms)
+@scan(calls=_diagonals, inputs=_diagonal_terms, extra_shapes=RANK_6_TO_REDUCE)
 def trace(x: Tensor, *, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
     return np.trace(x, offset, axis1, axis2)

@@ -6,22 +6,32 @@ from functools import partial
 
 import numpy as np
 
-from opgate.data.draw import Draw
-from opgate.data.recipes import SELECTING
-from opgate.dtypes import ALL, NUMBERS, Array, Shape
+from opgate.api import (
+    ALL,
+    NUMBERS,
+    SELECTING,
+    Array,
+    ByProperties,
+    Call,
+    Draw,
+    Problem,
+    Property,
+    Shape,
+    Tensor,
+    call,
+    exact,
+    plain,
+)
+from opgate.ops import families
 from opgate.ops.reduction.scans import along_one_axis
-from opgate.oracle.accuracy import ByProperties, Property, exact
-from opgate.oracle.error_bounds import plain
-from opgate.oracle.problem import Problem
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.ops.sizes import LONG_VECTOR
 
-ordering = Family(
-    "sorting",
+ordering = families.sorting.but(
     accuracy=exact,
     dtypes=ALL,
-    forms=along_one_axis,
-    recipes=("normal", "ties", "wide", "inf", "nan", "large"),
-    gradient_recipes=("distinct",),
+    calls=along_one_axis,
+    data=("normal", "ties", "wide", "inf", "nan", "large"),
+    gradient_data=("distinct",),
 )
 
 
@@ -77,8 +87,8 @@ def _with_repeats(draw: Draw) -> list[Array]:
 
 distinct = ordering.but(
     inputs=_with_repeats,
-    recipes=("normal", "ties", "wide", "inf", "large"),
-    gradient_recipes=("normal",),
+    data=("normal", "ties", "wide", "inf", "large"),
+    gradient_data=("normal",),
 )
 described = distinct.but(types="T->T,int64", differentiable=False)
 
@@ -88,35 +98,35 @@ def _unique(x: Array, axis: int | None) -> tuple[Array, Array, Array, Array]:
     return values, index, np.ravel(inverse), counts
 
 
-@distinct()
+@distinct(long=LONG_VECTOR)
 def unique(x: Tensor, *, axis: int | None = None) -> Tensor:
     """The distinct elements, or slices along an axis, in order. Its gradient is zero."""
     return np.unique(plain(x), axis=axis)
 
 
-@described(outputs=("values", "index", "inverse", "counts"))
+@described(outputs=("values", "index", "inverse", "counts"), long=LONG_VECTOR)
 def unique_all(x: Tensor, *, axis: int | None = None) -> tuple[Tensor, ...]:
     """With each one's first place, the place in `values` of each item of x, and the counts."""
     return _unique(x, axis)
 
 
-@described(outputs=("values", "inverse"), recipes=("normal",))
+@described(outputs=("values", "inverse"), data=("normal",), long=LONG_VECTOR)
 def unique_inverse(x: Tensor, *, axis: int | None = None) -> tuple[Tensor, ...]:
     return _unique(x, axis)[::2]
 
 
-@described(outputs=("values", "counts"), recipes=("normal",))
+@described(outputs=("values", "counts"), data=("normal",), long=LONG_VECTOR)
 def unique_counts(x: Tensor, *, axis: int | None = None) -> tuple[Tensor, ...]:
     return _unique(x, axis)[::3]
 
 
-def _non_empty(shape: Shape) -> Iterator[Form]:
+def _non_empty(shape: Shape) -> Iterator[Call]:
     if math.prod(shape):
-        yield form(shape)
+        yield call(shape)
 
 
-finder = Family(
-    "reduction", accuracy=exact, dtypes=ALL, types="T->int64", forms=_non_empty, recipes=SELECTING
+finder = families.reduction.but(
+    accuracy=exact, dtypes=ALL, types="T->int64", calls=_non_empty, data=SELECTING
 )
 
 
@@ -131,11 +141,11 @@ def flat_argmin(x: Tensor) -> Tensor:
     return np.asarray(np.argmin(x))
 
 
-def _as_matrix(shape: Shape) -> Iterator[Form]:
+def _as_matrix(shape: Shape) -> Iterator[Call]:
     if shape and shape[-1]:
-        yield form((math.prod(shape[:-1]), shape[-1]))
+        yield call((math.prod(shape[:-1]), shape[-1]))
 
 
-@finder(dtypes=NUMBERS, forms=_as_matrix)
+@finder(dtypes=NUMBERS, calls=_as_matrix)
 def row_argmax(x: Tensor) -> Tensor:
     return np.argmax(x, 1)

@@ -6,16 +6,31 @@ from functools import partial
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data import probes
-from opgate.data.draw import Draw
-from opgate.dtypes import ALL, FLOATS, INTEGERS, NUMBERS, Array, Shape
+from opgate.api import (
+    ALL,
+    FLOATS,
+    INTEGERS,
+    NUMBERS,
+    Array,
+    Axes,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    carried,
+    dtypes,
+    exact,
+    is_traced,
+    plain,
+    probes,
+    reducing,
+    scatter_add,
+    ulp,
+)
+from opgate.ops import families
 from opgate.ops.reduction.totals import AS_DTYPE, any_axes, axes_of, length_of
-from opgate.oracle.accuracy import carried, exact, ulp
-from opgate.oracle.error_bounds import plain, scatter_add
-from opgate.oracle.error_bounds.bounded import is_traced
-from opgate.spec.calls import reducing
-from opgate.spec.operator import Axes, Family, Form, Tensor, form
+from opgate.ops.sizes import RANK_6_TO_REDUCE, TILED_LONG_AND_SHORT_ROWS
 
 
 def _sample(draw: Draw) -> list[Array]:
@@ -32,13 +47,12 @@ def _sample(draw: Draw) -> list[Array]:
     return [dtypes.convert(x + 1000, dtype) if draw.recipe == "offset" and x.itemsize > 2 else x]
 
 
-statistic = Family(
-    "reduction",
+statistic = families.reduction.but(
     accuracy=carried,
     dtypes=ALL,
     types="T->real",
-    forms=any_axes,
-    recipes=("normal", "offset", "exact", "inf", "nan", "large"),
+    calls=any_axes,
+    data=("normal", "offset", "exact", "inf", "nan", "large"),
     inputs=_sample,
     probes=("far",),
 )
@@ -49,11 +63,11 @@ def integer_mean(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Ten
     return np.mean(x, axis, keepdims=keepdims)
 
 
-def _degrees_of_freedom(shape: Shape) -> Iterator[Form]:
-    for call in any_axes(shape):
-        yield call
-        if length_of(shape, call.attrs["axis"]) > 1:
-            yield form(shape, **call.attrs, ddof=1)
+def _degrees_of_freedom(shape: Shape) -> Iterator[Call]:
+    for base in any_axes(shape):
+        yield base
+        if length_of(shape, base.attrs["axis"]) > 1:
+            yield call(shape, **base.attrs, ddof=1)
 
 
 def _variance(x: Tensor, axis: Axes, keepdims: bool, ddof: int = 0) -> Tensor:
@@ -61,37 +75,41 @@ def _variance(x: Tensor, axis: Axes, keepdims: bool, ddof: int = 0) -> Tensor:
     return np.sum(squares, axis, keepdims=keepdims) / (length_of(x.shape, axis) - ddof)
 
 
-@statistic(forms=_degrees_of_freedom)
+@statistic(
+    calls=_degrees_of_freedom,
+    extra_shapes=RANK_6_TO_REDUCE,
+    tiled=TILED_LONG_AND_SHORT_ROWS,
+)
 def var(x: Tensor, *, axis: Axes = None, keepdims: bool = False, ddof: int = 0) -> Tensor:
     return _variance(x, axis, keepdims, ddof)
 
 
-@statistic(forms=_degrees_of_freedom)
+@statistic(calls=_degrees_of_freedom)
 def std(x: Tensor, *, axis: Axes = None, keepdims: bool = False, ddof: int = 0) -> Tensor:
     return np.sqrt(_variance(x, axis, keepdims, ddof))
 
 
 @statistic.but(**AS_DTYPE)(
     other_dtypes=("float32", "float64"),
-    forms=partial(reducing, empty=False),
+    calls=partial(reducing, empty=False),
     differentiable=False,
 )
 def var_as(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return _variance(x, axis, keepdims)
 
 
-@statistic(dtypes=FLOATS, outputs=("mean", "variance"))
+@statistic(dtypes=FLOATS, outputs=("mean", "variance"), extra_shapes=RANK_6_TO_REDUCE)
 def moments(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> tuple[Tensor, Tensor]:
     return np.mean(x, axis, keepdims=keepdims), _variance(x, axis, keepdims)
 
 
-def _weightings(shape: Shape) -> Iterator[Form]:
-    for axis in (call.attrs["axis"] for call in reducing(shape)):
-        yield form(shape, axis=axis)
+def _weightings(shape: Shape) -> Iterator[Call]:
+    for axis in (base.attrs["axis"] for base in reducing(shape)):
+        yield call(shape, axis=axis)
         if length_of(shape, axis):
-            yield form(shape, shape, axis=axis)
+            yield call(shape, shape, axis=axis)
             if isinstance(axis, int) and len(shape) > 1:
-                yield form(shape, (shape[axis],), axis=axis)
+                yield call(shape, (shape[axis],), axis=axis)
 
 
 def _weighted_sample(draw: Draw) -> list[Array]:
@@ -131,19 +149,19 @@ def _average(x: Tensor, weights: Tensor, axis: Axes) -> tuple[Tensor, Tensor]:
 
 weighted = statistic.but(
     probes=(),
-    forms=_weightings,
+    calls=_weightings,
     inputs=_weighted_sample,
-    recipes=("normal", "exact", "inf", "nan", "large"),
+    data=("normal", "exact", "inf", "nan", "large"),
 )
 
 
-@weighted()
+@weighted(extra_shapes=RANK_6_TO_REDUCE)
 def average(x: Tensor, weights: Tensor = None, *, axis: Axes = None) -> Tensor:
     """Weights have x's shape, or are a vector along the axis."""
     return _average(x, weights, axis)[0]
 
 
-@weighted(dtypes=FLOATS, outputs=("out", "total_weight"), recipes=("normal",), differentiable=False)
+@weighted(dtypes=FLOATS, outputs=("out", "total_weight"), data=("normal",), differentiable=False)
 def average_and_weight(
     x: Tensor, weights: Tensor = None, *, axis: Axes = None
 ) -> tuple[Tensor, Tensor]:
@@ -153,11 +171,11 @@ def average_and_weight(
 _METHODS = ("linear", "lower", "higher", "midpoint", "nearest")
 
 
-def _quantile_forms(shape: Shape) -> Iterator[Form]:
-    for place, call in enumerate(reducing(shape, empty=False)):
-        yield form(shape, (5,), **call.attrs)
+def _quantile_calls(shape: Shape) -> Iterator[Call]:
+    for place, base in enumerate(reducing(shape, empty=False)):
+        yield call(shape, (5,), **base.attrs)
         method = _METHODS[(place + len(shape)) % len(_METHODS)]
-        yield form(shape, (5,) if (place + sum(shape)) % 3 else (), **call.attrs, method=method)
+        yield call(shape, (5,) if (place + sum(shape)) % 3 else (), **base.attrs, method=method)
 
 
 def _ranks(draw: Draw, whole: int) -> list[Array]:
@@ -175,7 +193,7 @@ def _ranks(draw: Draw, whole: int) -> list[Array]:
     return [draw.tensor(shape, dtype, limit=limit), q.reshape(wanted)]
 
 
-def _q_like_x(variables: Sequence[str], call: Form) -> bool:
+def _q_like_x(variables: Sequence[str], call: Call) -> bool:
     return variables[1] == (variables[0] if variables[0] in FLOATS else "float32")
 
 
@@ -195,17 +213,17 @@ def _quantile(x: Tensor, q: Tensor, axis: Axes, keepdims: bool, method: str) -> 
     return np.expand_dims(result, [q.ndim + i for i in axes]) if keepdims else result
 
 
-ranked = Family(
-    "sorting",
+ranked = families.sorting.but(
+    long=(),
     accuracy=carried,
     dtypes=NUMBERS,
     other_dtypes=FLOATS,
     types="T,U->real",
     admits=_q_like_x,
-    forms=_quantile_forms,
-    recipes=("normal", "ties", "nan", "large"),
+    calls=_quantile_calls,
+    data=("normal", "ties", "nan", "large"),
     differentiable=("x",),
-    gradient_recipes=("distinct",),
+    gradient_data=("distinct",),
 )
 
 
@@ -223,11 +241,11 @@ def percentile(
     return _quantile(x, q / 100, axis, keepdims, method)
 
 
-def _binnings(shape: Shape) -> Iterator[Form]:
-    yield form(shape, bins=8, low=-2, high=2)
-    yield form(shape, bins=5, low=-2, high=2)
-    yield form(shape, bins=3, low=0, high=3)
-    yield form(shape, bins=1, low=0.5, high=2.5)
+def _binnings(shape: Shape) -> Iterator[Call]:
+    yield call(shape, bins=8, low=-2, high=2)
+    yield call(shape, bins=5, low=-2, high=2)
+    yield call(shape, bins=3, low=0, high=3)
+    yield call(shape, bins=1, low=0.5, high=2.5)
 
 
 def _on_a_grid(draw: Draw) -> list[Array]:
@@ -245,12 +263,11 @@ def _on_a_grid(draw: Draw) -> list[Array]:
     return [dtypes.convert(np.asarray(one), dtype) for one in (x, *given)]
 
 
-counting = Family(
-    "reduction",
+counting = families.reduction.but(
     accuracy=exact,
     dtypes=NUMBERS,
     inputs=_on_a_grid,
-    recipes=("normal", "ties", "inf", "nan"),
+    data=("normal", "ties", "inf", "nan"),
     differentiable=False,
 )
 
@@ -264,20 +281,20 @@ def _counts(x: Array, edges: Array) -> Array:
 
 
 # An edge is low + i·width, whose roundings are relative to `low`: five times the smallest edge.
-@counting(accuracy=ulp(10), types="T->int64,real", outputs=("counts", "edges"), forms=_binnings)
+@counting(accuracy=ulp(10), types="T->int64,real", outputs=("counts", "edges"), calls=_binnings)
 def histogram(x: Tensor, *, bins: int, low: float, high: float) -> tuple[Tensor, Tensor]:
     edges = low + np.arange(bins + 1, dtype=x.dtype) * (high - low) / bins
     return _counts(x, edges), edges
 
 
-@counting(types="T->int64", forms=lambda shape: (form(shape, (count,)) for count in (4, 2)))
+@counting(types="T->int64", calls=lambda shape: (call(shape, (count,)) for count in (4, 2)))
 def histogram_by_edges(x: Tensor, edges: Tensor) -> Tensor:
     return _counts(x, edges)
 
 
-def _bin_forms(shape: Shape, inputs: int) -> Iterator[Form]:
+def _bin_calls(shape: Shape, inputs: int) -> Iterator[Call]:
     vectors = [(math.prod(shape),)] * inputs
-    return (form(*vectors, minlength=minlength) for minlength in (0, 3, 130))
+    return (call(*vectors, minlength=minlength) for minlength in (0, 3, 130))
 
 
 def _bin_numbers(draw: Draw) -> list[Array]:
@@ -289,7 +306,7 @@ def _bin_numbers(draw: Draw) -> list[Array]:
 binning = counting.but(dtypes=INTEGERS, inputs=_bin_numbers, indices=("x",))
 
 
-@binning(types="T->int64", forms=partial(_bin_forms, inputs=1), recipes=("normal", "ties"))
+@binning(types="T->int64", calls=partial(_bin_calls, inputs=1), data=("normal", "ties"))
 def bincount(x: Tensor, *, minlength: int = 0) -> Tensor:
     return np.bincount(x, minlength=minlength)
 
@@ -298,8 +315,8 @@ def bincount(x: Tensor, *, minlength: int = 0) -> Tensor:
     accuracy=carried,
     other_dtypes=NUMBERS,
     types="T,U->U",
-    forms=partial(_bin_forms, inputs=2),
-    recipes=("normal", "ties", "exact"),
+    calls=partial(_bin_calls, inputs=2),
+    data=("normal", "ties", "exact"),
     differentiable=("weights",),
 )
 def weighted_bincount(x: Tensor, weights: Tensor, *, minlength: int = 0) -> Tensor:

@@ -7,14 +7,31 @@ from functools import partial
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from opgate import dtypes
-from opgate.data import probes
-from opgate.data.draw import Draw
-from opgate.data.recipes import ACCUMULATING, AT_KINKS, SELECTING, plant
-from opgate.dtypes import ALL, FLOATS, FORMATS, NUMBERS, Array, Shape
-from opgate.oracle.accuracy import carried, exact
-from opgate.spec.calls import reducing
-from opgate.spec.operator import Axes, Family, Form, Tensor, Traits, form
+from opgate.api import (
+    ACCUMULATING,
+    ALL,
+    AT_KINKS,
+    FLOATS,
+    FORMATS,
+    NUMBERS,
+    SELECTING,
+    Array,
+    Axes,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    Traits,
+    call,
+    carried,
+    dtypes,
+    exact,
+    plant,
+    probes,
+    reducing,
+)
+from opgate.ops import families
+from opgate.ops.sizes import RANK_6_TO_REDUCE, TILED_ROWS
 
 
 def axes_of(axis: Axes, rank: int) -> tuple[int, ...]:
@@ -34,20 +51,20 @@ def _reduced(draw: Draw, kept: bool) -> tuple[int, ...]:
     return (_others if kept else axes_of)(draw.attrs["axis"], len(draw.shapes[0]))
 
 
-def any_axes(shape: Shape, *, empty: bool = True) -> Iterator[Form]:
+def any_axes(shape: Shape, *, empty: bool = True) -> Iterator[Call]:
     """The usual reductions, those over no axis, and over axes that cannot be merged."""
     yield from reducing(shape, empty=empty)
     if len(shape) == 3:
-        yield form(shape, axis=())
+        yield call(shape, axis=())
     if len(shape) > 4:
-        yield form(shape, axis=tuple(range(0, len(shape), 2)))
+        yield call(shape, axis=tuple(range(0, len(shape), 2)))
 
 
-def _keeping(shape: Shape, *, empty: bool = True) -> Iterator[Form]:
-    for call in reducing(shape):
-        kept = () if call.attrs["axis"] is None else call.attrs["axis"]
+def _keeping(shape: Shape, *, empty: bool = True) -> Iterator[Call]:
+    for base in reducing(shape):
+        kept = () if base.attrs["axis"] is None else base.attrs["axis"]
         if empty or length_of(shape, _others(kept, len(shape))):
-            yield form(shape, axis=kept, keepdims=call.attrs["keepdims"])
+            yield call(shape, axis=kept, keepdims=base.attrs["keepdims"])
 
 
 def terms(draw: Draw, power: int = 1, kept: bool = False) -> list[Array]:
@@ -96,7 +113,7 @@ def _factors(draw: Draw, kept: bool = False) -> list[Array]:
     return [dtypes.convert(x, dtype)]
 
 
-def widening(variables: Sequence[str], call: Form) -> bool:
+def widening(variables: Sequence[str], call: Call) -> bool:
     """A narrower result would leave open whether its inputs are rounded first."""
     source, result = variables
     if result in FLOATS:
@@ -114,43 +131,41 @@ AS_DTYPE = Traits(
     other_dtypes=("int32", "int64", *FLOATS),
     types="T->U",
     admits=widening,
-    recipes=("normal", "exact", "large"),
+    data=("normal", "exact", "large"),
 )
 
-total = Family(
-    "reduction",
+total = families.reduction.but(
     accuracy=carried,
     dtypes=NUMBERS,
-    forms=any_axes,
-    recipes=ACCUMULATING,
+    calls=any_axes,
+    data=ACCUMULATING,
     inputs=terms,
 )
 product = total.but(
     inputs=_factors,
-    recipes=("normal", "exact", "zeros", "inf", "nan", "large"),
-    gradient_recipes=("normal", "zeros"),
+    data=("normal", "exact", "zeros", "inf", "nan", "large"),
+    gradient_data=("normal", "zeros"),
 )
-extreme = Family(
-    "reduction",
+extreme = families.reduction.but(
     accuracy=exact,
     dtypes=NUMBERS,
-    forms=partial(_keeping, empty=False),
-    recipes=SELECTING,
-    gradient_recipes=AT_KINKS,
+    calls=partial(_keeping, empty=False),
+    data=SELECTING,
+    gradient_data=AT_KINKS,
 )
 
 
-@product()
+@product(extra_shapes=RANK_6_TO_REDUCE)
 def prod(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return np.prod(x, axis, keepdims=keepdims)
 
 
-@product(gradient_recipes=("normal", "zeros", "nan"))
+@product(gradient_data=("normal", "zeros", "nan"))
 def nanprod(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return np.prod(np.where(np.isnan(x), 1, x), axis, keepdims=keepdims)
 
 
-@total(gradient_recipes=("normal", "nan"), probes=probes.OF_SUMS)
+@total(gradient_data=("normal", "nan"), probes=probes.OF_SUMS, extra_shapes=RANK_6_TO_REDUCE)
 def nansum(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return np.sum(np.where(np.isnan(x), 0, x), axis, keepdims=keepdims)
 
@@ -161,9 +176,9 @@ def count_true(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tenso
     return np.sum(x, axis, keepdims=keepdims)
 
 
-def _orders(shape: Shape) -> Iterator[Form]:
-    for call in reducing(shape):
-        yield from (form(shape, **call.attrs, order=order) for order in (2, 1))
+def _orders(shape: Shape) -> Iterator[Call]:
+    for base in reducing(shape):
+        yield from (call(shape, **base.attrs, order=order) for order in (2, 1))
 
 
 def _norm(x: Tensor, order: int, axis: Axes, keepdims: bool) -> Tensor:
@@ -172,10 +187,10 @@ def _norm(x: Tensor, order: int, axis: Axes, keepdims: bool) -> Tensor:
     return np.sqrt(np.sum(np.square(x), axis, keepdims=keepdims))
 
 
-norm = total.but(forms=_orders, inputs=partial(terms, power=2), gradient_recipes=AT_KINKS)
+norm = total.but(calls=_orders, inputs=partial(terms, power=2), gradient_data=AT_KINKS)
 
 
-@norm(dtypes=FLOATS, probes=("far",))
+@norm(dtypes=FLOATS, probes=("far",), extra_shapes=RANK_6_TO_REDUCE, tiled=TILED_ROWS)
 def lp_norm(x: Tensor, *, order: int = 2, axis: Axes = None, keepdims: bool = False) -> Tensor:
     """The L1 or L2 norm of the elements along the axes, taken as one vector."""
     return _norm(x, order, axis, keepdims)
@@ -186,40 +201,45 @@ def lp_norm_as(x: Tensor, *, order: int = 2, axis: Axes = None, keepdims: bool =
     return _norm(x, order, axis, keepdims)
 
 
-@total.but(**AS_DTYPE)(probes=probes.OF_SUMS)
+@total.but(**AS_DTYPE)(probes=probes.OF_SUMS, extra_shapes=RANK_6_TO_REDUCE)
 def sum_as(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return np.sum(x, axis, keepdims=keepdims)
 
 
-@total.but(**AS_DTYPE)(other_dtypes=FLOATS)
+@total.but(**AS_DTYPE)(other_dtypes=FLOATS, extra_shapes=RANK_6_TO_REDUCE)
 def mean_as(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return np.mean(x, axis, keepdims=keepdims)
 
 
-@product.but(**AS_DTYPE)(gradient_recipes=("normal",))
+@product.but(**AS_DTYPE)(gradient_data=("normal",))
 def prod_as(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     return np.prod(x, axis, keepdims=keepdims)
 
 
-@total(forms=_keeping, inputs=partial(terms, kept=True), probes=probes.OF_SUMS)
+@total(
+    calls=_keeping,
+    inputs=partial(terms, kept=True),
+    probes=probes.OF_SUMS,
+    extra_shapes=RANK_6_TO_REDUCE,
+)
 def sum_except(x: Tensor, *, axis: Axes = (), keepdims: bool = False) -> Tensor:
     """The sum over every axis but those given."""
     return np.sum(x, _others(axis, x.ndim), keepdims=keepdims)
 
 
 @total(
-    dtypes=FLOATS, forms=_keeping, inputs=partial(terms, kept=True), probes=(*probes.OF_SUMS, "far")
+    dtypes=FLOATS, calls=_keeping, inputs=partial(terms, kept=True), probes=(*probes.OF_SUMS, "far")
 )
 def mean_except(x: Tensor, *, axis: Axes = (), keepdims: bool = False) -> Tensor:
     return np.mean(x, _others(axis, x.ndim), keepdims=keepdims)
 
 
-@product(forms=_keeping, inputs=partial(_factors, kept=True))
+@product(calls=_keeping, inputs=partial(_factors, kept=True))
 def prod_except(x: Tensor, *, axis: Axes = (), keepdims: bool = False) -> Tensor:
     return np.prod(x, _others(axis, x.ndim), keepdims=keepdims)
 
 
-@extreme()
+@extreme(extra_shapes=RANK_6_TO_REDUCE)
 def max_except(x: Tensor, *, axis: Axes = (), keepdims: bool = False) -> Tensor:
     return np.max(x, _others(axis, x.ndim), keepdims=keepdims)
 
@@ -229,16 +249,16 @@ def min_except(x: Tensor, *, axis: Axes = (), keepdims: bool = False) -> Tensor:
     return np.min(x, _others(axis, x.ndim), keepdims=keepdims)
 
 
-def _groups(shape: Shape) -> Iterator[Form]:
-    yield form(shape)
-    yield form((3,), shape, (2, 5))
+def _groups(shape: Shape) -> Iterator[Call]:
+    yield call(shape)
+    yield call((3,), shape, (2, 5))
 
 
 def _each_summable(draw: Draw) -> list[Array]:
     return [draw.terms(shape, draw.types[0], None, power=2) for shape in draw.shapes]
 
 
-@total(dtypes=FLOATS, forms=_groups, inputs=_each_summable, differentiable=False)
+@total(dtypes=FLOATS, calls=_groups, inputs=_each_summable, differentiable=False)
 def multi_sum_sq(*xs: Tensor) -> Tensor:
     """Each tensor's sum of squares."""
     return np.stack([np.sum(np.square(x)) for x in xs])
@@ -255,12 +275,11 @@ def _one_spoiled(draw: Draw) -> list[Array]:
     return xs
 
 
-finiteness = Family(
-    "reduction",
+finiteness = families.reduction.but(
     accuracy=exact,
     dtypes=FLOATS,
     types="T->bool",
-    recipes=("normal", "wide", "inf", "nan"),
+    data=("normal", "wide", "inf", "nan"),
     inputs=_one_spoiled,
 )
 
@@ -270,6 +289,6 @@ def all_finite(x: Tensor) -> Tensor:
     return np.asarray(np.all(np.isfinite(x)))
 
 
-@finiteness(forms=_groups)
+@finiteness(calls=_groups)
 def multi_all_finite(*xs: Tensor) -> Tensor:
     return np.asarray(all(np.all(np.isfinite(x)) for x in xs))

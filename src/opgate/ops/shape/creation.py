@@ -7,34 +7,45 @@ from typing import Any
 
 import numpy as np
 
-from opgate.dtypes import ALL, FLOATS, FORMATS, NUMBERS, Array, Shape
+from opgate.api import (
+    ALL,
+    FLOATS,
+    FORMATS,
+    NUMBERS,
+    Accuracy,
+    Array,
+    Call,
+    Expected,
+    Problem,
+    Shape,
+    Tensor,
+    call,
+    exactly,
+    single_axes,
+)
 from opgate.ops.shape.shape import MIXED, moving
-from opgate.oracle.accuracy import Accuracy
-from opgate.oracle.problem import Expected, Problem, exactly
-from opgate.spec.calls import single_axes
-from opgate.spec.operator import Form, Tensor, form
 
-creating = moving.but(recipes=("normal",), differentiable=False)
+creating = moving.but(data=("normal",), differentiable=False)
 
 
-def _sources(shape: Shape) -> Iterator[Form]:
-    yield from (form(shape, source=source) for source in ("numpy", "tensor"))
+def _sources(shape: Shape) -> Iterator[Call]:
+    yield from (call(shape, source=source) for source in ("numpy", "tensor"))
     if all(shape):
-        yield form(shape, source="list")
+        yield call(shape, source="list")
 
 
-@moving(forms=_sources, differentiable=False)
+@moving(calls=_sources, differentiable=False)
 def array(x: Tensor, *, source: str) -> Tensor:
     """A tensor made from a NumPy array, another tensor or nested lists."""
     return x
 
 
-@creating(forms=lambda shape: [form(shape=shape)])
+@creating(calls=lambda shape: [call(shape=shape)])
 def zeros(*, shape: Shape) -> Tensor:
     return np.zeros(shape)
 
 
-@creating(forms=lambda shape: [form(shape=shape)])
+@creating(calls=lambda shape: [call(shape=shape)])
 def ones(*, shape: Shape) -> Tensor:
     return np.ones(shape)
 
@@ -48,7 +59,7 @@ def _fill_values(shape: Shape) -> tuple[float, ...]:
     return (1, 77, *_HARD_INTEGERS, *_HARD_FLOATS) if 1 < math.prod(shape) < 16 else (1,)
 
 
-def _holds(variables: Sequence[str], call: Form) -> bool:
+def _holds(variables: Sequence[str], call: Call) -> bool:
     dtype, value = variables[0], call.attrs["value"]
     if isinstance(value, float):
         return dtype in FLOATS
@@ -56,14 +67,14 @@ def _holds(variables: Sequence[str], call: Form) -> bool:
 
 
 @creating(
-    forms=lambda shape: (form(shape=shape, value=value) for value in _fill_values(shape)),
+    calls=lambda shape: (call(shape=shape, value=value) for value in _fill_values(shape)),
     admits=_holds,
 )
 def full(*, shape: Shape, value: float) -> Tensor:
     return np.full(shape, value)
 
 
-@moving(forms=lambda shape: [form((), shape=shape), form(shape[-1:], shape=shape)])
+@moving(calls=lambda shape: [call((), shape=shape), call(shape[-1:], shape=shape)])
 def full_of_tensor(value: Tensor, *, shape: Shape) -> Tensor:
     return np.broadcast_to(value, shape)
 
@@ -72,20 +83,20 @@ def full_of_tensor(value: Tensor, *, shape: Shape) -> Tensor:
 _IGNORED = ("normal", "special")
 
 
-@moving(recipes=_IGNORED)
+@moving(data=_IGNORED)
 def zeros_like(x: Tensor) -> Tensor:
     return np.zeros(x.shape)
 
 
-@moving(recipes=_IGNORED)
+@moving(data=_IGNORED)
 def ones_like(x: Tensor) -> Tensor:
     return np.ones(x.shape)
 
 
 @moving(
-    forms=lambda shape: (form(shape, value=value) for value in _fill_values(shape)),
+    calls=lambda shape: (call(shape, value=value) for value in _fill_values(shape)),
     admits=_holds,
-    recipes=_IGNORED,
+    data=_IGNORED,
 )
 def full_like(x: Tensor, *, value: float) -> Tensor:
     return np.full(x.shape, value)
@@ -97,25 +108,25 @@ def ones_like_as(x: Tensor) -> Tensor:
     return np.ones(x.shape)
 
 
-def _rectangles(shape: Shape) -> Iterator[Form]:
+def _rectangles(shape: Shape) -> Iterator[Call]:
     if len(shape) == 2:
-        yield from (form(rows=shape[0], columns=shape[1], k=k) for k in (0, 2, -1, 6))
-        yield form(rows=shape[0], k=1)
-        yield form(rows=shape[1], columns=shape[0], k=-1)
+        yield from (call(rows=shape[0], columns=shape[1], k=k) for k in (0, 2, -1, 6))
+        yield call(rows=shape[0], k=1)
+        yield call(rows=shape[1], columns=shape[0], k=-1)
 
 
-@creating(forms=_rectangles)
+@creating(calls=_rectangles)
 def eye(*, rows: int, columns: int | None = None, k: int = 0) -> Tensor:
     return np.eye(rows, columns, k)
 
 
-@creating(forms=lambda shape: [form(n=min(shape[0], 67))] if shape else [])
+@creating(calls=lambda shape: [call(n=min(shape[0], 67))] if shape else [])
 def identity_matrix(*, n: int) -> Tensor:
     return np.identity(n)
 
 
 @creating(
-    forms=lambda shape: [form(shape=shape)],
+    calls=lambda shape: [call(shape=shape)],
     dtypes=NUMBERS,
     admits=lambda variables, call: _counts_to(variables[0], max(call.attrs["shape"], default=0)),
 )
@@ -123,12 +134,12 @@ def indices(*, shape: Shape) -> Tensor:
     return np.indices(shape)
 
 
-def _cubes(shape: Shape) -> Iterator[Form]:
+def _cubes(shape: Shape) -> Iterator[Call]:
     if 1 < len(shape) < 4:
-        yield form(shape[:1] * len(shape))
+        yield call(shape[:1] * len(shape))
 
 
-@creating(forms=_cubes, types="T->int64")
+@creating(calls=_cubes, types="T->int64")
 def diag_indices_from(x: Tensor) -> Tensor:
     """A row of indices for each axis."""
     return np.array(np.diag_indices_from(x))
@@ -186,35 +197,35 @@ sequence = creating.but(accuracy=_STEPPED, dtypes=NUMBERS)
 _STARTS_AND_STEPS = ((0, 1), (100, -3), (-0.7, 0.1), (2**24 + 1, 2), (2**53 + 1, 1))
 
 
-def _intervals(shape: Shape) -> Iterator[Form]:
+def _intervals(shape: Shape) -> Iterator[Call]:
     for count in _lengths(shape):
         for start, step in _STARTS_AND_STEPS:
             # Half a step short, so that rounding cannot change the length.
             short = step / 2 if isinstance(step, float) else 0
-            yield form(start=start, stop=start + count * step - short, step=step)
-        yield form(start=count, stop=0, step=2)
+            yield call(start=start, stop=start + count * step - short, step=step)
+        yield call(start=count, stop=0, step=2)
 
 
-def _interval_fits(variables: Sequence[str], call: Form) -> bool:
+def _interval_fits(variables: Sequence[str], call: Call) -> bool:
     start, stop, step = (call.attrs[name] for name in ("start", "stop", "step"))
     # Floats so large cannot tell the two ends apart.
     coarse = variables[0] in FLOATS and start > 2**53
     return not coarse and _in_range(variables[0], (start, stop), step)
 
 
-@sequence(forms=_intervals, admits=_interval_fits)
+@sequence(calls=_intervals, admits=_interval_fits)
 def arange(*, start: float, stop: float, step: float) -> Tensor:
     return start + step * _positions(max(math.ceil((stop - start) / step), 0))
 
 
-def _numberings(shape: Shape) -> Iterator[Form]:
-    yield form(shape)
-    yield form(shape, start=-0.7, step=0.1)
-    yield form(shape, start=5, step=2, repeat=2)
-    yield from (form(shape, start=3, step=2, axis=axis) for axis in single_axes(len(shape)))
+def _numberings(shape: Shape) -> Iterator[Call]:
+    yield call(shape)
+    yield call(shape, start=-0.7, step=0.1)
+    yield call(shape, start=5, step=2, repeat=2)
+    yield from (call(shape, start=3, step=2, axis=axis) for axis in single_axes(len(shape)))
 
 
-def _numbering_fits(variables: Sequence[str], call: Form) -> bool:
+def _numbering_fits(variables: Sequence[str], call: Call) -> bool:
     start, step, axis = (
         call.attrs.get("start", 0),
         call.attrs.get("step", 1),
@@ -224,7 +235,7 @@ def _numbering_fits(variables: Sequence[str], call: Form) -> bool:
     return _in_range(variables[0], (start, start + count * step), step)
 
 
-@sequence(forms=_numberings, admits=_numbering_fits)
+@sequence(calls=_numberings, admits=_numbering_fits)
 def arange_like(
     x: Tensor, *, start: float = 0, step: float = 1, repeat: int = 1, axis: int | None = None
 ) -> Tensor:
@@ -237,15 +248,15 @@ def _steps(attrs: Attrs) -> int:
     return max(int(attrs["num"] - attrs.get("endpoint", True)), 1)
 
 
-def _spacings(shape: Shape) -> Iterator[Form]:
+def _spacings(shape: Shape) -> Iterator[Call]:
     for num in _lengths(shape):
-        yield form(start=-0.7, stop=2.3, num=num)
-        yield form(start=3.1, stop=0.2, num=num, endpoint=False)
+        yield call(start=-0.7, stop=2.3, num=num)
+        yield call(start=3.1, stop=0.2, num=num, endpoint=False)
         for start in (1, 2**24 + 1):
-            yield form(start=start, stop=start + 2 * max(num - 1, 1), num=num)
+            yield call(start=start, stop=start + 2 * max(num - 1, 1), num=num)
 
 
-def _spacing_fits(variables: Sequence[str], call: Form) -> bool:
+def _spacing_fits(variables: Sequence[str], call: Call) -> bool:
     start, stop = call.attrs["start"], call.attrs["stop"]
     return _in_range(variables[0], (start, stop), (stop - start) / _steps(call.attrs))
 
@@ -255,18 +266,18 @@ def _span(attrs: Attrs) -> float:
 
 
 @sequence(
-    forms=_spacings, admits=_spacing_fits, accuracy=Generated(3, lambda value, attrs: _span(attrs))
+    calls=_spacings, admits=_spacing_fits, accuracy=Generated(3, lambda value, attrs: _span(attrs))
 )
 def linspace(*, start: float, stop: float, num: int, endpoint: bool = True) -> Tensor:
     return start + (np.longdouble(stop) - start) * _positions(num) / max(num - endpoint, 1)
 
 
-def _exponents(shape: Shape) -> Iterator[Form]:
+def _exponents(shape: Shape) -> Iterator[Call]:
     for num in _lengths(shape):
-        yield form(start=-0.7, stop=2.3, num=num)
-        yield form(start=3.1, stop=0.2, num=num, endpoint=False, base=2.7)
+        yield call(start=-0.7, stop=2.3, num=num)
+        yield call(start=3.1, stop=0.2, num=num, endpoint=False, base=2.7)
         if 1 < num < 16:
-            yield form(start=0, stop=num - 1, num=num, base=2)
+            yield call(start=0, stop=num - 1, num=num, base=2)
 
 
 def _amplified(value: Array, attrs: Attrs) -> Array:
@@ -274,20 +285,20 @@ def _amplified(value: Array, attrs: Attrs) -> Array:
     return np.asarray(np.abs(value) * (16 / 3 + _span(attrs) * math.log(attrs["base"])))
 
 
-@sequence(forms=_exponents, dtypes=FLOATS, accuracy=Generated(3, _amplified))
+@sequence(calls=_exponents, dtypes=FLOATS, accuracy=Generated(3, _amplified))
 def logspace(
     *, start: float, stop: float, num: int, endpoint: bool = True, base: float = 10.0
 ) -> Tensor:
     return base ** linspace.reference(start=start, stop=stop, num=num, endpoint=endpoint)
 
 
-def _window_lengths(shape: Shape) -> Iterator[Form]:
-    return (form(length=length) for count in _lengths(shape) for length in (count, count + 1))
+def _window_lengths(shape: Shape) -> Iterator[Call]:
+    return (call(length=length) for count in _lengths(shape) for length in (count, count + 1))
 
 
 # An angle of up to 4 pi is a few roundings off, and its cosine has 4 ULPs of its own.
 window = creating.but(
-    forms=_window_lengths, dtypes=FLOATS, accuracy=Generated(12, lambda value, attrs: 1.0)
+    calls=_window_lengths, dtypes=FLOATS, accuracy=Generated(12, lambda value, attrs: 1.0)
 )
 
 

@@ -6,14 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from opgate.data.draw import Draw
-from opgate.dtypes import ALL, FLOATS, INDICES, SCALARS, Array, Shape
+from opgate.api import (
+    ALL,
+    FLOATS,
+    INDICES,
+    SCALARS,
+    Array,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    past,
+    rearranged,
+    repeated_rows,
+    single_axes,
+)
 from opgate.ops.shape.shape import MIXED, moving
-from opgate.oracle.error_bounds import rearranged
-from opgate.spec.calls import single_axes
-from opgate.spec.operator import Form, Tensor, form
+from opgate.ops.sizes import IMAGES, LONG_AXES, RANK_7
 
-Forms = Callable[[Shape], Iterable[Form]]
+Forms = Callable[[Shape], Iterable[Call]]
 
 
 def resized(shape: Shape, axis: int, size: int) -> Shape:
@@ -22,55 +34,60 @@ def resized(shape: Shape, axis: int, size: int) -> Shape:
     return tuple(sizes)
 
 
-def _along(shape: Shape, at: int, /, **attrs: Any) -> Iterator[Form]:
+def _along(shape: Shape, at: int, /, **attrs: Any) -> Iterator[Call]:
     """Parts of different lengths, with an empty one, and a part alone."""
-    yield form(shape, resized(shape, at, 2), resized(shape, at, 1), **attrs)
+    yield call(shape, resized(shape, at, 2), resized(shape, at, 1), **attrs)
     if at != -1 or len(shape) == 1:
-        yield form(resized(shape, at, 0), shape, **attrs)
-        yield form(shape, **attrs)
+        yield call(resized(shape, at, 0), shape, **attrs)
+        yield call(shape, **attrs)
 
 
-def _concatenations(shape: Shape) -> Iterator[Form]:
-    yield form(shape, (2, 1), (), axis=None)
+def _concatenations(shape: Shape) -> Iterator[Call]:
+    yield call(shape, (2, 1), (), axis=None)
     for axis in single_axes(len(shape)):
         yield from _along(shape, axis, axis=axis)
 
 
-@moving(forms=_concatenations)
+@moving(
+    calls=_concatenations,
+    extra_shapes=[*RANK_7, *IMAGES],
+    long=LONG_AXES,
+    large=[repeated_rows("int8", call(past(30, 128), past(30, 128), axis=1))],
+)
 def concatenate(*xs: Tensor, axis: int | None = 0) -> Tensor:
     return np.concatenate(xs, axis)
 
 
 @moving(
-    forms=lambda shape: [form(shape, resized(shape, 0, 2))] if 0 < len(shape) < 3 else [],
+    calls=lambda shape: [call(shape, resized(shape, 0, 2))] if 0 < len(shape) < 3 else [],
     types="T,U->promoted",
     other_dtypes=ALL,
     admits=lambda variables, call: tuple(variables) in MIXED[1:],
-    recipes=("normal",),
+    data=("normal",),
 )
 def concatenate_mixed(a: Tensor, b: Tensor) -> Tensor:
     return np.concatenate([a, b])
 
 
-def _appendices(shape: Shape) -> Iterator[Form]:
-    yield form(shape, (2, 3))
-    yield form((0,), shape)
+def _appendices(shape: Shape) -> Iterator[Call]:
+    yield call(shape, (2, 3))
+    yield call((0,), shape)
     for axis in single_axes(len(shape)):
-        yield form(shape, resized(shape, axis, 2), axis=axis)
+        yield call(shape, resized(shape, axis, 2), axis=axis)
 
 
-@moving(forms=_appendices)
+@moving(calls=_appendices)
 def append(x: Tensor, values: Tensor, *, axis: int | None = None) -> Tensor:
     return np.concatenate([x, values], axis)
 
 
-def _stacks(shape: Shape) -> Iterator[Form]:
+def _stacks(shape: Shape) -> Iterator[Call]:
     for place, axis in enumerate(single_axes(len(shape) + 1)):
-        yield form(*[shape] * (3 - place % 2), axis=axis)
-    yield form(shape)
+        yield call(*[shape] * (3 - place % 2), axis=axis)
+    yield call(shape)
 
 
-@moving(forms=_stacks)
+@moving(calls=_stacks)
 def stack(*xs: Tensor, axis: int = 0) -> Tensor:
     return np.stack(xs, axis)
 
@@ -78,37 +95,37 @@ def stack(*xs: Tensor, axis: int = 0) -> Tensor:
 def _stacked(axis: int, *, ranks: Sequence[int] = range(17), lower: bool = False) -> Forms:
     """For a join along `axis` that raises lower ranks first. With `lower`, ranks may differ."""
 
-    def forms(shape: Shape) -> Iterator[Form]:
+    def calls(shape: Shape) -> Iterator[Call]:
         if len(shape) in ranks:
-            yield form(shape, shape)
+            yield call(shape, shape)
             if len(shape) > axis:
                 yield from _along(shape, axis)
             if lower and len(shape) == max(axis + 1, 2):
-                yield form(shape, (*shape[:axis], *shape[axis + 1 :]))
+                yield call(shape, (*shape[:axis], *shape[axis + 1 :]))
 
-    return forms
-
-
-def _rows(shape: Shape) -> Iterable[Form]:
-    return _stacked(0, lower=True)(shape) if len(shape) > 1 else [form(shape, shape, shape)]
+    return calls
 
 
-@moving(forms=_rows)
+def _rows(shape: Shape) -> Iterable[Call]:
+    return _stacked(0, lower=True)(shape) if len(shape) > 1 else [call(shape, shape, shape)]
+
+
+@moving(calls=_rows)
 def vstack(*xs: Tensor) -> Tensor:
     return np.vstack(xs)
 
 
-@moving(forms=lambda shape: _stacked(int(len(shape) > 1))(shape))
+@moving(calls=lambda shape: _stacked(int(len(shape) > 1))(shape))
 def hstack(*xs: Tensor) -> Tensor:
     return np.hstack(xs)
 
 
-@moving(forms=_stacked(2, lower=True))
+@moving(calls=_stacked(2, lower=True))
 def dstack(*xs: Tensor) -> Tensor:
     return np.dstack(xs)
 
 
-@moving(forms=_stacked(1, ranks=(0, 1, 2), lower=True))
+@moving(calls=_stacked(1, ranks=(0, 1, 2), lower=True))
 def column_stack(*xs: Tensor) -> Tensor:
     return np.column_stack(xs)
 
@@ -127,64 +144,64 @@ def _cuts(length: int) -> list[tuple[int, int]]:
     return [(length // 3, length - length // 4), (0, length), (length // 4, -1), (1, length + 2)]
 
 
-def _equal_parts(shape: Shape) -> Iterator[Form]:
-    return (form(_thirds(shape, axis), axis=axis) for axis in single_axes(len(shape)))
+def _equal_parts(shape: Shape) -> Iterator[Call]:
+    return (call(_thirds(shape, axis), axis=axis) for axis in single_axes(len(shape)))
 
 
-@splitting(forms=_equal_parts)
+@splitting(calls=_equal_parts, extra_shapes=RANK_7)
 def split(x: Tensor, *, axis: int = 0) -> Tensor:
     return np.split(x, 3, axis)
 
 
-@splitting(forms=lambda shape: (form(shape, axis=axis) for axis in single_axes(len(shape))))
+@splitting(calls=lambda shape: (call(shape, axis=axis) for axis in single_axes(len(shape))))
 def array_split(x: Tensor, *, axis: int = 0) -> Tensor:
     return np.array_split(x, 3, axis)
 
 
-def _given_places(shape: Shape) -> Iterator[Form]:
+def _given_places(shape: Shape) -> Iterator[Call]:
     axes = single_axes(len(shape))
     for place in range(4 if shape else 0):
         axis = axes[place % len(axes)]
-        yield form(shape, at=_cuts(shape[axis])[place], axis=axis)
+        yield call(shape, at=_cuts(shape[axis])[place], axis=axis)
 
 
-@splitting(forms=_given_places)
+@splitting(calls=_given_places)
 def split_at(x: Tensor, *, at: tuple[int, int], axis: int = 0) -> Tensor:
     return np.split(x, at, axis)
 
 
-def _three_slices(shape: Shape) -> Iterator[Form]:
+def _three_slices(shape: Shape) -> Iterator[Call]:
     rank = len(shape)
     for axis in single_axes(rank + 1):
         place = axis % (rank + 1)
-        yield form((*shape[:place], 3, *shape[place:]), axis=axis)
+        yield call((*shape[:place], 3, *shape[place:]), axis=axis)
 
 
-@splitting(forms=_three_slices)
+@splitting(calls=_three_slices)
 def unstack(x: Tensor, *, axis: int = 0) -> Tensor:
     return [np.take(x, place, axis) for place in range(3)]
 
 
 def _sections(axis: int) -> Forms:
-    def forms(shape: Shape) -> Iterator[Form]:
+    def calls(shape: Shape) -> Iterator[Call]:
         if len(shape) > axis:
-            yield form(_thirds(shape, axis), at=3)
-            yield from (form(shape, at=at) for at in _cuts(shape[axis])[:2])
+            yield call(_thirds(shape, axis), at=3)
+            yield from (call(shape, at=at) for at in _cuts(shape[axis])[:2])
 
-    return forms
+    return calls
 
 
-@splitting(forms=lambda shape: _sections(0)(shape) if len(shape) > 1 else ())
+@splitting(calls=lambda shape: _sections(0)(shape) if len(shape) > 1 else ())
 def vsplit(x: Tensor, *, at: int | tuple[int, int]) -> Tensor:
     return np.vsplit(x, at)
 
 
-@splitting(forms=lambda shape: _sections(int(len(shape) > 1))(shape))
+@splitting(calls=lambda shape: _sections(int(len(shape) > 1))(shape))
 def hsplit(x: Tensor, *, at: int | tuple[int, int]) -> Tensor:
     return np.hsplit(x, at)
 
 
-@splitting(forms=_sections(2))
+@splitting(calls=_sections(2), bench_shapes=[(32, 32, 1024)])
 def dsplit(x: Tensor, *, at: int | tuple[int, int]) -> Tensor:
     return np.dsplit(x, at)
 
@@ -202,17 +219,17 @@ def _length(shape: Shape, axis: int | None) -> int:
     return math.prod(shape) if axis is None else shape[axis]
 
 
-def _insertions(shape: Shape) -> Iterator[Form]:
-    yield form(shape, (), at=math.prod(shape))
-    yield form(shape, (2,), at=0)
+def _insertions(shape: Shape) -> Iterator[Call]:
+    yield call(shape, (), at=math.prod(shape))
+    yield call(shape, (2,), at=0)
     if shape:
-        yield form(shape, shape[1:], at=-min(shape[0], 1), axis=0)
+        yield call(shape, shape[1:], at=-min(shape[0], 1), axis=0)
         count = len(range(shape[-1])[::2])
-        yield form(shape, resized(shape, -1, count), at=(None, None, 2), axis=-1)
-        yield form(shape, (), at=(None, 0, -3), axis=len(shape) // 2)
+        yield call(shape, resized(shape, -1, count), at=(None, None, 2), axis=-1)
+        yield call(shape, (), at=(None, 0, -3), axis=len(shape) // 2)
 
 
-def _fits(variables: Sequence[str], call: Form) -> bool:
+def _fits(variables: Sequence[str], call: Call) -> bool:
     """Values of the tensor's dtype, of a few others, and Python numbers that it can hold."""
     own, other = variables
     scalar = "pyfloat" if own in FLOATS else "pyint"
@@ -222,7 +239,7 @@ def _fits(variables: Sequence[str], call: Form) -> bool:
 inserting = moving.but(other_dtypes=(*ALL, *SCALARS), admits=_fits)
 
 
-@inserting(forms=_insertions, types="T,U->T")
+@inserting(calls=_insertions, types="T,U->T")
 def insert(x: Tensor, values: Tensor, *, at: Places, axis: int | None = None) -> Tensor:
     return rearranged(lambda old, new: np.insert(old, _index(at), new, axis), x, values)
 
@@ -238,52 +255,60 @@ def _with_places(draw: Draw) -> list[Array]:
     return tensors
 
 
-def _indexed_insertions(shape: Shape) -> Iterator[Form]:
-    yield form(shape, (4,), (4,))
-    yield form(shape, (3,), ())
+def _indexed_insertions(shape: Shape) -> Iterator[Call]:
+    yield call(shape, (4,), (4,))
+    yield call(shape, (3,), ())
     if shape:
-        yield form(shape, (), shape[1:], axis=0)
-        yield form(shape, (1,), resized(shape, 0, 2), axis=0)
-        yield form(shape, (3,), resized(shape, -1, 3), axis=-1)
+        yield call(shape, (), shape[1:], axis=0)
+        yield call(shape, (1,), resized(shape, 0, 2), axis=0)
+        yield call(shape, (3,), resized(shape, -1, 3), axis=-1)
 
 
 _BY_INDEX = ("normal", "from_end", "special", "large")
 
 
-@inserting(forms=_indexed_insertions, types="T,int64,U->T", inputs=_with_places, recipes=_BY_INDEX)
+@inserting(
+    calls=_indexed_insertions,
+    types="T,int64,U->T",
+    inputs=_with_places,
+    data=_BY_INDEX,
+    # MXNet's time grows with the square of the size.
+    bench_shapes=[(100, 100)],
+)
 def insert_indexed(x: Tensor, at: Tensor, values: Tensor, *, axis: int | None = None) -> Tensor:
     return rearranged(lambda old, new: np.insert(old, at, new, axis), x, values)
 
 
-def _deletions(shape: Shape) -> Iterator[Form]:
-    yield form(shape, at=(1, None, 2))
+def _deletions(shape: Shape) -> Iterator[Call]:
+    yield call(shape, at=(1, None, 2))
     if math.prod(shape):
-        yield form(shape, at=-1, axis=0 if shape else None)
+        yield call(shape, at=-1, axis=0 if shape else None)
     if shape and shape[-1]:
-        yield form(shape, at=shape[-1] // 2, axis=-1)
+        yield call(shape, at=shape[-1] // 2, axis=-1)
     if shape:
-        yield form(shape, at=(-2, None, -3), axis=-1)
-        yield form(shape, at=(2, 1, None), axis=len(shape) // 2)
+        yield call(shape, at=(-2, None, -3), axis=-1)
+        yield call(shape, at=(2, 1, None), axis=len(shape) // 2)
 
 
-@moving(forms=_deletions)
+@moving(calls=_deletions, bench_shapes=[(100, 100)])
 def delete(x: Tensor, *, at: Places, axis: int | None = None) -> Tensor:
     return np.delete(x, _index(at), axis)
 
 
-def _indexed_deletions(shape: Shape) -> Iterator[Form]:
+def _indexed_deletions(shape: Shape) -> Iterator[Call]:
     for axis, count in ((None, (3,)), (0, ()), (-1, (2,)), (-1, (0,)))[: 4 if shape else 1]:
         if _length(shape, axis):
-            yield form(shape, count, axis=axis)
+            yield call(shape, count, axis=axis)
 
 
 @moving(
-    forms=_indexed_deletions,
+    calls=_indexed_deletions,
     types="T,U->T",
     other_dtypes=INDICES,
     indices=("at",),
     inputs=_with_places,
-    recipes=_BY_INDEX,
+    data=_BY_INDEX,
+    bench_shapes=[(100, 100)],
 )
 def delete_indexed(x: Tensor, at: Tensor, *, axis: int | None = None) -> Tensor:
     return np.delete(x, at, axis)

@@ -6,34 +6,41 @@ from typing import Any
 
 import numpy as np
 
-from opgate.dtypes import NUMBERS, Shape
+from opgate.api import (
+    NUMBERS,
+    Call,
+    Shape,
+    Tensor,
+    broadcasting,
+    call,
+    exact,
+    rearranged,
+    single_axes,
+)
 from opgate.ops.shape.reordering import as_images
 from opgate.ops.shape.shape import moving, shaped_like
-from opgate.oracle.accuracy import exact
-from opgate.oracle.error_bounds import rearranged
-from opgate.spec.calls import broadcasting, single_axes
-from opgate.spec.operator import Form, Tensor, form
+from opgate.ops.sizes import IMAGES, RANK_7
 
 
-def _repeats(shape: Shape) -> Iterator[Form]:
-    yield form(shape, repeats=2)
-    yield from (form(shape, repeats=3, axis=axis) for axis in single_axes(len(shape)))
+def _repeats(shape: Shape) -> Iterator[Call]:
+    yield call(shape, repeats=2)
+    yield from (call(shape, repeats=3, axis=axis) for axis in single_axes(len(shape)))
     if len(shape) == 2:
-        yield form(shape, repeats=1, axis=1)
-        yield form(shape, repeats=0, axis=0)
+        yield call(shape, repeats=1, axis=1)
+        yield call(shape, repeats=0, axis=0)
 
 
-@moving(forms=_repeats)
+@moving(calls=_repeats, extra_shapes=RANK_7)
 def repeat(x: Tensor, *, repeats: int, axis: int | None = None) -> Tensor:
     return np.repeat(x, repeats, axis)
 
 
-def _new_sizes(shape: Shape) -> Iterator[Form]:
+def _new_sizes(shape: Shape) -> Iterator[Call]:
     size = math.prod(shape)
-    yield from (form(shape, shape=new) for new in ((2, size + 1), size // 2 + 1, (), (2, 0)))
+    yield from (call(shape, shape=new) for new in ((2, size + 1), size // 2 + 1, (), (2, 0)))
 
 
-@moving(forms=_new_sizes)
+@moving(calls=_new_sizes)
 def resize(x: Tensor, *, shape: int | Shape) -> Tensor:
     return np.resize(x, shape)
 
@@ -46,28 +53,28 @@ def _collapsed(shape: Shape) -> Iterator[tuple[Shape, Shape]]:
         yield axes, tuple(1 if i in axes or i - rank in axes else n for i, n in enumerate(shape))
 
 
-def _stretches(shape: Shape) -> Iterator[Form]:
+def _stretches(shape: Shape) -> Iterator[Call]:
     for axes, small in _collapsed(shape):
-        yield form(small, axes=axes, sizes=tuple(shape[i] for i in axes))
+        yield call(small, axes=axes, sizes=tuple(shape[i] for i in axes))
 
 
-@moving(forms=_stretches)
+@moving(calls=_stretches, extra_shapes=RANK_7)
 def broadcast_axis(x: Tensor, *, axes: Shape, sizes: Shape) -> Tensor:
     shape = np.array(x.shape)
     shape[list(axes)] = sizes
     return np.broadcast_to(x, tuple(shape))
 
 
-def _targets(shape: Shape) -> Iterator[Form]:
-    yield form(shape, shape)
+def _targets(shape: Shape) -> Iterator[Call]:
+    yield call(shape, shape)
     for axes, small in _collapsed(shape):
         if axes == (-1,):
-            yield form(small, (2, shape[-1], 3), axes=axes, like_axes=(-2,))
+            yield call(small, (2, shape[-1], 3), axes=axes, like_axes=(-2,))
         else:
-            yield form(small, shape)
+            yield call(small, shape)
 
 
-@shaped_like(forms=_targets)
+@shaped_like(calls=_targets, extra_shapes=RANK_7)
 def broadcast_like(
     x: Tensor, like: Tensor, *, axes: Shape | None = None, like_axes: Shape | None = None
 ) -> Tensor:
@@ -76,20 +83,20 @@ def broadcast_like(
     return broadcast_axis.reference(x, axes=axes, sizes=[like.shape[i] for i in like_axes])
 
 
-@moving(forms=broadcasting, outputs=("first", "second"))
+@moving(calls=broadcasting, outputs=("first", "second"))
 def broadcast_arrays(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     shape = np.broadcast_shapes(a.shape, b.shape)
     return np.broadcast_to(a, shape), np.broadcast_to(b, shape)
 
 
-def _grids(shape: Shape) -> Iterator[Form]:
+def _grids(shape: Shape) -> Iterator[Call]:
     if len(shape) <= 3:
         lengths = (*shape, 2, 3, 4)[:3]
         for indexing in ("xy", "ij"):
-            yield form(*((length,) for length in lengths), indexing=indexing)
+            yield call(*((length,) for length in lengths), indexing=indexing)
 
 
-@moving(forms=_grids, outputs=("first", "second", "third"))
+@moving(calls=_grids, outputs=("first", "second", "third"))
 def meshgrid(a: Tensor, b: Tensor, c: Tensor, *, indexing: Any = "xy") -> Tensor:
     return rearranged(lambda *vectors: np.meshgrid(*vectors, indexing=indexing), a, b, c)
 
@@ -101,20 +108,20 @@ def _widths(rank: int) -> tuple[tuple[int, int], ...]:
     return tuple([(1, 2), (2, 0), (0, 1)][axis % 3] for axis in range(rank))
 
 
-def _paddings(shape: Shape) -> Iterator[Form]:
+def _paddings(shape: Shape) -> Iterator[Call]:
     if not shape:
         return
     width = _widths(len(shape))
-    yield form(shape, width=width)
-    yield form(shape, width=width, value=3)
+    yield call(shape, width=width)
+    yield call(shape, width=width, value=3)
     if math.prod(shape):
-        yield from (form(shape, width=width, fill=one) for one in ("edge", "reflect", "symmetric"))
+        yield from (call(shape, width=width, fill=one) for one in ("edge", "reflect", "symmetric"))
     if 1 < math.prod(shape) < 100:
-        yield form(shape, width=width, value=0.1)
-        yield from (form(shape, width=short) for short in (1, (1, 2), ((2, 1),)))
+        yield call(shape, width=width, value=0.1)
+        yield from (call(shape, width=short) for short in (1, (1, 2), ((2, 1),)))
         # Wider than the array, which is then mirrored more than once.
         wide = tuple((size + 1, 2 * size) for size in shape)
-        yield from (form(shape, width=wide, fill=fill) for fill in ("reflect", "symmetric"))
+        yield from (call(shape, width=wide, fill=fill) for fill in ("reflect", "symmetric"))
 
 
 padding = moving.but(
@@ -124,42 +131,42 @@ padding = moving.but(
 )
 
 
-@padding(forms=_paddings)
+@padding(calls=_paddings)
 def pad(x: Tensor, *, width: Any, fill: Any = "constant", value: float = 0) -> Tensor:
     return np.pad(x, width, constant_values=value) if fill == "constant" else np.pad(x, width, fill)
 
 
-def _spatial_paddings(shape: Shape) -> Iterator[Form]:
+def _spatial_paddings(shape: Shape) -> Iterator[Call]:
     if shape:
         images = as_images(shape, 5 if len(shape) in (3, 5) else 4)
         width = _widths(len(images) - 2)
-        yield from (form(images, width=width, value=value) for value in (0, 3, 0.1))
+        yield from (call(images, width=width, value=value) for value in (0, 3, 0.1))
         if math.prod(shape):
-            yield form(images, width=width, fill="edge")
+            yield call(images, width=width, fill="edge")
             within = [
                 (min(size - 1, before), min(size - 1, after))
                 for size, (before, after) in zip(images[2:], width, strict=True)
             ]
-            yield form(images, width=tuple(within), fill="reflect")
+            yield call(images, width=tuple(within), fill="reflect")
 
 
-@padding(forms=_spatial_paddings)
+@padding(calls=_spatial_paddings, extra_shapes=IMAGES)
 def pad_spatial(x: Tensor, *, width: Any, fill: str = "constant", value: float = 0) -> Tensor:
     """Pads the axes after batch and channel."""
     return pad.reference(x, width=((0, 0), (0, 0), *width), fill=fill, value=value)
 
 
-def _extreme_paddings(shape: Shape) -> Iterator[Form]:
+def _extreme_paddings(shape: Shape) -> Iterator[Call]:
     for fill in ("maximum", "minimum") if shape and all(shape) else ():
-        yield form(shape, width=_widths(len(shape)), fill=fill)
+        yield call(shape, width=_widths(len(shape)), fill=fill)
 
 
 @moving(
-    forms=_extreme_paddings,
+    calls=_extreme_paddings,
     accuracy=exact,
     dtypes=NUMBERS,
-    recipes=("normal", "negative", "inf", "nan", "large"),
-    gradient_recipes=("distinct",),
+    data=("normal", "negative", "inf", "nan", "large"),
+    gradient_data=("distinct",),
 )
 def pad_extreme(x: Tensor, *, width: Any, fill: str) -> Tensor:
     """NumPy's `pad` in the modes maximum and minimum."""

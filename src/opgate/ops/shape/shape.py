@@ -6,18 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from opgate.data.draw import Draw
-from opgate.dtypes import ALL, Array, Shape
-from opgate.oracle.accuracy import identical
-from opgate.spec.calls import single_axes
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.api import (
+    ALL,
+    Array,
+    Call,
+    Draw,
+    Shape,
+    Tensor,
+    call,
+    identical,
+    past,
+    repeated_rows,
+    single_axes,
+)
+from opgate.ops import families
+from opgate.ops.sizes import DEEP, HALF_AND_SINGLE, LONG_AXES, RANK_6, RANK_7
 
-rearranging = Family(
-    "shape",
+rearranging = families.shape.but(
     accuracy=identical,
     dtypes=ALL,
     exhaustive=True,
-    recipes=("normal", "wide", "special", "large"),
+    data=("normal", "wide", "special", "large"),
 )
 
 
@@ -35,7 +44,7 @@ moving = rearranging.but(exhaustive=False, inputs=_true_at_the_end)
 MIXED = (("float32", "int32"), ("int32", "int64"), ("float64", "float32"), ("float16", "float32"))
 
 
-def _mostly_alike(variables: Sequence[str], call: Form) -> bool:
+def _mostly_alike(variables: Sequence[str], call: Call) -> bool:
     return variables[0] == variables[1] or tuple(variables) in MIXED
 
 
@@ -48,54 +57,75 @@ def two_axes(rank: int) -> list[tuple[int, int]]:
     return [(0, 1), (-1, 0), (-2, -1), (2, 1)][: 0 if rank < 2 else 2 if rank == 2 else 4]
 
 
-def _new_shapes(shape: Shape) -> Iterator[Form]:
-    yield form(shape, shape=(*reversed(shape), 1))
+def _new_shapes(shape: Shape) -> Iterator[Call]:
+    yield call(shape, shape=(*reversed(shape), 1))
     if math.prod(shape):
-        yield form(shape, shape=(-1, *shape[2:]))
+        yield call(shape, shape=(-1, *shape[2:]))
     if math.prod(shape) == 1:
-        yield form(shape, shape=())
+        yield call(shape, shape=())
 
 
-@rearranging(forms=_new_shapes)
+@rearranging(
+    calls=_new_shapes,
+    long=LONG_AXES,
+    model_sizes={HALF_AND_SINGLE: [call((64, 128, 1024), shape=(8192, 1024))]},
+    large=[repeated_rows("int8", call(past(32, 16), shape=(-1, 2, 8)))],
+)
 def reshape(x: Tensor, *, shape: Shape) -> Tensor:
     return np.reshape(x, shape)
 
 
-def _new_axes(shape: Shape) -> Iterator[Form]:
-    return (form(shape, axis=axis) for axis in single_axes(len(shape) + 1))
+def _new_axes(shape: Shape) -> Iterator[Call]:
+    return (call(shape, axis=axis) for axis in single_axes(len(shape) + 1))
 
 
-@rearranging(forms=_new_axes)
+@rearranging(
+    calls=_new_axes,
+    long=LONG_AXES,
+    model_sizes={HALF_AND_SINGLE: [call(DEEP, axis=axis) for axis in (1, 2)]},
+)
 def expand_dims(x: Tensor, *, axis: int) -> Tensor:
     return np.expand_dims(x, axis)
 
 
-def _permutations(shape: Shape) -> Iterator[Form]:
+def _permutations(shape: Shape) -> Iterator[Call]:
     rank = len(shape)
-    yield form(shape)
+    yield call(shape)
     if rank > 1:
         # A rotation is not its own inverse, so it tells a permutation from its inverse.
-        yield form(shape, axes=(*range(1, rank), 0))
-        yield form(shape, axes=(*range(rank - 2), -1, -2))
+        yield call(shape, axes=(*range(1, rank), 0))
+        yield call(shape, axes=(*range(rank - 2), -1, -2))
     if rank > 2:
-        yield form(shape, axes=(1, 0, *range(2, rank)))
+        yield call(shape, axes=(1, 0, *range(2, rank)))
 
 
-@rearranging(forms=_permutations)
+@rearranging(
+    calls=_permutations,
+    extra_shapes=RANK_6,
+    long=LONG_AXES,
+    model_sizes={HALF_AND_SINGLE: [call((8, 24, 38, 38), axes=(0, 2, 1, 3))]},
+    large=[repeated_rows("int8", call(past(31, 4)), axis=1)],
+)
 def transpose(x: Tensor, *, axes: tuple[int, ...] | None = None) -> Tensor:
     return np.transpose(x, axes)
 
 
-def _repetitions(shape: Shape) -> Iterator[Form]:
-    yield form(shape, reps=(3,))
-    yield form(shape, reps=(2, *[1] * len(shape)))
+def _repetitions(shape: Shape) -> Iterator[Call]:
+    yield call(shape, reps=(3,))
+    yield call(shape, reps=(2, *[1] * len(shape)))
     if len(shape) > 1:
-        yield form(shape, reps=(3, *[1] * (len(shape) - 2), 2))
+        yield call(shape, reps=(3, *[1] * (len(shape) - 2), 2))
     if len(shape) == 2:
-        yield form(shape, reps=(2, 0))
+        yield call(shape, reps=(2, 0))
 
 
-@rearranging(forms=_repetitions)
+@rearranging(
+    calls=_repetitions,
+    extra_shapes=RANK_7,
+    long=LONG_AXES,
+    model_sizes={HALF_AND_SINGLE: [call((1024, 4096), reps=(3,))]},
+    large=[repeated_rows("int8", call(past(27, 64), reps=(1, 16)))],
+)
 def tile(x: Tensor, *, reps: tuple[int, ...]) -> Tensor:
     return np.tile(x, reps)
 
@@ -103,24 +133,24 @@ def tile(x: Tensor, *, reps: tuple[int, ...]) -> Tensor:
 # Reshaping
 
 
-def _regroupings(shape: Shape) -> Iterator[Form]:
+def _regroupings(shape: Shape) -> Iterator[Call]:
     if not shape or not math.prod(shape):
-        yield form(shape, steps=("rest", 1))
+        yield call(shape, steps=("rest", 1))
         return
-    yield form(shape, steps=("keep", "infer"))
-    yield form(shape, steps=("infer", "keep"), from_right=True)
-    yield form(shape, steps=((1, "infer"), "rest"))
-    yield form(shape, steps=("rest", ("infer", 1)), from_right=True)
+    yield call(shape, steps=("keep", "infer"))
+    yield call(shape, steps=("infer", "keep"), from_right=True)
+    yield call(shape, steps=((1, "infer"), "rest"))
+    yield call(shape, steps=("rest", ("infer", 1)), from_right=True)
     if len(shape) > 1:
-        yield form(shape, steps=("merge", "rest", 1))
-        yield form(shape, steps=("rest", "merge"), from_right=True)
+        yield call(shape, steps=("merge", "rest", 1))
+        yield call(shape, steps=("rest", "merge"), from_right=True)
     if shape[1:2] == (1,):
-        yield form(shape, steps=("keep", "drop", "rest"))
+        yield call(shape, steps=("keep", "drop", "rest"))
     if shape[2:3] == (4,):
-        yield form(shape, steps=("merge", (2, "infer"), "merge"))
+        yield call(shape, steps=("merge", (2, "infer"), "merge"))
 
 
-@moving(forms=_regroupings)
+@moving(calls=_regroupings)
 def regroup(x: Tensor, *, steps: tuple[Any, ...], from_right: bool = False) -> Tensor:
     """A reshape whose steps each use up the next axes of the input.
 
@@ -144,16 +174,16 @@ def regroup(x: Tensor, *, steps: tuple[Any, ...], from_right: bool = False) -> T
     return np.reshape(x, sizes[::way])
 
 
-def _models(shape: Shape) -> Iterator[Form]:
-    yield form(shape, (*reversed(shape), 1))
+def _models(shape: Shape) -> Iterator[Call]:
+    yield call(shape, (*reversed(shape), 1))
     if math.prod(shape) == 1:
-        yield form(shape, ())
+        yield call(shape, ())
     if len(shape) > 1:
-        yield form(shape, (2, shape[0] * shape[1], 3), span=(0, 2), like_span=(1, 2))
-        yield form(shape, (2, 1, shape[-1]), span=(-1, None), like_span=(-2, None))
+        yield call(shape, (2, shape[0] * shape[1], 3), span=(0, 2), like_span=(1, 2))
+        yield call(shape, (2, 1, shape[-1]), span=(-1, None), like_span=(-2, None))
 
 
-@shaped_like(forms=_models)
+@shaped_like(calls=_models)
 def reshape_like(
     x: Tensor,
     like: Tensor,
@@ -172,7 +202,7 @@ def ravel(x: Tensor) -> Tensor:
     return np.ravel(x)
 
 
-@moving(forms=lambda shape: [form(shape)] if shape else [])
+@moving(calls=lambda shape: [call(shape)] if shape else [])
 def batch_flatten(x: Tensor) -> Tensor:
     return np.reshape(x, (x.shape[0], math.prod(x.shape[1:])))
 
@@ -197,7 +227,7 @@ def copy(x: Tensor) -> Tensor:
     return np.copy(x)
 
 
-measuring = moving.but(types="T->int64", recipes=("normal",), differentiable=False)
+measuring = moving.but(types="T->int64", data=("normal",), differentiable=False)
 
 
 @measuring()

@@ -5,11 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opgate.data.draw import Draw
-from opgate.dtypes import Array, Shape
+from opgate.api import Array, Call, Draw, Shape, Tensor, call, exact
 from opgate.ops.shape.shape import moving
-from opgate.oracle.accuracy import exact
-from opgate.spec.operator import Form, Tensor, form
 
 
 def _with_holes(draw: Draw, shape: Shape) -> Array:
@@ -26,7 +23,7 @@ def _with_holes(draw: Draw, shape: Shape) -> Array:
 # A sparse form drops -0 like any other zero, so signs of zeros are not compared.
 casting = moving.but(
     accuracy=exact,
-    recipes=("normal", "zeros", "wide", "special", "large"),
+    data=("normal", "zeros", "wide", "special", "large"),
     inputs=lambda draw: [_with_holes(draw, draw.shapes[0])],
     differentiable=False,
 )
@@ -37,7 +34,7 @@ def _matrices(shape: Shape) -> list[Shape]:
 
 
 @casting(
-    forms=lambda shape: map(form, _matrices(shape)),
+    calls=lambda shape: map(call, _matrices(shape)),
     types="T->T,int64",
     outputs=("values", "columns", "row_starts"),
 )
@@ -47,7 +44,7 @@ def dense_to_csr(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 
 
 @casting(
-    forms=lambda shape: [form(shape)] if shape else [],
+    calls=lambda shape: [call(shape)] if shape else [],
     types="T->T,int64",
     outputs=("values", "rows"),
 )
@@ -57,7 +54,7 @@ def dense_to_row_sparse(x: Tensor) -> tuple[Tensor, Tensor]:
 
 
 @casting(
-    forms=lambda shape: (form(matrix, shape=matrix) for matrix in _matrices(shape)),
+    calls=lambda shape: (call(matrix, shape=matrix) for matrix in _matrices(shape)),
     types="T,int64->T",
     inputs=lambda draw: dense_to_csr.reference(_with_holes(draw, draw.shapes[0])),
 )
@@ -68,7 +65,7 @@ def csr_to_dense(values: Tensor, columns: Tensor, row_starts: Tensor, *, shape: 
 
 
 @casting(
-    forms=lambda shape: [form(shape, shape=shape)] if shape else [],
+    calls=lambda shape: [call(shape, shape=shape)] if shape else [],
     types="T,int64->T",
     inputs=lambda draw: dense_to_row_sparse.reference(_with_holes(draw, draw.shapes[0])),
 )
@@ -78,14 +75,14 @@ def row_sparse_to_dense(values: Tensor, rows: Tensor, *, shape: Shape) -> Tensor
     return x
 
 
-def _routes(shape: Shape) -> Iterator[Form]:
+def _routes(shape: Shape) -> Iterator[Call]:
     if shape:
-        yield from (form(shape, through=("row_sparse",) * times) for times in (1, 2))
+        yield from (call(shape, through=("row_sparse",) * times) for times in (1, 2))
     if len(shape) == 2:
-        yield from (form(shape, through=("csr",) * times) for times in (1, 2))
+        yield from (call(shape, through=("csr",) * times) for times in (1, 2))
 
 
-@casting(forms=_routes, differentiable=True)
+@casting(calls=_routes, differentiable=True)
 def storage_round_trip(x: Tensor, *, through: tuple[str, ...]) -> Tensor:
     """Casts to each storage in turn, and back to dense."""
     return x

@@ -4,25 +4,36 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opgate import dtypes
-from opgate.data.draw import Draw
-from opgate.dtypes import ALL, INDICES, NUMBERS, Array, Shape
+from opgate.api import (
+    ALL,
+    INDICES,
+    NUMBERS,
+    Array,
+    Call,
+    Draw,
+    Family,
+    Shape,
+    Tensor,
+    call,
+    dtypes,
+    identical,
+    single_axes,
+)
+from opgate.ops import families
 from opgate.ops.indexing.gathering import places
 from opgate.ops.reduction.ranking import ANY_OF_TIES, best_places, values_at
-from opgate.oracle.accuracy import identical
-from opgate.spec.calls import single_axes
-from opgate.spec.operator import Family, Form, Tensor, form
+from opgate.ops.sizes import LONG_AXES
 
 
-def _dynamic(family: str) -> Family:
-    return Family(
-        family,
+def _dynamic(family: Family) -> Family:
+    return family.but(
+        long=LONG_AXES,
         accuracy=identical,
         dtypes=ALL,
         other_dtypes=INDICES,
         types="T,U->T",
         indices=("indices", "axis", "k", "shape", "reps"),
-        recipes=("normal", "special", "large"),
+        data=("normal", "special", "large"),
     )
 
 
@@ -31,10 +42,10 @@ def _with_argument(draw: Draw, values: Array) -> list[Array]:
     return [x, dtypes.convert(values, draw.types[1]).reshape(draw.shapes[-1])]
 
 
-def _axes(shape: Shape) -> Iterator[Form]:
+def _axes(shape: Shape) -> Iterator[Call]:
     if shape and all(shape):
-        yield form(shape, (4,), (1,))
-        yield form(shape, (2, 3), ())
+        yield call(shape, (4,), (1,))
+        yield call(shape, (2, 3), ())
 
 
 def _some_axis(draw: Draw) -> list[Array]:
@@ -44,15 +55,15 @@ def _some_axis(draw: Draw) -> list[Array]:
     return [x, places(draw, shape[axis], wanted, draw.types[1]), given]
 
 
-@_dynamic("indexing")(forms=_axes, inputs=_some_axis)
+@_dynamic(families.indexing)(calls=_axes, inputs=_some_axis)
 def take_dynamic(x: Tensor, indices: Tensor, axis: Tensor) -> Tensor:
     return np.take(x, indices, axis.item())
 
 
-def _lines(shape: Shape) -> Iterator[Form]:
+def _lines(shape: Shape) -> Iterator[Call]:
     for place, axis in enumerate(single_axes(len(shape))):
         if shape[axis]:
-            yield form(shape, (1,), axis=axis, largest=place % 2 == 0)
+            yield call(shape, (1,), axis=axis, largest=place % 2 == 0)
 
 
 def _some_k(draw: Draw) -> list[Array]:
@@ -60,15 +71,16 @@ def _some_k(draw: Draw) -> list[Array]:
     return _with_argument(draw, draw.rng.integers(1, length, 1, endpoint=True))
 
 
-@_dynamic("sorting")(
+@_dynamic(families.sorting)(
     accuracy=ANY_OF_TIES,
     dtypes=NUMBERS,
     types="T,U->T,int64",
     outputs=("values", "indices"),
-    forms=_lines,
+    calls=_lines,
     inputs=_some_k,
-    recipes=("normal", "ties", "large"),
-    gradient_recipes=("distinct",),
+    data=("normal", "ties", "large"),
+    gradient_data=("distinct",),
+    shapes=families.ROWS,
 )
 def top_k_dynamic(
     x: Tensor, k: Tensor, *, axis: int = -1, largest: bool = True
@@ -77,9 +89,9 @@ def top_k_dynamic(
     return values_at(x, indices, axis), indices
 
 
-def _lists(shape: Shape) -> Iterator[Form]:
-    yield form(shape, (len(shape),))
-    yield form(shape, (len(shape) + 1,))
+def _lists(shape: Shape) -> Iterator[Call]:
+    yield call(shape, (len(shape),))
+    yield call(shape, (len(shape) + 1,))
 
 
 def _some_shape(draw: Draw) -> list[Array]:
@@ -88,13 +100,13 @@ def _some_shape(draw: Draw) -> list[Array]:
     return _with_argument(draw, np.where(padded == 1, draw.rng.integers(2, 5, rank), padded))
 
 
-@_dynamic("shape")(forms=_lists, inputs=_some_shape)
+@_dynamic(families.shape)(calls=_lists, inputs=_some_shape)
 def broadcast_to_dynamic(x: Tensor, shape: Tensor) -> Tensor:
     return np.broadcast_to(x, shape.tolist())
 
 
-@_dynamic("shape")(
-    forms=_lists, inputs=lambda draw: _with_argument(draw, draw.rng.integers(1, 3, draw.shapes[1]))
+@_dynamic(families.shape)(
+    calls=_lists, inputs=lambda draw: _with_argument(draw, draw.rng.integers(1, 3, draw.shapes[1]))
 )
 def tile_dynamic(x: Tensor, reps: Tensor) -> Tensor:
     return np.tile(x, reps.tolist())
