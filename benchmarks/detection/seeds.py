@@ -61,13 +61,13 @@ def main() -> int:
 
 
 def _records(runners: list[Runner], cases: list):
-    bound, subjects = [case for case in cases if runners[0].ways_for(case)], {}
-    make = runners[0].subject
+    bound, shared_data = [case for case in cases if runners[0].call_modes.of(case)], {}
+    make = runners[0].data_of
     for runner in runners:
-        runner.thin_modes(cases)
-        runner.subject = lambda case: subjects[case.id]
+        runner.call_modes.thin(cases)
+        runner.data_of = lambda case: shared_data[case.id]
     for start in range(0, len(bound), _BATCH):
-        subjects = {case.id: make(case) for case in bound[start : start + _BATCH]}
+        shared_data = {case.id: make(case) for case in bound[start : start + _BATCH]}
         for runner in runners:
             yield from runner.run(bound[start : start + _BATCH])
 

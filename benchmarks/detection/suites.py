@@ -10,8 +10,8 @@ import numpy as np
 
 from opgate import catalog, dtypes
 from opgate.cases import matrix
-from opgate.checks.case_data import Subject
-from opgate.checks.check import Trial
+from opgate.checks.case_data import CaseData
+from opgate.checks.kinds import check_for
 from opgate.data.draw import Draw
 from opgate.dtypes import FLOATS
 from opgate.fuzz.campaign import search_each
@@ -36,13 +36,13 @@ def _answers(session: Session, op: str, prepared: Sequence[Prepared]) -> Iterato
         yield from zip(batch, session.answers(op, [one.request for one in batch]), strict=True)
 
 
-def _trials(session: Session, op: str, cases: list[Case], draw: Callable) -> Iterator[tuple]:
+def _checks(session: Session, op: str, cases: list[Case], draw: Callable) -> Iterator[tuple]:
     runner = Runner(session, op)
     for case in cases:
-        for way in runner.ways_for(case):
-            subject = Subject.of(runner.op, case, draw(case), session.plan.seed)
-            if not (trial := Trial(subject, *way, runner.scope)).refusal:
-                yield case, trial
+        for call_mode in runner.call_modes.of(case):
+            data = CaseData.of(runner.op, case, draw(case), session.plan.seed)
+            if not (check := check_for(data, call_mode, runner.context)).refusal:
+                yield case, check
 
 
 class Quick:
@@ -53,8 +53,8 @@ class Quick:
         for name in plan.ops_for(clean.target):
             op, found = catalog.operator(name), []
             cases = matrix.cases(op, plan.matrices[name])
-            for case, trial in _trials(clean, name, cases, lambda c, op=op: op.draw(c, plan.seed)):
-                found.append(Prepared(case, trial.request(), None))
+            for case, check in _checks(clean, name, cases, lambda c, op=op: op.draw(c, plan.seed)):
+                found.append(Prepared(case, check.request(), None))
             self.prepared[name] = [
                 one._replace(known=_digest(answer)) for one, answer in _answers(clean, name, found)
             ]
@@ -115,12 +115,12 @@ class Baseline:
                 for call in op.calls(shape)
                 if op.admits(variables, call) and max(map(math.prod, call.shapes), default=0) < 1e5
             ]
-            trials = _trials(
+            checks = _checks(
                 clean, name, cases, lambda c, op=op: op.inputs(op.drawing(c, 0, _Tame))
             )
             found = [
-                Prepared(case, trial.request(), [x.value for x in next(trial.pieces())[0].expected])
-                for case, trial in trials
+                Prepared(case, check.request(), [x.value for x in next(check.pieces())[0].expected])
+                for case, check in checks
             ]
             # Its author would drop or loosen what the unbroken library fails.
             answers = _answers(clean, name, found)

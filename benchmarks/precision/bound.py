@@ -111,21 +111,25 @@ class Bench:
                 yield from self._of_operator(runners, self.cases(op), finished)
 
     def _of_operator(self, runners: list[Runner], cases: list, finished: set[str]):
-        make, subjects = runners[0].subject, {}
+        make, shared_data = runners[0].data_of, {}
 
         def shared(case):
-            if case.id not in subjects:
-                subjects[case.id] = make(case)
-            return subjects[case.id]
+            if case.id not in shared_data:
+                shared_data[case.id] = make(case)
+            return shared_data[case.id]
 
         for runner in runners:
-            runner.subject = shared
+            runner.data_of = shared
             # A second try only places the blame, and starts a worker to do so.
-            runner.setbacks.retry = lambda *_: None
+            runner.retries.retry = lambda *_: None
         for start in range(0, len(cases), _BATCH):
-            subjects.clear()
+            shared_data.clear()
             for runner in runners:
-                runner.ways = [way for way in runner.ways if way[0].name not in finished]
+                runner.call_modes[:] = [
+                    call_mode
+                    for call_mode in runner.call_modes
+                    if call_mode.binding.name not in finished
+                ]
                 yield from runner.run(cases[start : start + _BATCH])
 
 

@@ -172,7 +172,7 @@ def test_declared_flushing_and_rounded_inputs():
 def gradient_verdict(name, inputs, got, request="write", **attrs):
     op, inputs = catalog.operator(name), [np.array(x, "float32") for x in inputs]
     problem = op.problem(["float32"], inputs, attrs)
-    outputs = [("float32", Expectation(op, problem).shapes[0])]
+    outputs = [("float32", Expectation(problem, op.accuracy, op.split).shapes[0])]
     given = Backward.draw(None, op.requests(["float32"], len(inputs), request), inputs, outputs)
     return not compare(expect_gradients(problem, given, False)[0], np.array(got, "float32")).wrong
 
@@ -227,7 +227,7 @@ def test_pieces_give_what_the_whole_gives(text, monkeypatch):
     problem = op.problem(case.dtypes, op.draw(case, 0), case.attrs)
     whole = op.accuracy.expect(problem)
     monkeypatch.setattr(pieces, "PIECE", 100)
-    expectation = Expectation(op, problem)
+    expectation = Expectation(problem, op.accuracy, op.split)
     parts = list(expectation.pieces())
     assert len(parts) > 1
     assert expectation.shapes == [one.value.shape for one in whole]

@@ -9,7 +9,7 @@ import pytest
 
 from opgate import catalog, dtypes
 from opgate.cases import matrix
-from opgate.checks.case_data import Subject
+from opgate.checks.case_data import CaseData
 from opgate.checks.compare import compare
 from opgate.config.load import load
 from opgate.config.plan import Sources
@@ -106,12 +106,12 @@ def scaled(expected, factor):
 
 def verdicts(op, case):
     """For each output and fault that changes it, whether the case rejects that."""
-    subject = Subject.of(op, case, op.draw(case, 0), 0)
-    forward = subject.forward(Precision(), op.output_dtypes(case.dtypes))
-    piece = subject.backward(forward)[1] if case.grad else next(forward.pieces())
+    data = CaseData.of(op, case, op.draw(case, 0), 0)
+    forward = data.forward(Precision(), op.output_dtypes(case.dtypes))
+    piece = data.backward(forward)[1] if case.grad else next(forward.pieces())
     names = list(op.outputs)
     if case.grad:
-        requests = op.requests(case.dtypes, len(subject.inputs), "write")
+        requests = op.requests(case.dtypes, len(data.inputs), "write")
         names = [
             name for name, one in zip(op.input_names(len(requests)), requests, strict=True) if one
         ]

@@ -40,7 +40,7 @@ def problem(op, case, seed=0):
 
 
 def expected(op, case, seed=0):
-    return next(Expectation(op, problem(op, case, seed)).pieces()).expected
+    return next(Expectation(problem(op, case, seed), op.accuracy, op.split).pieces()).expected
 
 
 def rejects_zeros(op, case, seed=0):
@@ -117,7 +117,7 @@ def test_gradients_agree_with_central_differences(op):
     rng, step = np.random.default_rng(0), 1e-7
     for case in differentiable_cases(op):
         forward = problem(op, case)
-        shapes = Expectation(op, forward).shapes
+        shapes = Expectation(forward, op.accuracy, op.split).shapes
         outputs = [
             (d, s) if d in FLOATS else None for d, s in zip(forward.outputs, shapes, strict=True)
         ]

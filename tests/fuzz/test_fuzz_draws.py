@@ -7,7 +7,7 @@ import pytest
 from opgate import catalog, dtypes
 from opgate.cases import injection
 from opgate.cases.matrix import largest_input
-from opgate.checks.case_data import Subject
+from opgate.checks.case_data import CaseData
 from opgate.config.load import load
 from opgate.config.plan import Sources
 from opgate.data import recipes
@@ -50,8 +50,8 @@ def test_drawn_cases_have_an_answer_and_survive_their_id_and_their_file(plan, fa
         op, found = catalog.operator(name), drawn(cases(Space(plan, target, name), 0), 6)
         for case in found:
             assert catalog.case(case.id).id == case.id
-            subject = Subject.of(op, case, op.draw(case, 0), 0)
-            assert subject.forward(Precision(), op.output_dtypes(case.dtypes)).shapes
+            data = CaseData.of(op, case, op.draw(case, 0), 0)
+            assert data.forward(Precision(), op.output_dtypes(case.dtypes)).shapes
         case = min(found[-2:], key=largest_input)
         kept = regressions.read(
             regressions.keep(tmp_path, Program((case,)), 0), target.library.bindings

@@ -4,6 +4,7 @@ import pytest
 from harness import need, python_target
 
 from opgate import catalog, machine
+from opgate.checks.case_data import CaseData
 
 pytestmark = [
     pytest.mark.slow,
@@ -68,14 +69,12 @@ def test_a_python_library_streams_too_and_may_decline_such_sizes(project):
 LARGE = {name: one for op in catalog.operators().values() for name, one in op.large.items()}
 
 
-@pytest.mark.parametrize("stretch", LARGE.values(), ids=list(LARGE))
-def test_each_case_is_large_and_no_wrapped_index_finds_the_same_data(stretch):
-    from opgate.checks.large import subject_of
-
-    subject = subject_of(stretch, 0)
-    assert subject.elements > 2**31 and catalog.case(stretch.case.id) == stretch.case
-    x = subject.inputs[0].reshape(-1)
-    if "scattered" in stretch.roles:
+@pytest.mark.parametrize("large", LARGE.values(), ids=list(LARGE))
+def test_each_case_is_large_and_no_wrapped_index_finds_the_same_data(large):
+    data = CaseData.drawn(catalog.operator(large.case.op), large.case, 0)
+    assert data.elements > 2**31 and catalog.case(large.case.id) == large.case
+    x = data.inputs[0].reshape(-1)
+    if "scattered" in large.roles:
         assert len(set(x)) == x.size and x.argmax() == x.size - 1
     else:
         for shift in (2**31 % x.size, 2**32 % x.size):

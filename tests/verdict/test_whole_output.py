@@ -5,7 +5,7 @@ import pytest
 
 from opgate import catalog, dtypes
 from opgate.checks import resolution
-from opgate.checks.case_data import Subject
+from opgate.checks.case_data import CaseData
 from opgate.checks.compare import compare
 from opgate.oracle.precision import Precision
 
@@ -13,8 +13,8 @@ from opgate.oracle.precision import Precision
 def gradient(seed):
     case = catalog.case("softmax[bfloat16,259x1031,axis=-1,normal,grad=write]")
     op = catalog.operator(case.op)
-    subject = Subject.of(op, case, op.draw(case, seed), seed)
-    return subject.backward(subject.forward(Precision(), ["bfloat16"]))[1].expected[0]
+    data = CaseData.of(op, case, op.draw(case, seed), seed)
+    return data.backward(data.forward(Precision(), ["bfloat16"]))[1].expected[0]
 
 
 @pytest.fixture(scope="module", params=range(2))
@@ -54,9 +54,9 @@ def test_rows_may_share_the_rounding_of_their_normalised_weights(factor, valid):
     case = catalog.case("average[float16,1025x2x9+2,axis=1,normal,grad=write+null]")
     op = catalog.operator(case.op)
     weights = np.array([1.0615234375, 0.29052734375], "float16")
-    subject = Subject.of(op, case, [op.draw(case, 0)[0], weights], 0)
+    data = CaseData.of(op, case, [op.draw(case, 0)[0], weights], 0)
     declared = Precision(working="float16", accumulator="float16", pairwise=True)
-    given, piece = subject.backward(subject.forward(declared, ["float16"]))
+    given, piece = data.backward(data.forward(declared, ["float16"]))
     got = given.cotangents[0][:, None] * (weights / weights.sum())[:, None]
     found = compare(piece.expected[0], (got.astype("float64") * factor).astype("float16"))
     assert (not found.wrong) == valid

@@ -5,9 +5,10 @@ import pytest
 from harness import ROOT
 
 from opgate import catalog, dtypes
-from opgate.checks.case_data import Subject
-from opgate.checks.check import Trial
+from opgate.checks.case_data import CaseData
+from opgate.checks.check import CallMode, Context
 from opgate.checks.judge import judge
+from opgate.checks.kinds import check_for
 from opgate.errors import UserError
 from opgate.library.conditions import looks_at_answer
 from opgate.library.load import load
@@ -32,17 +33,18 @@ def libraries():
     return {name: load(folder) for name, folder in SHIPPED.items()}
 
 
-def witness_trial(library, issue):
+def witness_check(library, issue):
     witness = issue.witness
     given = witness.variables, witness.inputs, witness.attrs, witness.grad
-    subject = Subject(catalog.operator(issue.op), issue.case_id, *given, witness_of=issue)
+    data = CaseData(catalog.operator(issue.op), issue.case_id, *given, witness_of=issue)
     binding = next(one for one in library.bindings[issue.op] if one.name in issue.calls)
-    return Trial(subject, binding, (issue.entry.modes or binding.entry.modes)[0], TARGET)
+    mode = (issue.entry.modes or binding.entry.modes)[0]
+    return check_for(data, CallMode(binding, mode), Context(TARGET, {}, 0))
 
 
-def status(trial, outputs, issue):
-    outputs = [dtypes.convert(x, dtype) for x, dtype in zip(outputs, trial.dtypes, strict=True)]
-    return judge(trial, Reply("ok", "", 0.0, [], [], outputs), [issue]).status
+def status(check, outputs, issue):
+    outputs = [dtypes.convert(x, dtype) for x, dtype in zip(outputs, check.dtypes, strict=True)]
+    return judge(check, Reply("ok", "", 0.0, [], [], outputs), [issue]).status
 
 
 @pytest.mark.parametrize("name", SHIPPED)
@@ -56,14 +58,14 @@ def test_garbage_in_place_of_a_witness_s_answer_fails(libraries, name):
     for issue in libraries[name].issues:
         if issue.entry.arbitrary or not set(issue.entry.kind) & set(VALUE_KINDS):
             continue
-        trial = witness_trial(libraries[name], issue)
-        if trial.refusal or "bool" in trial.dtypes:  # a bool has only one way to be wrong
+        check = witness_check(libraries[name], issue)
+        if check.refusal or "bool" in check.dtypes:  # a bool has only one way to be wrong
             continue
         tried += 1
         for garbage in (-7777, 7777):
             # The same in each result, and unlike its neighbours.
-            outputs = [garbage + np.indices(shape).sum(0) % 2 for shape in trial.shapes]
-            if status(trial, outputs, issue) == "known":
+            outputs = [garbage + np.indices(shape).sum(0) % 2 for shape in check.shapes]
+            if status(check, outputs, issue) == "known":
                 hiding.add(issue.entry.id)
     assert tried and hiding == set()
 
@@ -82,9 +84,9 @@ def test_garbage_in_place_of_a_witness_s_answer_fails(libraries, name):
 def test_the_described_answer_is_known_and_a_near_one_is_not(libraries, name, described, others):
     found = (one for one in libraries["mxnet"].issues if one.entry.id == name)
     issue = next(one for one in found if one.op not in ("flipud", "fliplr"))
-    trial = witness_trial(libraries["mxnet"], issue)
-    assert status(trial, [described], issue) == "known"
-    assert {status(trial, [other], issue) for other in others} == {"failed"}
+    check = witness_check(libraries["mxnet"], issue)
+    assert status(check, [described], issue) == "known"
+    assert {status(check, [other], issue) for other in others} == {"failed"}
 
 
 @pytest.mark.parametrize(
@@ -118,7 +120,7 @@ def toy_issue(project, **keys):
 def test_an_entry_that_ignores_the_answer_still_works_and_is_marked(project):
     library, issue = toy_issue(project, where="x < 0")
     assert issue.accepts_any_answer and issue.cause == "a" and not issue.entry.minor
-    assert status(witness_trial(library, issue), [[77, 77]], issue) == "known"
+    assert status(witness_check(library, issue), [[77, 77]], issue) == "known"
     assert not toy_issue(project, arbitrary="It is never written.")[1].accepts_any_answer
 
 
@@ -138,4 +140,4 @@ def test_mistakes_in_the_keys_are_refused(project, keys, said):
 def test_a_misspelt_change_is_named(project):
     library, issue = toy_issue(project, where="as_if(y=-x)")
     with pytest.raises(UserError, match="input or attribute 'y'"):
-        status(witness_trial(library, issue), [[77, 77]], issue)
+        status(witness_check(library, issue), [[77, 77]], issue)

@@ -12,14 +12,15 @@ import numpy as np
 
 from opgate import catalog, hiding
 from opgate.bench import cases
-from opgate.checks.case_data import Subject
-from opgate.checks.check import Trial
+from opgate.checks.case_data import CaseData
+from opgate.checks.check import CallMode, Check
 from opgate.config.plan import Plan
 from opgate.dtypes import Array
 from opgate.results.record import Record
 from opgate.results.timing import Measurement, Times
 from opgate.spec.case import Case
-from opgate.verify.runner import Runner, Way, our_fault
+from opgate.verify.recording import our_fault
+from opgate.verify.runner import Runner
 from opgate.worker.protocol import Death, Reply, Request, Timing
 from opgate.worker.session import Session
 
@@ -81,33 +82,33 @@ def _arrays(request: Request | None) -> list[Array]:
 def _checked(plan: Plan, runners: Sequence[Runner]) -> Iterator[Timed]:
     op = catalog.operator(runners[0].op.name)
     # Further modes of a binding build a graph on every call, and that is what would be timed.
-    ways = [(one, way) for one in runners for way in one.ways if way[1] == way[0].entry.modes[0]]
+    call_modes = [(one, call_mode) for one in runners for call_mode in one.call_modes.first_modes]
     for choices in cases.choices(op, plan):
-        subjects: dict[str, Subject] = {}
-        forward = [(*one, _first_taken(*one, choices, subjects)) for one in ways]
-        subjects.clear()
+        shared_data: dict[str, CaseData] = {}
+        forward = [(*one, _first_taken(*one, choices, shared_data)) for one in call_modes]
+        shared_data.clear()
         yield from (found[1] for _, _, found in forward if found)
-        for runner, way, found in forward:
+        for runner, call_mode, found in forward:
             case = found and found[1].record.status != "skipped" and cases.backward(op, found[0])
-            if case and (taken := _first_taken(runner, way, [case], subjects)):
+            if case and (taken := _first_taken(runner, call_mode, [case], shared_data)):
                 yield taken[1]
 
 
 def _first_taken(
-    runner: Runner, way: Way, choices: Sequence[Case], subjects: dict[str, Subject]
+    runner: Runner, call_mode: CallMode, choices: Sequence[Case], shared_data: dict[str, CaseData]
 ) -> tuple[Case, Timed] | None:
     """Targets share `subjects`, and so the work of a reference."""
-    trials: list[Trial] = []
-    runner.observe = lambda trial, answer: trials.append(trial)
-    taken = [case for case in choices if way[0].takes(case.dtypes, case.grad)]
+    checks: list[Check] = []
+    runner.observe = lambda check, answer: checks.append(check)
+    taken = [case for case in choices if call_mode.binding.takes(case.dtypes, case.grad)]
     declined = None
     for case in (one for one in taken if one.dtypes == taken[0].dtypes):
         try:
-            subjects[case.id] = subjects.get(case.id) or runner.subject(case)
-            record = runner.once(subjects[case.id], way)
+            shared_data[case.id] = shared_data.get(case.id) or runner.data_of(case)
+            record = runner.once(shared_data[case.id], call_mode)
         except Exception as error:
-            record = runner.record(way, case.id, case.grad, our_fault(error))
-        request = trials[-1].request() if record.status == "passed" else None
+            record = runner.recorder.record(call_mode, case.id, case.grad, our_fault(error))
+        request = checks[-1].request() if record.status == "passed" else None
         found = case, Timed(record, runner.session, request)
         if record.status != "skipped":
             return found

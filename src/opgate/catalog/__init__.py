@@ -44,6 +44,10 @@ def own_in(folder: Path) -> own.Own | None:
     return _own.get(folder / own.FILE)
 
 
+def storages(folder: Path) -> dict[str, Storage]:
+    return found.storages if (found := own_in(folder)) else {}
+
+
 def storage_type(folder: Path, name: str) -> Storage:
     defined = found.storages if (found := own_in(folder)) else {}
     if name not in defined:

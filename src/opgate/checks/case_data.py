@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from opgate.cases import large as large_cases
 from opgate.data.draw import generator
 from opgate.dtypes import FLOATS, Array
 from opgate.library.model import KnownIssue
@@ -12,11 +13,12 @@ from opgate.oracle.gradient import Backward, expect_gradients
 from opgate.oracle.precision import Precision
 from opgate.oracle.problem import Expected, Problem
 from opgate.spec.case import Case
+from opgate.spec.large import LargeCase
 from opgate.spec.operator import Operator
 
 
 @dataclass
-class Subject:
+class CaseData:
     """A case with its data, or a known issue's witness. Its bindings share its references."""
 
     op: Operator
@@ -29,14 +31,15 @@ class Subject:
     exact_data: bool = False
     witness_of: KnownIssue | None = None
     key: str = ""  # what its random choices follow from, if not its id
-    elements: int = 0  # of its largest tensor, if it stands for a case of the `large` tier
+    large: LargeCase | None = None  # the case of the `large` tier that it stands for
+    elements: int = 0  # of that case's largest tensor
     view: str | None = None
     recipe: str = ""
     _forward: dict[Any, Expectation] = field(default_factory=dict)
     _backward: dict[Any, tuple[Backward, Piece]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, op: Operator, case: Case, inputs: Sequence[Array], seed: int) -> "Subject":
+    def of(cls, op: Operator, case: Case, inputs: Sequence[Array], seed: int) -> "CaseData":
         given = case.dtypes, inputs, case.attrs, case.grad
         return cls(
             op,
@@ -49,11 +52,27 @@ class Subject:
             recipe=case.data,
         )
 
+    @classmethod
+    def drawn(cls, op: Operator, case: Case, seed: int) -> "CaseData":
+        """For a case of the `large` tier, its small case under the large one's name."""
+        if not (large := op.large.get(case.id)):
+            return cls.of(op, case, op.draw(case, seed), seed)
+        data = cls.of(op, large.small, large_cases.small_inputs(op, large, seed), seed)
+        return replace(data, id=case.id, large=large, elements=large_cases.elements(op, large))
+
+    @classmethod
+    def of_witness(cls, op: Operator, issue: KnownIssue) -> "CaseData":
+        witness = issue.witness
+        given = witness.variables, witness.inputs, witness.attrs, witness.grad
+        return cls(
+            op, issue.case_id, *given, exact_data=witness.exact, witness_of=issue, view=witness.view
+        )
+
     @property
     def check(self) -> str:
         return "gradient" if self.grad else self.op.check
 
-    def with_inputs(self, inputs: Sequence[Array], op: Operator | None = None) -> "Subject":
+    def with_inputs(self, inputs: Sequence[Array], op: Operator | None = None) -> "CaseData":
         """The same case on other values, which are no longer sure to sum exactly."""
         if not op and all(new is old for new, old in zip(inputs, self.inputs, strict=True)):
             return self
@@ -63,7 +82,9 @@ class Subject:
     def forward(self, precision: Precision, outputs: Sequence[str]) -> Expectation:
         if (key := (precision, *outputs)) not in self._forward:
             given = self.variables, self.inputs, self.attrs, outputs, precision, self.exact_data
-            self._forward[key] = Expectation(self.op, self.op.problem(*given))
+            self._forward[key] = Expectation(
+                self.op.problem(*given), self.op.accuracy, self.op.split
+            )
         return self._forward[key]
 
     def backward(self, forward: Expectation) -> tuple[Backward, Piece]:

@@ -13,18 +13,18 @@ from opgate.worker.protocol import poison
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Mismatch:
     wrong: dict[WrongAnswer, Array] = field(default_factory=dict)  # a mask for each kind found
     ratio: float = 0.0  # the largest error ÷ bound among the right elements
     excess: Array | None = None  # how wrong each element is; there only if some are
     together: str | None = None  # what is wrong with them, if each is within its own bound
 
 
-def compare(expected: Expected, got: Array, poisoned: bool = True) -> Comparison:
+def compare(expected: Expected, got: Array, poisoned: bool = True) -> Mismatch:
     """`got` already has the right dtype and shape. `poisoned`: it was filled before the call."""
     alike = expected.bound is None and expected.value.dtype == got.dtype
     if alike and np.array_equal(_bits(got), _bits(expected.value)):
-        return Comparison()
+        return Mismatch()
     with np.errstate(all="ignore"):
         right, excess = _right(expected, got)
         ratio = float(np.max(excess, where=right, initial=0)) if expected.bound is not None else 0.0
@@ -47,17 +47,17 @@ def compare(expected: Expected, got: Array, poisoned: bool = True) -> Comparison
         "value": wrong & finite,
     }
     found = {kind: np.asarray(mask) for kind, mask in masks.items() if mask.any()}
-    return Comparison(found, min(ratio, 1.0), np.asarray(excess))
+    return Mismatch(found, min(ratio, 1.0), np.asarray(excess))
 
 
 def _as_a_whole(
     expected: Expected, got: Array, among: Array, ratio: float, excess: Array
-) -> Comparison:
+) -> Mismatch:
     if expected.noise:
         among = np.asarray(among & np.isfinite(got))
         if fault := whole_output.fault(expected, got, among):
-            return Comparison({"value": among}, min(ratio, 1.0), np.asarray(excess), fault)
-    return Comparison(ratio=min(ratio, 1.0))
+            return Mismatch({"value": among}, min(ratio, 1.0), np.asarray(excess), fault)
+    return Mismatch(ratio=min(ratio, 1.0))
 
 
 def _bits(array: Array) -> Array:

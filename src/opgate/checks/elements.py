@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from opgate import dtypes
-from opgate.checks.check import Part, Trial
+from opgate.checks.check import Check, Part
 from opgate.checks.compare import compare
 from opgate.dtypes import FLOATS, FORMATS, Array
 from opgate.errors import unknown
@@ -16,16 +16,16 @@ from opgate.library.conditions import Scope
 from opgate.oracle.problem import Expected
 
 
-def element_scope(trial: Trial, part: Part, outputs: Sequence[Array]) -> Scope:
+def element_scope(check: Check, part: Part, outputs: Sequence[Array]) -> Scope:
     """An operator's own input or attribute keeps its name, should that be `bound` or `buffer`."""
     bound = _finite_bound(part.expected)
     general = {
         "bound": bound,
         "answers": list(outputs),
         "close": partial(_close, part.expected.dtype, bound),
-        "as_if": partial(_as_if, trial, part, outputs),
-        "want_if": partial(_want_if, trial, part, outputs),
-        **_backward_scope(trial, part, outputs),
+        "as_if": partial(_as_if, check, part, outputs),
+        "want_if": partial(_want_if, check, part, outputs),
+        **_backward_scope(check, part, outputs),
     }
     own = {"output": part.name, "want": part.expected.value, "got": part.got}
     return general | part.scope | own
@@ -36,9 +36,9 @@ def _finite_bound(expected: Expected) -> Array:
     return np.broadcast_to(np.where(np.isfinite(bound), bound, 0.0), expected.value.shape)
 
 
-def _place(trial: Trial, part: Part, outputs: Sequence[Array]) -> int:
+def _place(check: Check, part: Part, outputs: Sequence[Array]) -> int:
     """Which result the part is cut from. The gradients of a list of inputs share one name."""
-    named = [place for place, name in enumerate(trial.names) if name == part.name]
+    named = [place for place, name in enumerate(check.names) if name == part.name]
     return next((one for one in named if np.may_share_memory(outputs[one], part.got)), named[0])
 
 
@@ -47,11 +47,11 @@ def _span(part: Part) -> tuple[slice, ...]:
     return tuple(slice(start, start + length) for start, length in ranges)
 
 
-def _backward_scope(trial: Trial, part: Part, outputs: Sequence[Array]) -> Scope:
-    if not (backward := trial.backward):
+def _backward_scope(check: Check, part: Part, outputs: Sequence[Array]) -> Scope:
+    if not (backward := check.backward):
         return {"buffer": 0.0, "added_to": 0.0, "cotangents": []}
     pairs = [pair for pair in zip(backward.buffers, backward.requests, strict=True) if pair[1]]
-    whole, request = pairs[_place(trial, part, outputs)]
+    whole, request = pairs[_place(check, part, outputs)]
     buffer = np.asarray(whole, np.float64)[_span(part)]
     return {
         "buffer": buffer,
@@ -71,25 +71,25 @@ def _close(dtype: str, bound: Array, got: Array, value: Any, ulps: float = 1) ->
     return np.asarray(within | (found == rounded) | (np.isnan(found) & np.isnan(value)))
 
 
-def _want_if(trial: Trial, part: Part, outputs: Sequence[Array], /, **changes: Any) -> Array:
+def _want_if(check: Check, part: Part, outputs: Sequence[Array], /, **changes: Any) -> Array:
     """What would be wanted, had the case these other inputs or attributes."""
-    if trial.by_properties:
+    if not check.has_one_answer:
         raise ValueError("this result is judged by its properties; use as_if")
-    other = _changed(trial, part.scope["inputs"], changes)
-    return other.whole(_place(trial, part, outputs))[0]
+    other = _changed(check, part.scope["inputs"], changes)
+    return other.whole(_place(check, part, outputs))[0]
 
 
-def _as_if(trial: Trial, part: Part, outputs: Sequence[Array], /, **changes: Any) -> Array:
+def _as_if(check: Check, part: Part, outputs: Sequence[Array], /, **changes: Any) -> Array:
     """Which elements would be right, had the case these other inputs or attributes.
 
     A result that is judged by its properties may also be judged again with other `answers`.
     """
-    if trial.by_properties:
+    if not check.has_one_answer:
         outputs = changes.pop("answers", outputs)
-        parts = _changed(trial, part.scope["inputs"], changes).parts(outputs)
+        parts = _changed(check, part.scope["inputs"], changes).parts(outputs)
         # A property that the changed case does not have is not wrong in it.
-        return next((_right(trial, one) for one in parts if one.name == part.name), np.array(True))
-    other, place = _changed(trial, part.scope["inputs"], changes), _place(trial, part, outputs)
+        return next((_right(check, one) for one in parts if one.name == part.name), np.array(True))
+    other, place = _changed(check, part.scope["inputs"], changes), _place(check, part, outputs)
     blanks = [np.zeros(shape, part.got.dtype) for shape in other.catalog_shapes]
     right = np.zeros(blanks[place].shape, bool)
     if right.size != part.got.size:
@@ -97,17 +97,17 @@ def _as_if(trial: Trial, part: Part, outputs: Sequence[Array], /, **changes: Any
     blanks[place] = part.got.reshape(right.shape)
     for piece in other.parts(blanks):
         if _place(other, piece, blanks) == place:
-            right[_span(piece)] = _right(trial, piece)
+            right[_span(piece)] = _right(check, piece)
     return right.reshape(part.got.shape)
 
 
-def _right(trial: Trial, part: Part) -> Array:
-    wrong = compare(part.expected, part.got, trial.poisoned).wrong
+def _right(check: Check, part: Part) -> Array:
+    wrong = compare(part.expected, part.got, check.poisoned).wrong
     return np.asarray(~np.any(list(wrong.values()), axis=0))
 
 
-def _changed(trial: Trial, inputs: Sequence[Array], changes: dict[str, Any]) -> Trial:
-    subject, op = trial.subject, trial.subject.op
+def _changed(check: Check, inputs: Sequence[Array], changes: dict[str, Any]) -> Check:
+    data, op = check.data, check.data.op
     names = op.input_names(len(inputs))
     for name in changes.keys() - {*names, *op.attributes}:
         raise ValueError(unknown("input or attribute", name, [*names, *op.attributes]))
@@ -116,8 +116,8 @@ def _changed(trial: Trial, inputs: Sequence[Array], changes: dict[str, Any]) -> 
         for name, x in zip(names, inputs, strict=True)
     ]
     attrs = {name: value for name, value in changes.items() if name in op.attributes}
-    subject = replace(subject.with_inputs(inputs, op), attrs={**subject.attrs, **attrs})
-    other = type(trial)(subject, trial.binding, trial.mode, trial.scope)
+    data = replace(data.with_inputs(inputs, op), attrs={**data.attrs, **attrs})
+    other = check.with_data(data)
     if other.refusal:
         raise ValueError(f"the binding does not take that case: {other.refusal}")
     return other

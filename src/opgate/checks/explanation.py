@@ -9,7 +9,7 @@ import numpy as np
 
 from opgate import dtypes
 from opgate.checks import resolution
-from opgate.checks.check import Part, Trial
+from opgate.checks.check import Check, Part
 from opgate.checks.compare import compare
 from opgate.dtypes import FLOATS, FORMATS, Array
 from opgate.oracle.accuracy import Carried, Ulps
@@ -19,20 +19,20 @@ _FEWEST = 8  # fewer values than this fit any pattern
 _LARGEST = 1 << 21  # past so many elements, computing the reference again is too slow
 
 
-def explain(trial: Trial, outputs: Sequence[Array], thorough: bool) -> str | None:
+def explain(check: Check, outputs: Sequence[Array], thorough: bool) -> str | None:
     """Only if `thorough` are lower precisions tried, since each takes another reference."""
-    if trial.by_properties or sum(x.size for x in (*trial.subject.inputs, *outputs)) > _LARGEST:
+    if not check.has_one_answer or sum(x.size for x in (*check.data.inputs, *outputs)) > _LARGEST:
         return None
     with np.errstate(all="ignore"):
-        if not (part := _first_wrong(trial, outputs)):
+        if not (part := _first_wrong(check, outputs)):
             return None
         if (found := _pattern(part)) or not thorough:
             return found
-        return _rounded_inputs(trial, outputs) or _lower_precision(trial, outputs)
+        return _rounded_inputs(check, outputs) or _lower_precision(check, outputs)
 
 
-def _first_wrong(trial: Trial, outputs: Sequence[Array]) -> Part | None:
-    wrong = (one for one in trial.parts(outputs) if compare(one.expected, one.got, False).wrong)
+def _first_wrong(check: Check, outputs: Sequence[Array]) -> Part | None:
+    wrong = (one for one in check.parts(outputs) if compare(one.expected, one.got, False).wrong)
     return next(wrong, None)
 
 
@@ -60,19 +60,19 @@ def _pattern(part: Part) -> str | None:
     return None
 
 
-def _rounded_inputs(trial: Trial, outputs: Sequence[Array]) -> str | None:
+def _rounded_inputs(check: Check, outputs: Sequence[Array]) -> str | None:
     """Whether the answer is right for rounded inputs: all of them, or a product's two factors."""
-    inputs = trial.subject.inputs
-    if trial.subject.grad or any(dtypes.name_of(x) not in FLOATS for x in inputs):
+    inputs = check.data.inputs
+    if check.data.grad or any(dtypes.name_of(x) not in FLOATS for x in inputs):
         return None
     for name, shown in _narrower(inputs).items():
         for count in {len(inputs), min(len(inputs), 2)}:
             rounded = [FORMATS[name].nearest(x.astype(np.float64)) for x in inputs[:count]]
             given = list(map(dtypes.convert, rounded, map(dtypes.name_of, inputs)))
-            other = copy.copy(trial)
-            other.subject = trial.subject.with_inputs([*given, *inputs[count:]])
-            other.expect(trial.binding.precision(trial.scope))
-            if other.shapes == trial.shapes and not _first_wrong(other, outputs):
+            other = copy.copy(check)
+            other.data = check.data.with_inputs([*given, *inputs[count:]])
+            other.expect(check.binding.precision(check.scope))
+            if other.shapes == check.shapes and not _first_wrong(other, outputs):
                 return f"as if the inputs were rounded to {shown} (inputs: {name})"
     return None
 
@@ -89,13 +89,13 @@ def _has_subnormals(x: Array) -> bool:
     return bool(format_ and ((x != 0) & (np.abs(x) < format_.smallest_normal)).any())
 
 
-def _declarations(trial: Trial, wanted: Sequence[Array]) -> Iterator[tuple[str, dict[str, Any]]]:
-    if any(map(_has_subnormals, (*trial.subject.inputs, *wanted))):
+def _declarations(check: Check, wanted: Sequence[Array]) -> Iterator[tuple[str, dict[str, Any]]]:
+    if any(map(_has_subnormals, (*check.data.inputs, *wanted))):
         yield "subnormal numbers were flushed to zero", {"flush_to_zero": True}
-    if trial.subject.exact_data:
+    if check.data.exact_data:
         yield "sums of small integers were not exact", {"exact_data": False}
-    floats = [name for name in map(dtypes.name_of, trial.subject.inputs) if name in FLOATS]
-    for name, shown in (narrower := _narrower(trial.subject.inputs)).items():
+    floats = [name for name in map(dtypes.name_of, check.data.inputs) if name in FLOATS]
+    for name, shown in (narrower := _narrower(check.data.inputs)).items():
         yield f"the inputs were rounded to {shown}", {"inputs": name}
     own = [name for name in floats if FORMATS[name].narrow][:1]
     for name in own or [one for one in narrower if one != "tf32"]:
@@ -106,20 +106,20 @@ def _declarations(trial: Trial, wanted: Sequence[Array]) -> Iterator[tuple[str, 
         yield f"steps and sums were all in {name}", {"working": name, "accumulator": name}
 
 
-def _lower_precision(trial: Trial, outputs: Sequence[Array]) -> str | None:
+def _lower_precision(check: Check, outputs: Sequence[Array]) -> str | None:
     """The mildest declaration under which this answer passes a check that could still fail."""
-    if not isinstance(trial.subject.op.accuracy, Carried | Ulps) and not trial.backward:
+    if not isinstance(check.data.op.accuracy, Carried | Ulps) and not check.backward:
         return None
-    declared = trial.binding.precision(trial.scope)
+    declared = check.binding.precision(check.scope)
     wanted = [
-        dtypes.convert(one.expected.value, one.expected.dtype) for one in trial.parts(outputs)
+        dtypes.convert(one.expected.value, one.expected.dtype) for one in check.parts(outputs)
     ]
     fitting: list[tuple[float, str]] = []
-    for text, changes in _declarations(trial, wanted):
+    for text, changes in _declarations(check, wanted):
         if (precision := replace(declared, **changes)) == declared:
             continue
-        other = copy.copy(trial)
-        other.subject = replace(trial.subject, _forward={}, _backward={})
+        other = copy.copy(check)
+        other.data = replace(check.data, _forward={}, _backward={})
         other.expect(precision)
         parts = list(other.parts(outputs))
         if not any(compare(one.expected, one.got, False).wrong for one in parts):

@@ -2,55 +2,40 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from opgate import dtypes
 from opgate.checks import resolution, whole_output
-from opgate.checks.check import Part, Trial
+from opgate.checks.check import Check, Part
 from opgate.checks.compare import compare
 from opgate.checks.elements import element_scope
 from opgate.checks.known import Explainer
 from opgate.dtypes import FLOATS, FORMATS, Array
 from opgate.library.model import KnownIssue
-from opgate.oracle import ties
-from opgate.oracle.accuracy import ByProperties
-from opgate.results.record import Kind, Status, Worst, WrongAnswer
+from opgate.results.finding import Finding
+from opgate.results.record import Worst, WrongAnswer
 from opgate.worker.protocol import Death, Reply
 
 _GRAVEST_FIRST: tuple[WrongAnswer, ...] = ("unwritten", "nonfinite", "value")
 _MESSAGE_KEPT = 2000
 
 
-@dataclass
-class Finding:
-    status: Status
-    message: str = ""
-    kind: Kind | None = None
-    error_ratio: float | None = None
-    resolution: float | None = None
-    worst: Worst | None = None
-    signal: str | None = None
-    stderr: str = ""
-    issues: list[str] = field(default_factory=list)
-
-
-def judge(trial: Trial, answer: Reply | Death, issues: Sequence[KnownIssue]) -> Finding:
-    explainer = Explainer(trial, issues)
+def judge(check: Check, answer: Reply | Death, issues: Sequence[KnownIssue]) -> Finding:
+    explainer = Explainer(check, issues)
     if isinstance(answer, Death) and answer.killer:
         return of_death(answer)
     if isinstance(answer, Reply) and answer.status in ("unsupported", "absent"):
         text = answer.message[:_MESSAGE_KEPT] or "the library declined it"
         return Finding("skipped", text, "absent" if answer.status == "absent" else None)
-    faults = list(_faults_of_the_call(trial, answer))
+    faults = list(_faults_of_the_call(check, answer))
     for fault in faults:
         assert fault.kind
         if not explainer.explains(fault.kind, f"{fault.message}\n{fault.stderr}", fault.signal):
             return fault
     known = faults[0] if faults else None
-    if isinstance(answer, Reply) and (outputs := comparable(trial, answer)):
-        new, old = _by_value(trial, outputs, explainer)
+    if isinstance(answer, Reply) and (outputs := comparable(check, answer)):
+        new, old = _by_value(check, outputs, explainer)
         if new:
             return new
         if not known and old.status == "passed":
@@ -69,7 +54,7 @@ def of_death(death: Death) -> Finding:
     return Finding("error", text, death.kind, signal=death.signal, stderr=death.stderr)
 
 
-def _faults_of_the_call(trial: Trial, answer: Reply | Death) -> Iterator[Finding]:
+def _faults_of_the_call(check: Check, answer: Reply | Death) -> Iterator[Finding]:
     if isinstance(answer, Death):
         yield of_death(answer)
         return
@@ -78,70 +63,64 @@ def _faults_of_the_call(trial: Trial, answer: Reply | Death) -> Iterator[Finding
             "error", answer.message.strip()[:_MESSAGE_KEPT] or "the call failed", "raises"
         )
         return
-    named = dict(enumerate(["the scratch space", *trial.input_names, *trial.names], -1))
+    named = dict(enumerate(["the scratch space", *check.input_names, *check.names], -1))
     for place in answer.overrun:
         yield Finding("failed", f"memory beside {named.get(place)} was overwritten", "overrun")
-    if len(answer.outputs) != len(trial.names):
+    if len(answer.outputs) != len(check.names):
         yield Finding(
-            "failed", f"{len(answer.outputs)} outputs, should be {len(trial.names)}", "shape"
+            "failed", f"{len(answer.outputs)} outputs, should be {len(check.names)}", "shape"
         )
         return
     for name, got, dtype, shape in zip(
-        trial.names, answer.outputs, trial.dtypes, trial.shapes, strict=True
+        check.names, answer.outputs, check.dtypes, check.shapes, strict=True
     ):
-        of = f" of {name}" if len(trial.names) > 1 else ""
+        of = f" of {name}" if len(check.names) > 1 else ""
         if (found := dtypes.name_of(got)) != dtype:
             yield Finding("failed", f"dtype{of} is {found}, should be {dtype}", "dtype")
         if got.shape != shape:
             yield Finding("failed", f"shape{of} is {got.shape}, should be {shape}", "shape")
-    for place in set(answer.modified) - set(trial.in_place.values()):
+    for place in set(answer.modified) - set(check.in_place.values()):
         yield Finding("failed", f"the input {named.get(place)} was modified", "input_modified")
 
 
-def comparable(trial: Trial, reply: Reply) -> list[Array]:
+def comparable(check: Check, reply: Reply) -> list[Array]:
     """The outputs in the catalog's shapes. A known wrong dtype or shape excuses no wrong value."""
-    sizes = [math.prod(shape) for shape in trial.catalog_shapes]
+    sizes = [math.prod(shape) for shape in check.catalog_shapes]
     if reply.status != "ok" or [got.size for got in reply.outputs] != sizes:
         return []
-    outputs = zip(reply.outputs, trial.dtypes, trial.catalog_shapes, strict=True)
+    outputs = zip(reply.outputs, check.dtypes, check.catalog_shapes, strict=True)
     return [dtypes.convert(got, dtype).reshape(shape) for got, dtype, shape in outputs]
 
 
 def _by_value(
-    trial: Trial, outputs: Sequence[Array], explainer: Explainer
+    check: Check, outputs: Sequence[Array], explainer: Explainer
 ) -> tuple[Finding | None, Finding]:
     """What is wrong that no known issue explains, and the finding if there were no such issues."""
-    named = len(outputs) > 1 or trial.subject.check != "forward" or trial.by_properties
+    named = len(outputs) > 1 or check.data.check != "forward" or not check.has_one_answer
     new, every, ratio = _Tally(named), _Tally(named), 0.0
 
     def judged(part: Part) -> float:
-        comparison = compare(part.expected, part.got, trial.poisoned)
+        mismatch = compare(part.expected, part.got, check.poisoned)
         new.total = every.total = every.total + part.got.size
-        for kind, wrong in comparison.wrong.items():
-            assert comparison.excess is not None
-            scope = element_scope(trial, part, outputs)
-            every.add(kind, wrong, comparison.excess, part, comparison.together)
+        for kind, wrong in mismatch.wrong.items():
+            assert mismatch.excess is not None
+            scope = element_scope(check, part, outputs)
+            every.add(kind, wrong, mismatch.excess, part, mismatch.together)
             left = explainer.unexplained(kind, wrong, scope)
-            together = comparison.together and whole_output.fault(part.expected, part.got, left)
-            if together or not comparison.together:
-                new.add(kind, left, comparison.excess, part, together)
-        return comparison.ratio
+            together = mismatch.together and whole_output.fault(part.expected, part.got, left)
+            if together or not mismatch.together:
+                new.add(kind, left, mismatch.excess, part, together)
+        return mismatch.ratio
 
-    accuracy = trial.subject.op.accuracy
-    picks = isinstance(accuracy, ByProperties) and accuracy.picks and outputs[0].any()
-    resolutions: list[tuple[str, float | None]] = [("", 0.0)] if picks else []
-    for part in trial.parts(outputs):
+    resolutions: list[tuple[str, float | None]] = []
+    for part in check.parts(outputs):
         ratio = max(ratio, judged(part))
-        if trial.by_properties:
-            sampled = trial.subject.check == "distribution"
-            resolutions.append(("", resolution.of_property(part.name, part.expected, sampled)))
-        else:
-            resolutions.append((part.name, resolution.of_output(part.expected)))
-    for part, wrong in [] if every.wrong else list(trial.tied_shares(outputs)):
+        resolutions += check.resolutions(part, outputs)
+    for part, wrong, fault in [] if every.wrong else list(check.joint_faults(outputs)):
         excess = np.abs(part.got.astype(np.float64) - part.expected.value)
-        left = explainer.unexplained("value", wrong, element_scope(trial, part, outputs))
-        every.add("value", wrong, excess, part, ties.FAULT)
-        new.add("value", left, excess, part, ties.FAULT)
+        left = explainer.unexplained("value", wrong, element_scope(check, part, outputs))
+        every.add("value", wrong, excess, part, fault)
+        new.add("value", left, excess, part, fault)
     passed = Finding("passed", error_ratio=float(f"{ratio:.3g}") or None)
     passed.resolution = resolution.of_case(resolutions)
     return new.finding(), every.finding() or passed

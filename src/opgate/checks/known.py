@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from opgate.checks.check import Trial
+from opgate.checks.check import Check
 from opgate.dtypes import Array
 from opgate.errors import UserError
 from opgate.library import conditions
@@ -15,20 +15,20 @@ from opgate.results.record import Kind
 
 
 class Explainer:
-    """The known issues that could explain a failure of one trial, and those that did."""
+    """The known issues that could explain a failure of one check, and those that did."""
 
-    def __init__(self, trial: Trial, issues: Iterable[KnownIssue]) -> None:
-        self.trial, self.issues, self.used = trial, issues, dict[str, None]()
+    def __init__(self, check: Check, issues: Iterable[KnownIssue]) -> None:
+        self.check, self.issues, self.used = check, issues, dict[str, None]()
 
     def _candidates(self, kind: Kind) -> Iterable[KnownIssue]:
-        trial = self.trial
+        check = self.check
         return (
             issue
             for issue in self.issues
             if kind in issue.entry.kind
-            and trial.subject.check in issue.checks
-            and issue.concerns(trial.binding.name, trial.mode)
-            and conditions.holds(issue.entry.when, trial.scope)
+            and check.data.check in issue.checks
+            and issue.concerns(check.binding.name, check.mode)
+            and conditions.holds(issue.entry.when, check.scope)
         )
 
     def foresees(self, kind: Kind) -> bool:

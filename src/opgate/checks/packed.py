@@ -5,18 +5,18 @@ that were really stored. An output's attributes are derived from the expected va
 calibration would, and its bound grows by what packing it may lose.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgate import catalog, dtypes
-from opgate.checks.case_data import Subject
-from opgate.checks.check import Trial
+from opgate import dtypes
+from opgate.checks.case_data import CaseData
+from opgate.checks.check import CallMode, Check, Context
+from opgate.checks.forward import ForwardCheck
 from opgate.dtypes import FORMATS, Array, Shape
 from opgate.library.conditions import Scope
-from opgate.library.model import Binding
 from opgate.oracle.accuracy import Carried, Ulps
 from opgate.oracle.error_bounds import Arithmetic, Bounded
 from opgate.oracle.expectation import Piece
@@ -62,14 +62,15 @@ class _FromPacked(Carried):
         ]
 
 
-class PackedTrial(Trial):
-    def __init__(self, subject: Subject, binding: Binding, mode: str, target: Scope) -> None:
-        op, self.packed = subject.op, dict[str, _Packed]()
+class PackedCheck(ForwardCheck):
+    def __init__(
+        self, data: CaseData, call_mode: CallMode, context: Context, before: Sequence[Check] = ()
+    ) -> None:
+        op, self.packed = data.op, dict[str, _Packed]()
         self._storages = {
-            name: catalog.storage_type(binding.folder, kind)
-            for name, kind in binding.entry.storage.items()
+            name: context.storages[kind] for name, kind in call_mode.binding.entry.storage.items()
         }
-        named = list(zip(op.input_names(len(subject.inputs)), subject.inputs, strict=True))
+        named = list(zip(op.input_names(len(data.inputs)), data.inputs, strict=True))
         refusal = self._refusal({name: x for name, x in named if name in self._storages})
         if not refusal:
             self.packed = {
@@ -81,8 +82,8 @@ class PackedTrial(Trial):
             ]
             if isinstance(op.accuracy, Carried | Ulps) and op.differentiable:
                 op = replace(op, accuracy=_FromPacked())
-            subject = subject.with_inputs(inputs, op)
-        super().__init__(subject, binding, mode, target)
+            data = data.with_inputs(inputs, op)
+        super().__init__(data, call_mode, context, before)
         self.refusal = self.refusal or refusal
         if not self.refusal and (wanted := self._wanted()):
             self.refusal = self._refusal(wanted)
@@ -101,6 +102,14 @@ class PackedTrial(Trial):
     def _wanted(self) -> dict[str, Array]:
         named = enumerate(self.names)
         return {name: self.whole(place)[0] for place, name in named if name in self._storages}
+
+    @property
+    def is_opaque(self) -> bool:
+        return any(name in self._storages for name in self.names)
+
+    @property
+    def stored_inputs(self) -> dict[str, Array]:
+        return {name: one.data for name, one in self.packed.items() if name in self.input_names}
 
     @property
     def attrs(self) -> dict[str, Any]:

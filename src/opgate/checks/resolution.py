@@ -34,17 +34,6 @@ def of_output(expected: Expected) -> float | None:
         )
 
 
-def of_property(name: str, expected: Expected, sampled: bool) -> float | None:
-    """A sample is scaled wrongly by half as much as its variance is off."""
-    if not sampled:
-        return of_output(expected)
-    return (
-        min(float(np.max(expected.bound)) / 2, 1)
-        if name == "variance" and expected.bound is not None
-        else None
-    )
-
-
 def of_case(parts: Iterable[tuple[str, float | None]]) -> float | None:
     """That of its bluntest output, given each part's with the name of its output."""
     finest: dict[str, float] = {}

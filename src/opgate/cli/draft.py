@@ -84,7 +84,7 @@ def _drafts(session: Session, result: TargetResult) -> Iterator[Draft]:
                 {k: v for k, v in cases.items() if k not in catalog.operator(op).large},
             )
             for own in group(records, lambda record: record.call).values():
-                if any(binding.name == own[0].call for binding, _ in drafter.runner.ways):
+                if any(binding.name == own[0].call for binding, _ in drafter.runner.call_modes):
                     yield from drafter.drafts(own)
 
 

@@ -12,8 +12,7 @@ import numpy as np
 
 from opgate import catalog, dtypes
 from opgate.cases import sizes
-from opgate.checks.check import Trial
-from opgate.checks.packed import PackedTrial
+from opgate.checks.check import Check
 from opgate.collect.run import replay_flags
 from opgate.config.plan import Plan, Target
 from opgate.dtypes import Array
@@ -102,7 +101,7 @@ def replay(plan: Plan, name: str, text: str, call: str | None, extras: Extras) -
 
 def _run(chain: Chain, item: Item) -> list[Record]:
     if not isinstance(item, KnownIssue):
-        return list(chain.run(item) if isinstance(item, Program) else chain.kept(item))
+        return list(chain.run(item) if isinstance(item, Program) else chain.regression(item))
     if item.entry not in [one.entry for one in chain.runner(item.op).issues]:
         name = chain.session.target.name
         raise UserError(f"the known issue {item.entry.id} does not apply to {name}")
@@ -117,32 +116,31 @@ def _item(target: Target, text: str) -> tuple[list[str], Item]:
             sizes.check_case(catalog.operator(step.op), step)
         return [step.op for step in program.steps], program
     op, library = catalog.operator(named[1]).name, target.library
-    kept: dict[str, Item] = {one.name: one for one in library.regressions if one.op == op}
+    named_items: dict[str, Item] = {one.name: one for one in library.regressions if one.op == op}
     if witness := named[2] == "witness":
-        kept = {one.entry.id: one for one in library.issues if one.op == op}
-    if named[3] not in kept:
+        named_items = {one.entry.id: one for one in library.issues if one.op == op}
+    if named[3] not in named_items:
         what = "known issue" if witness else "regression case"
-        raise UserError(unknown(f"{what} of {op}", named[3], kept))
-    return [op], kept[named[3]]
+        raise UserError(unknown(f"{what} of {op}", named[3], named_items))
+    return [op], named_items[named[3]]
 
 
-def _save(path: Path, trial: Trial, answer: Reply | Death) -> list[str]:
+def _save(path: Path, check: Check, answer: Reply | Death) -> list[str]:
     """Write the tensors as NumPy's `.npz`, and return their names."""
-    op, inputs = trial.subject.op, trial.subject.inputs
+    op, inputs = check.data.op, check.data.inputs
     names = op.input_names(len(inputs))
     names = [f"{one}{n}" if names.count(one) > 1 else one for n, one in enumerate(names)]
     found: dict[str, Any] = dict(zip(names, inputs, strict=True))
-    if isinstance(trial, PackedTrial):
-        found |= {f"{name}_packed": one.data for name, one in trial.packed.items() if name in found}
-    if back := trial.backward:
+    found |= {f"{name}_packed": x for name, x in check.stored_inputs.items()}
+    if back := check.backward:
         found |= {f"grad_{name}_before": x for name, x in zip(names, back.buffers, strict=True)}
         found |= {
             f"{name}_cotangent": x for name, x in zip(op.outputs, back.cotangents, strict=True)
         }
     if isinstance(answer, Reply):
-        found |= {f"{name}_got": x for name, x in zip(trial.names, answer.outputs, strict=False)}
-    for place, name in enumerate(trial.names):
-        found[f"{name}_want"], found[f"{name}_bound"] = trial.whole(place)
+        found |= {f"{name}_got": x for name, x in zip(check.names, answer.outputs, strict=False)}
+    for place, name in enumerate(check.names):
+        found[f"{name}_want"], found[f"{name}_bound"] = check.whole(place)
     # NumPy alone cannot read bfloat16, and float32 holds it exactly.
     arrays = {
         name: x.astype(np.float32) if dtypes.name_of(x) == "bfloat16" else x
@@ -157,21 +155,21 @@ def _save(path: Path, trial: Trial, answer: Reply | Death) -> list[str]:
     return list(arrays)
 
 
-def _details(trial: Trial, answer: Reply | Death) -> Iterator[str]:
-    subject, op = trial.subject, trial.subject.op
-    yield f"code ({trial.binding.file}:{trial.binding.line}):"
-    yield indent(trial.binding.bodies[subject.variables], "  ")
-    yield from (f"{name} = {value!r}" for name, value in trial.attrs.items())
-    yield from map(_tensor, op.input_names(len(subject.inputs)), subject.inputs)
-    if back := trial.backward:
+def _details(check: Check, answer: Reply | Death) -> Iterator[str]:
+    data, op = check.data, check.data.op
+    yield f"code ({check.binding.file}:{check.binding.line}):"
+    yield indent(check.binding.bodies[data.variables], "  ")
+    yield from (f"{name} = {value!r}" for name, value in check.attrs.items())
+    yield from map(_tensor, op.input_names(len(data.inputs)), data.inputs)
+    if back := check.backward:
         names = [*(f"grad_{name} before" for name in op.input_names(len(back.buffers)))]
         names += [f"cotangent of {name}" for name in op.outputs]
         given = zip(names, [*back.buffers, *back.cotangents], strict=True)
         yield from (_tensor(name, x) for name, x in given if x is not None)
-    piece, _ = next(trial.pieces())
+    piece, _ = next(check.pieces())
     part = "" if piece.span == slice(None) else " (its first piece)"
-    part = " (one right answer of many)" if trial.by_properties else part
-    for place, (name, expected) in enumerate(zip(trial.names, piece.expected, strict=True)):
+    part = " (one right answer of many)" if not check.has_one_answer else part
+    for place, (name, expected) in enumerate(zip(check.names, piece.expected, strict=True)):
         if isinstance(answer, Reply) and place < len(answer.outputs):
             yield _tensor(f"{name}, got", answer.outputs[place])
         yield _tensor(f"{name}, want{part}", expected.value)

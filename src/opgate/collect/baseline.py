@@ -10,7 +10,7 @@ from opgate.config.schema import Acknowledged
 from opgate.errors import UserError
 from opgate.files import shown
 from opgate.results import stored
-from opgate.results.changes import Change, Comparison
+from opgate.results.changes import Change, RunDiff
 from opgate.results.diff import check_comparable, compare
 from opgate.results.grouping import group
 from opgate.results.run import Run
@@ -24,7 +24,7 @@ def check(plan: Plan) -> None:
         check_comparable(stored.read(plan.baseline, with_records=False).tier, plan.tier)
 
 
-def compared(plan: Plan, run: Run) -> Comparison | None:
+def compared(plan: Plan, run: Run) -> RunDiff | None:
     if not plan.baseline:
         return None
     result = compare(stored.read(plan.baseline), run, (shown(plan.baseline), "this run"))

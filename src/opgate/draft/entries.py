@@ -8,7 +8,7 @@ from typing import Any, get_args
 import numpy as np
 import yaml
 
-from opgate.checks.check import Trial
+from opgate.checks.check import CallMode, Check, scope_of
 from opgate.checks.compare import compare
 from opgate.checks.elements import element_scope
 from opgate.checks.judge import comparable
@@ -27,7 +27,7 @@ from opgate.results.grouping import group
 from opgate.results.record import NoAnswer, Record, WrongAnswer
 from opgate.spec.case import Case
 from opgate.text import headline, plural
-from opgate.verify.runner import Runner, Way
+from opgate.verify.runner import Runner
 from opgate.worker.protocol import Death, Reply
 
 KINDS = (*get_args(WrongAnswer), *get_args(NoAnswer))
@@ -47,9 +47,9 @@ class Draft:
 @dataclass
 class _Failure:
     record: Record
-    trial: Trial
+    check: Check
     answer: Reply | Death
-    way: Way
+    call_mode: CallMode
 
 
 class Drafter:
@@ -57,8 +57,8 @@ class Drafter:
 
     def __init__(self, runner: Runner, cases: dict[str, Case]) -> None:
         self.runner, self.cases = runner, cases
-        self._seen: list[tuple[Trial, Reply | Death]] = []
-        runner.observe, runner.setbacks.lenient = lambda *pair: self._seen.append(pair), True
+        self._seen: list[tuple[Check, Reply | Death]] = []
+        runner.observe, runner.giving_up.never = lambda *pair: self._seen.append(pair), True
 
     def drafts(self, records: Sequence[Record]) -> Iterator[Draft]:
         """`records` are those of one call. A case that fails in two ways takes two entries."""
@@ -77,10 +77,14 @@ class Drafter:
                 return
 
     def _again(self, record: Record) -> _Failure | None:
-        way = next(one for one in self.runner.ways if (one[0].name, one[1]) == record.key[:2])
+        call_mode = next(one for one in self.runner.call_modes if one.key == record.key[:2])
         self._seen.clear()
-        again = self.runner.once(self.runner.subject(self.cases[record.case]), way)
-        return _Failure(again, *self._seen[-1], way) if again.bad and again.kind in KINDS else None
+        again = self.runner.once(self.runner.data_of(self.cases[record.case]), call_mode)
+        return (
+            _Failure(again, *self._seen[-1], call_mode)
+            if again.bad and again.kind in KINDS
+            else None
+        )
 
     def _draft(self, failures: Sequence[_Failure], records: Sequence[Record]) -> Draft:
         first = failures[0].record
@@ -89,14 +93,14 @@ class Drafter:
         modes = list(dict.fromkeys(one.record.mode for one in failures))
         right = (one for one in records if (one.status, one.check) == ("passed", first.check))
         right = (one for one in right if one.mode in modes and one.case in self.cases)
-        passing = [self._scope(one, failures[0].way) for one in right]
+        passing = [self._scope(one, failures[0].call_mode) for one in right]
         entry: dict[str, Any] = {"id": "draft", "calls": first.call, "ops": first.op}
-        if len(modes) < len(failures[0].way[0].entry.modes):
+        if len(modes) < len(failures[0].call_mode.binding.entry.modes):
             entry["modes"] = ", ".join(modes)
         entry["kind"] = first.kind
         entry |= {"message": _pattern(first.message)} if first.kind == "raises" else {}
         entry |= {"signal": first.signal} if first.signal else {}
-        for witness in witnesses([(one.record, one.trial.subject) for one in failures]):
+        for witness in witnesses([(one.record, one.check.data) for one in failures]):
             # A smaller input that fails alike also tells which conditions were only chance.
             if shown := self._failure_of(entry, witness, failures[0]):
                 narrow, remarks = self._conditions([*failures, shown], passing)
@@ -113,7 +117,7 @@ class Drafter:
         where = narrowing.ElementCondition(None, 0, False)
         if kind in ELEMENT_KINDS:
             where = narrowing.where(op, [part for one in failures for part in self._parts(one)])
-        scopes, by_value = [one.trial.scope for one in failures], self._goes_by_value(failures[0])
+        scopes, by_value = [one.check.scope for one in failures], self._goes_by_value(failures[0])
         exact = not (where.telling or by_value)
         when, cases = narrowing.when(op, scopes, passing, by_value, exact)
         keys, remarks = {"when": when} | ({"where": where.text} if where.text else {}), []
@@ -128,26 +132,26 @@ class Drafter:
 
     def _goes_by_value(self, failure: _Failure) -> bool:
         """Whether the worst element is wrong wherever it stands, in a tensor of any length."""
-        subject = failure.trial.subject
-        if not (alone := worst_alone(failure.record, subject)):
+        data = failure.check.data
+        if not (alone := worst_alone(failure.record, data)):
             return False
-        repeated = subject.with_inputs([np.resize(x, 67) if x.ndim else x for x in alone])
-        worst = self.runner.once(repeated, failure.way).worst
+        repeated = data.with_inputs([np.resize(x, 67) if x.ndim else x for x in alone])
+        worst = self.runner.once(repeated, failure.call_mode).worst
         return bool(worst and worst.wrong == worst.total)
 
-    def _scope(self, record: Record, way: Way) -> Scope:
-        subject = self.runner.subject(self.cases[record.case])
-        return Trial.scope_of(subject, way[0], record.mode, self.runner.scope)
+    def _scope(self, record: Record, call_mode: CallMode) -> Scope:
+        data = self.runner.data_of(self.cases[record.case])
+        return scope_of(data, call_mode._replace(mode=record.mode), self.runner.context.scope)
 
     def _parts(self, failure: _Failure) -> Iterator[tuple[Scope, Array]]:
-        trial, kind = failure.trial, failure.record.kind
+        check, kind = failure.check, failure.record.kind
         assert isinstance(failure.answer, Reply) and kind
-        outputs = comparable(trial, failure.answer)
-        for part in trial.parts(outputs):
-            found = compare(part.expected, part.got, trial.poisoned).wrong
+        outputs = comparable(check, failure.answer)
+        for part in check.parts(outputs):
+            found = compare(part.expected, part.got, check.poisoned).wrong
             wrong = next((v for k, v in found.items() if k == kind), np.zeros(part.got.shape, bool))
-            scope = element_scope(trial, part, outputs)
-            yield scope, Explainer(trial, self.runner.issues).unexplained(kind, wrong, scope)
+            scope = element_scope(check, part, outputs)
+            yield scope, Explainer(check, self.runner.issues).unexplained(kind, wrong, scope)
 
     def _issue(self, entry: dict[str, Any], witness: dict[str, Any]) -> KnownIssue | None:
         """Read as the user's file will be."""
@@ -165,9 +169,9 @@ class Drafter:
     ) -> _Failure | None:
         self._seen.clear()
         if issue := self._issue(entry | {"when": "True"}, witness):
-            record = self.runner.once(self.runner.subject(issue), like.way)
+            record = self.runner.once(self.runner.data_of(issue), like.call_mode)
             if self._seen and _cause(
-                found := _Failure(record, *self._seen[-1], like.way)
+                found := _Failure(record, *self._seen[-1], like.call_mode)
             ) == _cause(like):
                 return found
         return None

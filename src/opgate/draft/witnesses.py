@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opgate import dtypes
-from opgate.checks.case_data import Subject
+from opgate.checks.case_data import CaseData
 from opgate.dtypes import Array
 from opgate.oracle import pieces
 from opgate.results.record import Record
@@ -18,53 +18,53 @@ _CASES_TRIED = 6
 _SMALL = 64
 
 
-def witnesses(failures: Sequence[tuple[Record, Subject]]) -> Iterator[dict[str, Any]]:
+def witnesses(failures: Sequence[tuple[Record, CaseData]]) -> Iterator[dict[str, Any]]:
     ordered = sorted(failures, key=lambda one: sum(x.size for x in one[1].inputs))[:_CASES_TRIED]
-    for record, subject in ordered:
-        if alone := worst_alone(record, subject):
-            yield _entry(subject, alone)
+    for record, data in ordered:
+        if alone := worst_alone(record, data):
+            yield _entry(data, alone)
     for record, whole in ordered:
-        subject = _worst_piece(record, whole)
+        data = _worst_piece(record, whole)
         # A few of its values may do, repeated to fill its shapes.
-        for count in () if subject.exact_data else (1, 7):
-            yield _entry(subject, subject.inputs, count)
-        if sum(x.size for x in subject.inputs) <= MAX_VALUES:
-            yield _entry(subject, subject.inputs)
+        for count in () if data.exact_data else (1, 7):
+            yield _entry(data, data.inputs, count)
+        if sum(x.size for x in data.inputs) <= MAX_VALUES:
+            yield _entry(data, data.inputs)
 
 
-def _worst_piece(record: Record, subject: Subject) -> Subject:
+def _worst_piece(record: Record, data: CaseData) -> CaseData:
     """Where results are independent along an axis, just the row that has the worst."""
-    op = subject.op
-    large = sum(x.size for x in subject.inputs) > _SMALL and op.split is not pieces.by_element
-    if not (large and op.split and record.worst and not subject.grad):
-        return subject
-    if not (split := op.split(subject.inputs, op.attrs(subject.attrs))):
-        return subject
+    op = data.op
+    large = sum(x.size for x in data.inputs) > _SMALL and op.split is not pieces.by_element
+    if not (large and op.split and record.worst and not data.grad):
+        return data
+    if not (split := op.split(data.inputs, op.attrs(data.attrs))):
+        return data
     at = record.worst.index[split.output_axis(op.outputs.index(record.worst.output))]
-    inputs = zip(subject.inputs, split.inputs, strict=True)
-    return replace(subject, inputs=[pieces.cut(x, axis, slice(at, at + 1)) for x, axis in inputs])
+    inputs = zip(data.inputs, split.inputs, strict=True)
+    return replace(data, inputs=[pieces.cut(x, axis, slice(at, at + 1)) for x, axis in inputs])
 
 
-def worst_alone(record: Record, subject: Subject) -> list[Array] | None:
+def worst_alone(record: Record, data: CaseData) -> list[Array] | None:
     """Of an elementwise operator: the inputs of the worst element, and no others."""
-    if not record.worst or subject.op.split is not pieces.by_element:
+    if not record.worst or data.op.split is not pieces.by_element:
         return None
-    spread, index = np.broadcast_arrays(*subject.inputs), tuple(record.worst.index)
+    spread, index = np.broadcast_arrays(*data.inputs), tuple(record.worst.index)
     if len(index) != spread[0].ndim:  # it is a gradient's, of an input that was broadcast
         return None
-    shapes = [() if dtype in dtypes.SCALARS else (1,) for dtype in _types(subject)]
+    shapes = [() if dtype in dtypes.SCALARS else (1,) for dtype in _types(data)]
     return [np.reshape(x[index], shape) for x, shape in zip(spread, shapes, strict=True)]
 
 
-def _types(subject: Subject) -> list[str]:
-    return subject.op.input_dtypes(subject.variables, len(subject.inputs))
+def _types(data: CaseData) -> list[str]:
+    return data.op.input_dtypes(data.variables, len(data.inputs))
 
 
-def _entry(subject: Subject, inputs: Sequence[Array], count: int | None = None) -> dict[str, Any]:
+def _entry(data: CaseData, inputs: Sequence[Array], count: int | None = None) -> dict[str, Any]:
     values: dict[str, Any] = {}
     shapes = {}
-    variadic = {one.name for one in subject.op.tensors if one.kind is one.VAR_POSITIONAL}
-    for name, x in zip(subject.op.input_names(len(inputs)), inputs, strict=True):
+    variadic = {one.name for one in data.op.tensors if one.kind is one.VAR_POSITIONAL}
+    for name, x in zip(data.op.input_names(len(inputs)), inputs, strict=True):
         if name in variadic:
             values.setdefault(name, []).append(_numbers(x))
         elif not x.size or (count and x.size > count):
@@ -75,13 +75,13 @@ def _entry(subject: Subject, inputs: Sequence[Array], count: int | None = None) 
         else:
             values[name] = _numbers(x)
     entry = {
-        "dtype": "+".join(subject.variables),
+        "dtype": "+".join(data.variables),
         "inputs": values,
         "shapes": shapes,
-        "attrs": ",".join(format_attrs(subject.attrs)),
-        "grad": subject.grad,
-        "view": subject.view,
-        "exact": subject.exact_data and not count,
+        "attrs": ",".join(format_attrs(data.attrs)),
+        "grad": data.grad,
+        "view": data.view,
+        "exact": data.exact_data and not count,
     }
     return {key: value for key, value in entry.items() if value}
 

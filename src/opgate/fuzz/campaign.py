@@ -7,16 +7,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from hypothesis.configuration import set_hypothesis_home_dir
 
 from opgate import catalog
-from opgate.checks.judge import Finding
 from opgate.fuzz.cases import cases
 from opgate.fuzz.findings import findings
 from opgate.fuzz.programs import can_follow, can_start, programs
 from opgate.fuzz.search import FEWEST_VALID, Search
 from opgate.fuzz.space import Space
+from opgate.results.finding import Finding
 from opgate.results.record import Record
 from opgate.spec.program import Program
 from opgate.verify.chain import Chain
-from opgate.verify.runner import our_fault
+from opgate.verify.recording import our_fault
 from opgate.worker.session import Session
 
 _PROGRAMS = 1 / 8  # beside an operator's cases, as a share of them and of its time
@@ -68,4 +68,4 @@ def _explore(
 
 def _whole_operator(chain: Chain, space: Space, finding: Finding) -> Record:
     runner = chain.runner(space.op.name)
-    return runner.record(runner.ways[0], f"{space.op.name}[*]", None, finding)
+    return runner.recorder.record(runner.call_modes[0], f"{space.op.name}[*]", None, finding)

@@ -238,7 +238,7 @@ class IssuesFile(Section):
 
 
 @dataclass(frozen=True, kw_only=True)
-class KeptTensor(Section):
+class LiteralTensor(Section):
     step: Annotated[int, at_least(1)] = 1
     shape: Text
     values: Names = field(default_factory=list)
@@ -251,4 +251,4 @@ class RegressionFile(Section):
     format: FormatVersion
     case: Text
     seed: Annotated[int, at_least(0)] = 0
-    inputs: list[KeptTensor] = field(default_factory=list)
+    inputs: list[LiteralTensor] = field(default_factory=list)

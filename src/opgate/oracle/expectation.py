@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from opgate.dtypes import Shape
 from opgate.oracle import pieces
+from opgate.oracle.accuracy import Accuracy
 from opgate.oracle.problem import Expected, Problem
-from opgate.spec.operator import Operator
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,12 @@ class Piece:
 
 
 class Expectation:
-    def __init__(self, op: Operator, problem: Problem) -> None:
-        self.op, self.problem = op, problem
+    def __init__(self, problem: Problem, accuracy: Accuracy, split: pieces.Splitter | None) -> None:
+        self.problem, self._accuracy = problem, accuracy
         size = max((x.size for x in problem.inputs), default=0)
-        large = op.split and size > pieces.PIECE
-        self._split = op.split(problem.inputs, problem.attrs) if op.split and large else None
+        self._split = (
+            split(problem.inputs, problem.attrs) if split and size > pieces.PIECE else None
+        )
         self._spans = list(self._split.spans(size)) if self._split else [slice(None)]
         self._first = self._piece(self._spans[0])
 
@@ -45,10 +46,10 @@ class Expectation:
     def _piece(self, span: slice) -> Piece:
         split, problem = self._split, self.problem
         if not split:
-            return Piece.whole(problem, self.op.accuracy.expect(problem))
+            return Piece.whole(problem, self._accuracy.expect(problem))
         inputs = [
             pieces.cut(*pair, span) for pair in zip(problem.inputs, split.inputs, strict=True)
         ]
         problem = replace(problem, inputs=inputs)
         axes = [split.output_axis(place) for place in range(len(problem.outputs))]
-        return Piece(problem, self.op.accuracy.expect(problem), axes, span)
+        return Piece(problem, self._accuracy.expect(problem), axes, span)

@@ -3,7 +3,7 @@
 import math
 
 from opgate import catalog
-from opgate.checks import large
+from opgate.cases import large
 from opgate.config.plan import Plan, Target
 from opgate.pipeline.order import Order
 from opgate.render.cases import Rendered, read_index
@@ -73,7 +73,11 @@ def ways(target: Target, op: str) -> int:
 
 def memory_mb(order: Order, ops: list[str]) -> int:
     if order.plan.tier == "large":
-        needs = (large.memory_mb(one) for op in ops for one in catalog.operator(op).large.values())
+        needs = (
+            large.memory_mb(op, one)
+            for op in map(catalog.operator, ops)
+            for one in op.large.values()
+        )
         return max((one for one in needs if one <= order.plan.memory_mb), default=BASE_MB)
     index = read_index(order.layout)
     return BASE_MB + (_COPIES * max(index.get(op, _NOTHING).peak_bytes for op in ops) >> 20)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from opgate.results.changes import TITLES, Change, Comparison, count
+from opgate.results.changes import TITLES, Change, RunDiff, count
 from opgate.text import code, markdown_text, one_line, plural
 
 MARKDOWN_LIMIT = 60_000  # a comment on GitHub holds 65,536 characters
 
 
-def counts(comparison: Comparison) -> str:
+def counts(comparison: RunDiff) -> str:
     parts = (f"{TITLES[sort].lower()}: {count(comparison.of(sort)):,}" for sort in TITLES)
     return "; ".join(parts).capitalize()
 
@@ -22,7 +22,7 @@ def _gravest_first(changes: list[Change]) -> list[Change]:
     return sorted(changes, key=lambda one: bool(one.excuse))
 
 
-def plain(comparison: Comparison, shown: int | None = None, every_case: bool = False) -> str:
+def plain(comparison: RunDiff, shown: int | None = None, every_case: bool = False) -> str:
     """`shown` limits the calls that are listed under each heading."""
     lines = [f"From {comparison.old} to {comparison.new}", *comparison.notes]
     for sort, title in TITLES.items():
@@ -39,7 +39,7 @@ def plain(comparison: Comparison, shown: int | None = None, every_case: bool = F
     return "\n".join(map(one_line, [*lines, "", counts(comparison)]))
 
 
-def markdown(comparison: Comparison) -> str:
+def markdown(comparison: RunDiff) -> str:
     lines = [f"## From {code(comparison.old)} to {code(comparison.new)}", "", counts(comparison)]
     lines += [f"\n{markdown_text(note)}" for note in comparison.notes]
     for sort, title in TITLES.items():

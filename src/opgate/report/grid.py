@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from opgate.results.grouping import by_pair, group
-from opgate.results.records import Alike, flaky_in, totals_of
+from opgate.results.records import RecordGroup, flaky_in, totals_of
 from opgate.results.run import Run, TargetResult
 from opgate.text import resolution_words, tally
 
@@ -47,7 +47,7 @@ def grid(run: Run) -> list[tuple[str, list[Row]]]:
     return [*([(FAILING, failing)] if failing else []), *rest.items()]
 
 
-def _cell(target: TargetResult, op: str, records: list[Alike] | None) -> Cell:
+def _cell(target: TargetResult, op: str, records: list[RecordGroup] | None) -> Cell:
     if not records:
         if op in target.unbound:
             return Cell("unbound", "unbound")

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opgate import dtypes, hiding, templates
-from opgate.checks.check import Trial
+from opgate.checks.check import Check
 from opgate.checks.compare import compare
 from opgate.checks.judge import comparable
 from opgate.config.plan import Target
@@ -29,7 +29,7 @@ _LISTED = 256  # the most elements written out as numbers
 _CHECKED = 8  # the most wrong elements checked in each output
 
 
-class Check(NamedTuple):
+class Element(NamedTuple):
     output: int
     place: int  # in the flattened output
     want: int | float
@@ -42,16 +42,16 @@ def suffix(target: Target) -> str:
 
 
 def standalone(
-    target: Target, facts: Mapping[str, str], record: Record, trial: Trial, answer: Reply | Death
+    target: Target, facts: Mapping[str, str], record: Record, check: Check, answer: Reply | Death
 ) -> str:
-    subject, library, tuning = trial.subject, target.library, target.tuning_for(record.op)
-    if sum(x.nbytes for x in subject.inputs) > MAX_BYTES:
+    data, library, tuning = check.data, target.library, target.tuning_for(record.op)
+    if sum(x.nbytes for x in data.inputs) > MAX_BYTES:
         raise UserError(f"the inputs are past a reproducer's limit of {MAX_BYTES >> 20} MiB")
-    outputs = comparable(trial, answer) if isinstance(answer, Reply) else []
-    body, request = trial.binding.bodies[subject.variables], trial.request()
+    outputs = comparable(check, answer) if isinstance(answer, Reply) else []
+    body, request = check.binding.bodies[data.variables], check.request()
     # It takes the judge to test a property, a packed value or an output as a whole. The program
     # then recognises the answer that was wrong.
-    opaque = trial.by_properties or bool({*trial.names} & trial.binding.entry.storage.keys())
+    opaque = check.is_opaque
     opaque = opaque or bool(record.worst and record.worst.together)
     raw = (answer.stored or outputs) if isinstance(answer, Reply) else []
     options = {name: hiding.scrub(value) for name, value in tuning.options.items()}
@@ -59,9 +59,9 @@ def standalone(
     secret = list(hiding.named_as_secrets(env).values())
     names = {
         "record": record,
-        "trial": trial,
+        "check": check,
         "request": request,
-        "results": _results(trial, request),
+        "results": _results(check, request),
         "library": library,
         "version": hiding.scrub(facts.get("version", "")),
         "gpu": target.gpu,
@@ -71,21 +71,21 @@ def standalone(
         "env": {name: value for name, value in env.items() if name not in secret},
         "private_env": [*tuning.env, *secret],
         "files": list(target.files),
-        "inputs": trial.input_names,
-        "checks": [] if opaque else list(_checks(trial, outputs if record.worst else [])),
+        "inputs": check.input_names,
+        "elements": [] if opaque else list(_elements(check, outputs if record.worst else [])),
         "wrong_answer": raw if opaque and record.worst else [],
         "body": body,
-        "bfloat16": "bfloat16" in (*subject.variables, *trial.dtypes),
+        "bfloat16": "bfloat16" in (*data.variables, *check.dtypes),
     }
     jinja = environment()
     if library.language == "python":
-        adapter = trial.binding.entry.adapter or "Adapter"
+        adapter = check.binding.entry.adapter or "Adapter"
         calling = templates.read("workers/python/opgate_calling.py")
         code = "\n".join(
             [calling.partition("annotations")[2], library.prelude, library.worker.setup]
         )
-        steps = [_step(one) for one in (*trial.before, trial)]
-        users = [f"{adapter}, run", *["chained"] * bool(trial.before)]
+        steps = [_step(one) for one in (*check.before, check)]
+        users = [f"{adapter}, run", *["chained"] * bool(check.before)]
         users += [f"def call():\n{textwrap.indent(step['body'], '  ')}" for step in steps]
         return jinja.get_template("repro/python.py.j2").render(
             names,
@@ -94,7 +94,7 @@ def standalone(
             steps=steps,
             array=_python_array,
         )
-    binding = replace(trial.binding, bodies={subject.variables: body})
+    binding = replace(check.binding, bodies={data.variables: body})
     lines = workers.cpp_bindings(replace(library, bindings={record.op: [binding]})).splitlines()
     kept = (line for line in lines[2:] if not line.lstrip().startswith("#line "))
     header = templates.read("workers/cpp/opgate.h").partition("once\n")[2]
@@ -108,30 +108,30 @@ def standalone(
     )
 
 
-def _results(trial: Trial, request: Request) -> list[tuple[str, str, dtypes.Shape]]:
+def _results(check: Check, request: Request) -> list[tuple[str, str, dtypes.Shape]]:
     """Each one's name, dtype and shape, as the library gives it."""
-    given = zip(trial.dtypes, trial.shapes, strict=True)
-    own = given if trial.backward else ((one.dtype, one.shape) for one in request.outputs)
-    return [(name, *one) for name, one in zip(trial.names, own, strict=True)]
+    given = zip(check.dtypes, check.shapes, strict=True)
+    own = given if check.backward else ((one.dtype, one.shape) for one in request.outputs)
+    return [(name, *one) for name, one in zip(check.names, own, strict=True)]
 
 
-def _step(trial: Trial) -> dict[str, Any]:
-    subject = trial.subject
+def _step(check: Check) -> dict[str, Any]:
+    data = check.data
     return {
-        "parameters": workers.python_parameters(subject.op, trial.attrs),
-        "body": trial.binding.bodies[subject.variables],
-        "attrs": trial.attrs,
+        "parameters": workers.python_parameters(data.op, check.attrs),
+        "body": check.binding.bodies[data.variables],
+        "attrs": check.attrs,
     }
 
 
-def _checks(trial: Trial, outputs: list[Array]) -> Iterator[Check]:
+def _elements(check: Check, outputs: list[Array]) -> Iterator[Element]:
     """The elements that were wrong or, where none was, the first few that are not zero."""
     blank = [
         np.zeros(s, dtypes.numpy_dtype(d))
-        for s, d in zip(trial.catalog_shapes, trial.dtypes, strict=True)
+        for s, d in zip(check.catalog_shapes, check.dtypes, strict=True)
     ]
-    for number, part in enumerate(trial.parts(outputs or blank)):
-        expected, output = part.expected, number % len(trial.names)
+    for number, part in enumerate(check.parts(outputs or blank)):
+        expected, output = part.expected, number % len(check.names)
         masks = compare(expected, part.got).wrong.values()
         places = np.flatnonzero(np.any(list(masks), axis=0))
         for place in places[:_CHECKED]:
@@ -143,12 +143,12 @@ def _checks(trial: Trial, outputs: list[Array]) -> Iterator[Check]:
                 else float(np.broadcast_to(expected.bound, part.got.shape)[index])
             )
             whole = [int(at) + start for at, start in zip(index, part.start, strict=True)]
-            flat = int(np.ravel_multi_index(whole, trial.catalog_shapes[output])) if whole else 0
+            flat = int(np.ravel_multi_index(whole, check.catalog_shapes[output])) if whole else 0
             if want.dtype.kind in "biu":
-                yield Check(output, flat, int(want), 0.0, False)
+                yield Element(output, flat, int(want), 0.0, False)
             elif np.isfinite(rounded := dtypes.convert(want, expected.dtype)):
                 # The program has no extended precision, so the bound takes on that rounding.
-                yield Check(
+                yield Element(
                     output,
                     flat,
                     float(want),
@@ -156,7 +156,7 @@ def _checks(trial: Trial, outputs: list[Array]) -> Iterator[Check]:
                     expected.signed_zeros,
                 )
             else:
-                yield Check(output, flat, float(rounded), 0.0, False)
+                yield Element(output, flat, float(rounded), 0.0, False)
 
 
 def _python_array(x: Array | None) -> str:

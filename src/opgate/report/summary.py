@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from opgate.collect.coverage import counts
-from opgate.results.changes import TITLES, Comparison, count
+from opgate.results.changes import TITLES, RunDiff, count
 from opgate.results.records import flaky_in, totals_of
 from opgate.results.run import Run, TargetResult
 from opgate.results.unchecked import not_checked
@@ -34,7 +34,7 @@ def summarize(run: Run) -> dict[str, Any]:
     }
 
 
-def _changes(comparison: Comparison) -> dict[str, int]:
+def _changes(comparison: RunDiff) -> dict[str, int]:
     return {sort: count(comparison.of(sort)) for sort in TITLES}
 
 

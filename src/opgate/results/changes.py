@@ -27,7 +27,7 @@ class Change:
 
 
 @dataclass
-class Comparison:
+class RunDiff:
     old: str
     new: str
     changes: list[Change] = field(default_factory=list)

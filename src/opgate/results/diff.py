@@ -7,7 +7,7 @@ from typing import NamedTuple
 from opgate import catalog
 from opgate.cases import matrix
 from opgate.errors import UserError
-from opgate.results.changes import TITLES, Change, Comparison, Sort
+from opgate.results.changes import TITLES, Change, RunDiff, Sort
 from opgate.results.grouping import group
 from opgate.results.record import Record
 from opgate.results.records import Records
@@ -35,10 +35,10 @@ def check_comparable(old_tier: str, new_tier: str) -> None:
 
 def compare(
     old: Run, new: Run, names: tuple[str, str], pair: tuple[str, str] | None = None
-) -> Comparison:
+) -> RunDiff:
     """Each target with its namesake or, given a `pair`, the old run's one with the new run's."""
     check_comparable(old.tier, new.tier)
-    result = Comparison(*names)
+    result = RunDiff(*names)
     if old.seed != new.seed:
         result.notes.append(
             f"The seeds are {old.seed} and {new.seed}, so a change may be in the data."

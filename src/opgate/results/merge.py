@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Any
 
 from opgate.errors import UserError
-from opgate.results.changes import Comparison
+from opgate.results.changes import RunDiff
 from opgate.results.grouping import group
 from opgate.results.origin import Source
 from opgate.results.records import Records
@@ -155,7 +155,7 @@ def _best(entries: Sequence[Covered]) -> Covered:
     return replace(best, gradient=any(one.gradient for one in entries))
 
 
-def _comparison(parts: Parts, taken: Mapping[str, Parts]) -> Comparison | None:
+def _comparison(parts: Parts, taken: Mapping[str, Parts]) -> RunDiff | None:
     """Each part has compared its own share, and each has seen what is no longer planned at all."""
     own = {label: run.comparison for label, run in parts.items() if run.comparison}
     if not own:

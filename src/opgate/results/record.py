@@ -94,7 +94,7 @@ class Record:
         return self.bad and self.ran
 
     @property
-    def is_kept_input(self) -> bool:
+    def has_literal_inputs(self) -> bool:
         """Whether it is of a witness or a regression case, and not of the matrix."""
         return self.case.partition("[")[2].startswith(("witness=", "regression="))
 

@@ -16,20 +16,20 @@ from opgate.results.record import STATUSES, Record, decode, encode
 
 
 @dataclass
-class Alike(Record):
+class RecordGroup(Record):
     """The first of some records that differ only in their cases, standing for them all."""
 
     count: int = 1
 
 
-def totals_of(census: Iterable[Alike]) -> dict[str, int]:
+def totals_of(census: Iterable[RecordGroup]) -> dict[str, int]:
     counts = Counter[str]()
     for alike in census:
         counts[alike.status] += alike.count
     return {status: counts[status] for status in STATUSES}
 
 
-def flaky_in(census: Iterable[Alike]) -> int:
+def flaky_in(census: Iterable[RecordGroup]) -> int:
     return sum(alike.count for alike in census if alike.flaky)
 
 
@@ -55,12 +55,12 @@ class Pair:
         return self._derived[name, key]
 
     @cached_property
-    def census(self) -> list[Alike]:
+    def census(self) -> list[RecordGroup]:
         """Enough for every count, in a few records whose `covers` and ratios speak for the rest."""
-        return [Alike(**row) for row in json.loads(self.derived("census", "", _census))]
+        return [RecordGroup(**row) for row in json.loads(self.derived("census", "", _census))]
 
 
-class KeptPair(Pair):
+class StoredPair(Pair):
     def __init__(
         self, read: Callable[[], bytes], digest: str, cache: Path, records: Sequence[Record] = ()
     ) -> None:
@@ -80,12 +80,12 @@ class KeptPair(Pair):
 
 
 def _census(records: Sequence[Record]) -> bytes:
-    rows: dict[object, Alike] = {}
+    rows: dict[object, RecordGroup] = {}
     for one in records:
         reason = one.message if one.status == "skipped" else None
         key = one.call, one.check, one.status, one.kind, one.flaky, reason, *one.issues
         if (row := rows.get(key)) is None:
-            rows[key] = Alike(**vars(replace(one, worst=None, stderr="", attempts=[])))
+            rows[key] = RecordGroup(**vars(replace(one, worst=None, stderr="", attempts=[])))
             continue
         row.count, row.covers = row.count + 1, row.covers + one.covers
         if one.error_ratio is not None:
@@ -115,5 +115,5 @@ class Records:
         return (record for pair in self.pairs.values() for record in pair.records())
 
     @property
-    def census(self) -> list[Alike]:
+    def census(self) -> list[RecordGroup]:
         return [alike for pair in self.pairs.values() for alike in pair.census]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from opgate.results.changes import Comparison
+from opgate.results.changes import RunDiff
 from opgate.results.origin import Origin
 from opgate.results.records import Records
 from opgate.results.timing import Bench
@@ -99,5 +99,5 @@ class Run:
     search: dict[str, float] = field(default_factory=dict)  # the settings of a fuzzing run
     origin: Origin = field(default_factory=Origin)
     faults: list[str] = field(default_factory=list)  # what fails it besides its targets' records
-    comparison: Comparison | None = None  # with its baseline
+    comparison: RunDiff | None = None  # with its baseline
     bench: Bench | None = None

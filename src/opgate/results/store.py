@@ -15,7 +15,7 @@ from pathlib import Path
 from opgate import files
 from opgate.errors import UserError
 from opgate.results.record import FORMAT, Record, decode, encode
-from opgate.results.records import KeptPair
+from opgate.results.records import StoredPair
 
 READS = "reads-*.json"
 
@@ -96,7 +96,7 @@ def read(path: Path, fingerprint: str) -> list[Record] | None:
 
 def kept(
     path: Path, fingerprint: str, cache: Path, records: Sequence[Record] = ()
-) -> KeptPair | None:
+) -> StoredPair | None:
     """The result, to be read when it is needed."""
     if not (first := header(path, fingerprint)):
         return None
@@ -107,4 +107,4 @@ def kept(
             raise UserError(f"{files.shown(path)} changed while it was being reported; run again")
         return opened[1]
 
-    return KeptPair(lines, first.sha256, cache, records)
+    return StoredPair(lines, first.sha256, cache, records)

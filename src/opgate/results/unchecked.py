@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from opgate.results.records import Alike
+from opgate.results.records import RecordGroup
 from opgate.results.run import Run, TargetResult
 
 _NO_CASE = "this run has no case of it"
@@ -23,12 +23,12 @@ def not_checked(run: Run, target: TargetResult) -> dict[str, str]:
     return found
 
 
-def has_verdict(census: Sequence[Alike]) -> bool:
+def has_verdict(census: Sequence[RecordGroup]) -> bool:
     """Whether an operator's records say anything about its values."""
     return any(one.ran for one in census) and not _only_blunt(census)
 
 
-def _only_blunt(census: Sequence[Alike]) -> Alike | None:
+def _only_blunt(census: Sequence[RecordGroup]) -> RecordGroup | None:
     """A case that passed with no resolution, such as an empty one, makes up for no blunt one."""
     if any(
         one.bad or one.status == "known" or (one.ran and one.resolution is not None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from opgate.results.changes import count
 from opgate.results.grouping import group
-from opgate.results.records import Alike
+from opgate.results.records import RecordGroup
 from opgate.results.run import Run, TargetResult
 from opgate.results.unchecked import has_verdict, not_checked
 from opgate.text import headline, one_line, plural, some
@@ -114,7 +114,7 @@ def _faults(target: TargetResult) -> Iterator[str]:
         yield f"known issue {name} is stale: its witness passes, so remove or narrow it"
 
 
-def _cases_that(outcome: str, records: list[Alike]) -> str:
+def _cases_that(outcome: str, records: list[RecordGroup]) -> str:
     operators = list(dict.fromkeys(record.op for record in records))
     cases = sum(record.covers for record in records)
     return f"{plural(cases, 'case')} {outcome} ({some(operators)})"

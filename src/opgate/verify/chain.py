@@ -11,25 +11,26 @@ from dataclasses import replace
 import numpy as np
 
 from opgate.cases import injection
-from opgate.checks.case_data import Subject
-from opgate.checks.check import Trial
-from opgate.checks.judge import Finding
+from opgate.checks.case_data import CaseData
+from opgate.checks.check import CallMode, Check
 from opgate.dtypes import Array
 from opgate.library.model import Binding, KnownIssue, Regression
+from opgate.results.finding import Finding
 from opgate.results.record import Record
 from opgate.spec.case import Case
 from opgate.spec.program import Program
-from opgate.verify.runner import Runner, Way, of_witness
+from opgate.verify.recording import of_witness
+from opgate.verify.runner import Runner
 from opgate.worker.protocol import Death, Reply
 from opgate.worker.session import Session
 
 AS_A_WHOLE = "each step is right alone, but not the program as a whole: "
 
 
-def follows(binding: Binding, step: Case, way: Way) -> bool:
-    """Whether a binding can make its result in the tensors and the mode of another's way."""
+def follows(binding: Binding, step: Case, call_mode: CallMode) -> bool:
+    """Whether a binding can make its result in the tensors and the mode of another."""
     entry = binding.entry
-    alike = entry.adapter == way[0].entry.adapter and way[1] in entry.modes
+    alike = entry.adapter == call_mode.binding.entry.adapter and call_mode.mode in entry.modes
     return alike and binding.takes(step.dtypes, None)
 
 
@@ -38,94 +39,117 @@ class Chain:
 
     def __init__(self, session: Session, call: str | None = None) -> None:
         self.session, self.call = session, call
-        self.seen: dict[tuple[str, str], tuple[Trial, Reply | Death]] = {}  # the last, by way
+        self.seen: dict[
+            tuple[str, str], tuple[Check, Reply | Death]
+        ] = {}  # the last of each call and mode
         self._runners: dict[str, Runner] = {}
 
     def runner(self, op: str) -> Runner:
         if op not in self._runners:
             runner = self._runners[op] = Runner(self.session, op)
-            runner.observe, runner.setbacks.lenient = self._observe, True
+            runner.observe, runner.giving_up.never = self._observe, True
         return self._runners[op]
 
-    def _observe(self, trial: Trial, answer: Reply | Death) -> None:
-        self.seen[trial.binding.name, trial.mode] = trial, answer
+    def _observe(self, check: Check, answer: Reply | Death) -> None:
+        self.seen[check.binding.name, check.mode] = check, answer
 
     def run(self, program: Program) -> list[Record]:
-        """A record for each way. It is of the program up to the first step that did not pass."""
-        last = program.steps[-1]
-        if last.id in self.runner(last.op).op.large:
-            return [self.runner(last.op).large(last, way) for way in self._ways(last)]
+        """A record for each call and mode, of the steps up to the first that did not pass."""
+        runner = self.runner((last := program.steps[-1]).op)
         if len(program.steps) == 1 and not self.call:
-            return list(self.runner(last.op).run([last]))
-        return [self._run(program, way, self.session.plan.seed) for way in self._ways(last)]
+            return list(runner.run([last]))
+        if len(program.steps) == 1:
+            return [runner.once(runner.data_of(last), one) for one in self._call_modes(last)]
+        return [
+            self._run(program, call_mode, self.session.plan.seed)
+            for call_mode in self._call_modes(last)
+        ]
 
-    def kept(self, regression: Regression) -> Iterator[Record]:
+    def regression(self, regression: Regression) -> Iterator[Record]:
         program = regression.program
-        for way in self._ways(program.steps[-1]):
-            record = self._run(program, way, regression.seed, regression.inputs)
-            yield self._renamed(record, program, way, regression.case_id)
+        for call_mode in self._call_modes(program.steps[-1]):
+            record = self._run(program, call_mode, regression.seed, regression.inputs)
+            yield self._renamed(record, program, call_mode, regression.case_id)
 
     def witness(self, issue: KnownIssue) -> Iterator[Record]:
         runner, witness = self.runner(issue.op), issue.witness
-        ways = [way for way in runner.ways_for(issue) if self.call in (None, way[0].name)]
+        call_modes = [
+            call_mode
+            for call_mode in runner.call_modes.of(issue)
+            if self.call in (None, call_mode.binding.name)
+        ]
         if not witness.earlier:
-            yield from (runner.once(runner.subject(issue), way) for way in ways)
+            yield from (runner.once(runner.data_of(issue), call_mode) for call_mode in call_modes)
             return
         shapes = tuple(x.shape for x in witness.inputs)
         own = Case(issue.op, witness.variables, shapes, "witness", witness.attrs)
         program = Program((*witness.earlier.steps, own))
         inputs = [self.runner(step.op).op.draw(step, 0) for step in witness.earlier.steps]
-        for way in ways:
-            record = self._run(program, way, 0, [*inputs, witness.inputs])
+        for call_mode in call_modes:
+            record = self._run(program, call_mode, 0, [*inputs, witness.inputs])
             found = Finding(record.status, record.message, issues=record.issues)
             if (verdict := of_witness(issue, found)) is not found:
                 record = replace(record, **vars(verdict))
-            yield self._renamed(record, program, way, issue.case_id)
+            yield self._renamed(record, program, call_mode, issue.case_id)
 
-    def _renamed(self, record: Record, program: Program, way: Way, name: str) -> Record:
+    def _renamed(self, record: Record, program: Program, call_mode: CallMode, name: str) -> Record:
         """The record as one of the last step's call, at whichever step the program stopped."""
         last = program.steps[-1]
-        own = self.runner(last.op).record(way, name, last.grad, Finding(record.status))
+        own = self.runner(last.op).recorder.record(
+            call_mode, name, last.grad, Finding(record.status)
+        )
         place = "" if record.case == program.id else f"at {record.case}: "
         names = {key: getattr(own, key) for key in ("op", "family", "call", "case", "check")}
         return replace(record, message=place + record.message, **names)
 
-    def _ways(self, last: Case) -> list[Way]:
-        ways = self.runner(last.op).ways_for(last)
-        return [way for way in ways if self.call in (None, way[0].name)]
+    def _call_modes(self, last: Case) -> list[CallMode]:
+        call_modes = self.runner(last.op).call_modes.of(last)
+        return [
+            call_mode for call_mode in call_modes if self.call in (None, call_mode.binding.name)
+        ]
 
     def _run(
-        self, program: Program, way: Way, seed: int, given: Sequence[Sequence[Array]] = ()
+        self,
+        program: Program,
+        call_mode: CallMode,
+        seed: int,
+        given: Sequence[Sequence[Array]] = (),
     ) -> Record:
-        before: list[Trial] = []
+        before: list[Check] = []
         result: Array | None = None
         whole = self.session.target.library.language == "python"
         for number, step in enumerate(program.steps, 1):
             runner, final = self.runner(step.op), number == len(program.steps)
-            bindings = (one for one, _ in runner.ways if follows(one, step, way))
-            binding = way[0] if final else next(bindings, None)
+            bindings = (one for one, _ in runner.call_modes if follows(one, step, call_mode))
+            binding = call_mode.binding if final else next(bindings, None)
             inputs = _inputs(runner, step, seed, result, given[number - 1] if given else None)
             if binding is None or inputs is None:
                 why = "cannot take the result before it" if binding else "has no call of this kind"
                 finding = Finding("skipped", f"step {number}, {step.op}, {why}")
-                return self.runner(program.steps[-1].op).record(way, program.id, None, finding)
-            subject = Subject.of(runner.op, step, inputs, seed)
-            subject.id = Program(program.steps[:number]).id
-            record = runner.once(subject, (binding, way[1]))
+                return self.runner(program.steps[-1].op).recorder.record(
+                    call_mode, program.id, None, finding
+                )
+            data = CaseData.of(runner.op, step, inputs, seed)
+            data.id = Program(program.steps[:number]).id
+            record = runner.once(data, CallMode(binding, call_mode.mode))
             if record.status != "passed" or not program.steps[1:]:
                 return record
-            trial, reply = self.seen[binding.name, way[1]]
+            check, reply = self.seen[binding.name, call_mode.mode]
             assert isinstance(reply, Reply)
             whole = whole and not (
                 binding.entry.in_place or binding.entry.storage or binding.entry.domain
             )
             # Each part of the program too, so that the blame goes to the first step that is wrong.
-            together = runner.once(subject, (binding, way[1]), before) if whole and before else None
+            together = (
+                runner.once(data, CallMode(binding, call_mode.mode), before)
+                if whole and before
+                else None
+            )
             if together and together.status not in ("passed", "skipped"):
                 together.message = AS_A_WHOLE + together.message
                 return together
-            result, before = reply.outputs[0], [*before, trial]
-            whole = whole and _is_exact(trial, result)
+            result, before = reply.outputs[0], [*before, check]
+            whole = whole and _is_exact(check, result)
         return record
 
 
@@ -140,7 +164,7 @@ def _inputs(
     return [result, *given[1:]] if fits else None
 
 
-def _is_exact(trial: Trial, result: Array) -> bool:
-    want = next(trial.pieces())[0].expected[0].value
+def _is_exact(check: Check, result: Array) -> bool:
+    want = next(check.pieces())[0].expected[0].value
     got, want = (np.asarray(x, np.longdouble).reshape(-1) for x in (result, want))
-    return not trial.by_properties and np.array_equal(got, want, equal_nan=True)
+    return check.has_one_answer and np.array_equal(got, want, equal_nan=True)

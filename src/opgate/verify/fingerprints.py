@@ -7,8 +7,8 @@ import numpy as np
 
 from opgate import catalog, codebase, files
 from opgate.build.receipt import Receipt
+from opgate.cases import large
 from opgate.catalog.digests import operator_digest
-from opgate.checks import large
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan, Target
 from opgate.library.model import Library
@@ -40,7 +40,9 @@ def of_subject(plan: Plan, target: Target, probed: Receipt, op: str) -> str:
 def of_pair(plan: Plan, op: str, subject: str) -> str:
     """The subject, and which cases are run."""
     own = catalog.operator(op).large.values()
-    fitting = plan.tier == "large" and [large.memory_mb(one) <= plan.memory_mb for one in own]
+    fitting = plan.tier == "large" and [
+        large.memory_mb(catalog.operator(op), one) <= plan.memory_mb for one in own
+    ]
     module = files.file_digest(Layout(plan.outdir).module(op))
     return files.digest(subject, module, plan.dtypes, fitting)
 

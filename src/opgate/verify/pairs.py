@@ -12,7 +12,8 @@ from opgate.config.plan import Plan, Target
 from opgate.results import store
 from opgate.results.record import Record
 from opgate.results.records import Pair
-from opgate.verify import dependencies, fingerprints, planned, retries
+from opgate.verify import dependencies, fingerprints, planned
+from opgate.verify.standing import standing
 from opgate.worker.session import Session
 
 
@@ -103,7 +104,7 @@ def verify(session: Session, op: str) -> list[Record]:
         fingerprints.of_pair(plan, op, subject),
         list(_Stored(plan, target).faults(op, subject)),
     )
-    records = retries.standing(planned.records(session, op), [f for own, _ in earlier for f in own])
+    records = standing(planned.records(session, op), [f for own, _ in earlier for f in own])
     reads = dependencies.of_workers(plan, target, trace)
     for _, then in earlier:
         reads.found = {k: v for k, v in then.items() if k not in reads.rewritten} | reads.found

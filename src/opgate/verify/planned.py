@@ -3,14 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from opgate.checks.judge import Finding, of_death
+from opgate.checks.check import CallMode
+from opgate.checks.judge import of_death
 from opgate.errors import UserError
 from opgate.library.model import Binding, KnownIssue
 from opgate.render.cases import load_cases
+from opgate.results.finding import Finding
 from opgate.results.record import Record
 from opgate.spec.case import Case
 from opgate.verify.chain import Chain
-from opgate.verify.runner import Runner, named
+from opgate.verify.recording import named
+from opgate.verify.runner import Runner
 from opgate.worker.session import Session
 
 _LIMITS_NAMED = 3
@@ -23,19 +26,22 @@ def records(session: Session, op: str) -> list[Record]:
         cases = [case for case in load_cases(session.layout, op) if plan.selects(case.dtypes)]
     except UserError as error:
         finding = Finding("error", str(error), "judge")
-        return [runner.record(way, f"{op}[*]", None, finding) for way in runner.ways]
+        return [
+            runner.recorder.record(call_mode, f"{op}[*]", None, finding)
+            for call_mode in runner.call_modes
+        ]
     if session.budget:
         session.budget.begin(op)
     found = list(_run(runner, cases))
     if death := session.late_death():
         finding = of_death(death)
         finding.message += " after its last answer"
-        found.append(runner.record(runner.ways[0], f"{op}[*]", None, finding))
+        found.append(runner.recorder.record(runner.call_modes[0], f"{op}[*]", None, finding))
     if session.budget:
         session.budget.end(op)
     # A narrowed run may leave nothing of an operator that a whole one checks.
     if not plan.dtypes and plan.tier != "large" and (idle := _all_skipped(found)):
-        found.append(runner.record(runner.ways[0], f"{op}[*]", None, idle))
+        found.append(runner.recorder.record(runner.call_modes[0], f"{op}[*]", None, idle))
     return found
 
 
@@ -45,26 +51,32 @@ def _run(runner: Runner, cases: Sequence[Case]) -> Iterator[Record]:
     witnesses = [one for one in runner.issues if small and plan.selects(one.witness.variables)]
     items: list[Case | KnownIssue] = [one for one in witnesses if not one.witness.earlier]
     items += cases
-    runner.thin_modes(cases)
+    runner.call_modes.thin(cases)
     made = {record.key: record for record in runner.run(items)}
     # Whatever was planned has a record, in the order of the plan.
     lost = Finding("error", "planned, but no outcome was recorded", "unrecorded")
     for item in items:
         name, grad = named(item)
-        for way in runner.ways_for(item):
-            yield made.get((way[0].name, way[1], name)) or runner.record(way, name, grad, lost)
+        for call_mode in runner.call_modes.of(item):
+            yield made.get((*call_mode.key, name)) or runner.recorder.record(
+                call_mode, name, grad, lost
+            )
     yield from _unbound(runner, cases)
     chain = Chain(session)
     for issue in (one for one in witnesses if one.witness.earlier):
         yield from chain.witness(issue)
-    for kept in session.target.library.regressions:
-        if small and kept.op == runner.op.name and plan.selects(kept.program.steps[-1].dtypes):
-            yield from chain.kept(kept)
+    for regression in session.target.library.regressions:
+        if (
+            small
+            and regression.op == runner.op.name
+            and plan.selects(regression.program.steps[-1].dtypes)
+        ):
+            yield from chain.regression(regression)
 
 
 def _all_skipped(found: Sequence[Record]) -> Finding | None:
     """A witness or a regression case is no check of an operator."""
-    own = [one for one in found if not one.is_kept_input]
+    own = [one for one in found if not one.has_literal_inputs]
     if not own or any(one.status != "skipped" or one.kind == "blunt" for one in own):
         return None
     # Where a call's own cases were taken, the dtypes that it is not bound for are beside the point.
@@ -82,11 +94,13 @@ def _all_skipped(found: Sequence[Record]) -> Finding | None:
 
 def _unbound(runner: Runner, cases: Sequence[Case]) -> Iterable[Record]:
     """One record for each dtype that a call is not bound for, and for its gradients and views."""
-    for binding, mode in (way for way in runner.ways if way[1] == way[0].entry.modes[0]):
+    for binding, mode in runner.call_modes.first_modes:
         left = (case for case in cases if not binding.takes(case.dtypes, case.grad, case.view))
         for (name, reason), count in Counter(_lacking(binding, case) for case in left).items():
             case, grad = f"{binding.op}[{name},*]", "write" if name == "gradient" else None
-            record = runner.record((binding, mode), case, grad, Finding("skipped", reason))
+            record = runner.recorder.record(
+                CallMode(binding, mode), case, grad, Finding("skipped", reason)
+            )
             record.covers = count
             yield record
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from opgate import files
-from opgate.checks.judge import Finding
+from opgate.results.finding import Finding
 
 FOR_AN_OPERATOR = 15
 FOR_A_TARGET = 30  # past this, an operator may cost one more, and no case is tried twice

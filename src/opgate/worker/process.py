@@ -50,7 +50,7 @@ class _Flood(Exception):
     pass
 
 
-class _Glut(Exception):
+class _MemoryExceeded(Exception):
     pass
 
 
@@ -174,7 +174,7 @@ class Worker:
             return self._ended()
         except _Flood:
             return self._death("flood", f"printed more than {MAX_OUTPUT >> 20} MiB")
-        except _Glut:
+        except _MemoryExceeded:
             text = f"took over {self._memory >> 20:,} MiB more than its tensors need"
             return self._death("memory", f"{text}; see the target's `memory_mb`")
         except wire.ProtocolError as error:
@@ -204,7 +204,7 @@ class Worker:
         found, self._looked = usage.of_group(self._group.id), time.monotonic()
         allowed = self._memory + _TENSOR_COPIES * self._largest
         if (start := self._at_start) and found.peak > max(start.resident + allowed, start.peak):
-            raise _Glut
+            raise _MemoryExceeded
         return found
 
     def _ended(self) -> Death:

@@ -1,0 +1,140 @@
+"""The forward check: each output against its reference. The other kinds build on it."""
+
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from opgate import dtypes
+from opgate.checks import resolution
+from opgate.checks.check import Answer, Check, Fetcher, Part
+from opgate.checks.judge import judge
+from opgate.data import views
+from opgate.dtypes import FLOATS, SCALARS, Array, Shape
+from opgate.library import conditions
+from opgate.library.conditions import Scope
+from opgate.library.model import KnownIssue
+from opgate.oracle import pieces
+from opgate.oracle.expectation import Piece
+from opgate.oracle.precision import Precision
+from opgate.oracle.problem import Expected
+from opgate.results.finding import Finding
+from opgate.worker.protocol import Output, Request, View, chained, poison
+
+
+class ForwardCheck(Check):
+    def refuse(self, precision: Precision) -> str | None:
+        if refusal := self.binding.refusal(self.scope):
+            return refusal
+        if precision.finite_only and not all(np.isfinite(x).all() for x in self.data.inputs):
+            return next(one.reason for one in self.binding.entry.precision if one.finite_only)
+        if self.data.recipe == "far" and "float16" in (precision.working, precision.accumulator):
+            return "this data overflows float16, which it is declared to use"
+        return None
+
+    def expect(self, precision: Precision) -> None:
+        data, op = self.data, self.data.op
+        self.names = list(op.outputs)
+        self.dtypes = self.binding.output_dtypes(op, data.variables)
+        # An index or a truth value stays exact in whatever dtype the library returns it.
+        judged = [
+            given if usual in FLOATS and given in FLOATS else usual
+            for given, usual in zip(self.dtypes, op.output_dtypes(data.variables), strict=True)
+        ]
+        self.forward = data.forward(precision, judged)
+        self.catalog_shapes = self.forward.shapes
+        self.shapes = list(map(self._documented_shape, op.outputs, self.catalog_shapes))
+        self._outputs = [
+            Output(dtype, shape, self.in_place.get(name))
+            for name, dtype, shape in zip(op.outputs, self.dtypes, self.shapes, strict=True)
+        ]
+
+    def request(self) -> Request:
+        data, types = self.data, self.forward.problem.types
+        absent = [None] * (len(data.op.tensors) - len(data.inputs))
+        request = Request(
+            self.binding.function(data.variables),
+            self.mode,
+            # Reading past the end is the likelier fault, so it gets three cases in four.
+            zlib.crc32((data.key or data.id).encode()) % 4 == 0,
+            list(self.attrs.values()),
+            [*data.inputs, *absent],
+            self._outputs,
+            [place for place, dtype in enumerate(types) if dtype in SCALARS],
+            self.backward,
+            self.alone,
+            self.binding.entry.alignment,
+            self.binding.entry.overread,
+            name=f"{data.id} by {self.binding.name}",
+        )
+        request = _viewed(request, data.view) if data.view else request
+        return (
+            chained([*(one.request() for one in self.before), request]) if self.before else request
+        )
+
+    def judge(self, answer: Answer, issues: Sequence[KnownIssue], fetch: Fetcher) -> Finding:
+        return judge(self, answer, issues)
+
+    def catalog_pieces(self) -> Iterable[Piece]:
+        """The expected values, before the binding's documented differences."""
+        return self.forward.pieces()
+
+    def pieces(self) -> Iterator[tuple[Piece, Scope]]:
+        for piece in self.catalog_pieces():
+            scope, inputs = self.scope, piece.problem.inputs
+            if inputs is not self.data.inputs:
+                scope = scope | conditions.input_scope(self.data.op, inputs, self.data.attrs)
+            if self.binding.entry.differences:
+                outputs = zip(piece.expected, self.names, self.dtypes, strict=True)
+                piece = replace(piece, expected=[self._documented(*one, scope) for one in outputs])
+            yield piece, scope
+
+    def parts(self, outputs: Sequence[Array]) -> Iterator[Part]:
+        for piece, scope in self.pieces():
+            for name, whole, expected, axis in zip(
+                self.names, outputs, piece.expected, piece.axes, strict=True
+            ):
+                start = [0] * whole.ndim
+                if axis is not None:
+                    start[axis] = piece.span.start
+                yield Part(name, expected, pieces.cut(whole, axis, piece.span), start, scope)
+
+    def resolutions(self, part: Part, outputs: Sequence[Array]) -> list[tuple[str, float | None]]:
+        return [(part.name, resolution.of_output(part.expected))]
+
+    def differences(self, key: str, output: str) -> Iterator[str]:
+        """A difference is about results, unless its condition speaks of gradients."""
+        for difference in self.binding.entry.differences:
+            expression = getattr(difference, key)
+            if output.startswith("grad_") and "grad" not in difference.when:
+                continue
+            if expression and conditions.holds(difference.when, self.scope | {"output": output}):
+                yield expression
+
+    def _documented_shape(self, output: str, shape: Shape) -> Shape:
+        for expression in self.differences("shape", output):
+            scope = self.scope | {"output": output, "want_shape": shape}
+            shape = tuple(map(int, conditions.evaluate(expression, scope)))
+        return shape
+
+    def _documented(self, expected: Expected, output: str, dtype: str, scope: Scope) -> Expected:
+        value = expected.value
+        for expression in self.differences("want", output):
+            changed = conditions.evaluate(expression, scope | {"output": output, "want": value})
+            with np.errstate(all="ignore"):
+                value = np.broadcast_to(changed, value.shape).astype(value.dtype)
+        others = (self._documented(one, output, dtype, scope) for one in expected.alternatives)
+        return replace(expected, dtype=dtype, value=value, alternatives=tuple(others))
+
+
+def _viewed(request: Request, view: str) -> Request:
+    """What is overwritten in place stays dense, as outputs are."""
+    inputs, seen = list(request.inputs), list[View | None]([None] * len(request.inputs))
+    dense = {*request.scalars, *(output.in_place for output in request.outputs)}
+    for place, x in enumerate(request.inputs):
+        if x is not None and x.size and x.ndim and place not in dense:
+            junk = np.ones(1, "u1") if x.dtype == bool else poison(dtypes.name_of(x))
+            inputs[place], strides, offset = views.viewed(x, view, junk, request.alignment)
+            seen[place] = View(x.shape, strides, offset * x.itemsize)
+    return replace(request, inputs=inputs, views=[*seen, *[None] * len(request.outputs)])

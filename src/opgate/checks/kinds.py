@@ -1,0 +1,34 @@
+"""Which kind of check a case gets."""
+
+from collections.abc import Sequence
+
+from opgate.checks.case_data import CaseData
+from opgate.checks.check import CallMode, Check, Context
+from opgate.checks.forward import ForwardCheck
+from opgate.checks.gradient import GradientCheck
+from opgate.checks.large import LargeCheck
+from opgate.checks.packed import PackedCheck
+from opgate.checks.properties import DistributionCheck, PropertyCheck
+from opgate.library import limits
+from opgate.library.model import Binding
+from opgate.oracle.accuracy import ByProperties
+
+
+def check_for(
+    data: CaseData, call_mode: CallMode, context: Context, before: Sequence[Check] = ()
+) -> Check:
+    if (entry := call_mode.binding.entry).domain:
+        data = data.with_inputs(limits.within(data.op, entry, data.inputs))
+    return _kind(data, call_mode.binding)(data, call_mode, context, before)
+
+
+def _kind(data: CaseData, binding: Binding) -> type[Check]:
+    if data.large:
+        return LargeCheck
+    if binding.entry.storage:
+        return PackedCheck
+    if data.grad:
+        return GradientCheck
+    if isinstance(data.op.accuracy, ByProperties):
+        return DistributionCheck if data.check == "distribution" else PropertyCheck
+    return ForwardCheck

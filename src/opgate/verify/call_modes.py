@@ -1,0 +1,38 @@
+"""Which of an operator's bindings, in which of their modes, each case is put to."""
+
+from collections.abc import Iterable, Sequence
+
+from opgate.cases.matrix import for_further_modes
+from opgate.checks.check import CallMode
+from opgate.library.model import Binding, KnownIssue
+from opgate.spec.case import Case
+from opgate.spec.operator import Operator
+
+
+class CallModes(list[CallMode]):
+    def __init__(self, op: Operator, bindings: Iterable[Binding]) -> None:
+        super().__init__(CallMode(one, mode) for one in bindings for mode in one.entry.modes)
+        self._op = op
+        self._in_every_mode: set[str] | None = None
+
+    @property
+    def first_modes(self) -> list[CallMode]:
+        return [one for one in self if one.mode == one.binding.entry.modes[0]]
+
+    def thin(self, cases: Sequence[Case]) -> None:
+        """Run only a covering share of these cases in each binding's further modes."""
+        if len(self) > len(self.first_modes):
+            bound = [case for case in cases if _taking(self, case)]
+            self._in_every_mode = {case.id for case in for_further_modes(bound)}
+
+    def of(self, item: Case | KnownIssue) -> list[CallMode]:
+        if isinstance(item, KnownIssue):
+            return [one for one in self if item.concerns(*one.key)]
+        every_mode = self._in_every_mode is None or item.id in self._in_every_mode
+        return _taking(
+            self if every_mode and item.id not in self._op.large else self.first_modes, item
+        )
+
+
+def _taking(call_modes: Iterable[CallMode], case: Case) -> list[CallMode]:
+    return [one for one in call_modes if one.binding.takes(case.dtypes, case.grad, case.view)]
