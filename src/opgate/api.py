@@ -9,7 +9,20 @@ from opgate.data.draw import Draw, exact_total
 from opgate.data.factors import factors, summed_over
 from opgate.data.masks import coins, mask, spelled, truths
 from opgate.data.recipes import ACCUMULATING, AT_KINKS, ELEMENTWISE, SELECTING, Domain, above, plant
-from opgate.dtypes import ALL, FLOATS, FORMATS, INDICES, INTEGERS, NUMBERS, SCALARS, Array, Shape
+from opgate.dtypes import (
+    ALL,
+    COMMON,
+    FLOATS,
+    FORMATS,
+    INDICES,
+    INTEGERS,
+    NARROW_FLOATS,
+    NUMBERS,
+    SCALARS,
+    UNSIGNED,
+    Array,
+    Shape,
+)
 from opgate.oracle import sampling, special
 from opgate.oracle.accuracy import (
     Accuracy,
@@ -55,15 +68,18 @@ __all__ = [
     "ALL",
     "AT_KINKS",
     "BENCH_SHAPES",
+    "COMMON",
     "ELEMENTWISE",
     "FLOATS",
     "FORMATS",
     "INDICES",
     "INTEGERS",
+    "NARROW_FLOATS",
     "NUMBERS",
     "SCALARS",
     "SCATTERED_ROWS",
     "SELECTING",
+    "UNSIGNED",
     "Accuracy",
     "Array",
     "Axes",

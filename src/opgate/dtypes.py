@@ -1,7 +1,9 @@
-"""The element types, how people spell them, and their precision."""
+"""The element types. All that opgate knows of one is its row of `TABLE`."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -11,25 +13,6 @@ from opgate.errors import unknown
 Array = npt.NDArray[Any]
 Shape = tuple[int, ...]
 
-INTEGERS = ("int8", "uint8", "int16", "int32", "int64")
-FLOATS = ("float16", "bfloat16", "float32", "float64")
-NUMBERS = INTEGERS + FLOATS
-ALL = ("bool", *NUMBERS)
-INDICES = ("int32", "int64")
-SCALARS = ("pyint", "pyfloat")  # an operand that is a Python number, not a tensor
-
-_SPELLINGS = {
-    **{name: name for name in ALL + SCALARS},
-    **{f"{prefix}{bits}": f"float{bits}" for prefix in ("f", "fp") for bits in (16, 32, 64)},
-    **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
-    "u8": "uint8",
-    "bf16": "bfloat16",
-    "half": "float16",
-    "single": "float32",
-    "double": "float64",
-    "boolean": "bool",
-}
-
 
 class Format(NamedTuple):
     """A binary floating-point format."""
@@ -37,6 +20,7 @@ class Format(NamedTuple):
     digits: int  # significand bits, the hidden one included
     min_exponent: int  # of the smallest normal number
     max_exponent: int
+    has_infinity: bool = True  # if not, the top exponent holds numbers too, and one NaN
 
     @property
     def epsilon(self) -> float:
@@ -57,7 +41,7 @@ class Format(NamedTuple):
 
     @property
     def largest(self) -> float:
-        return (2 - self.epsilon) * 2.0**self.max_exponent
+        return (2 - self.epsilon * (1 if self.has_infinity else 2)) * 2.0**self.max_exponent
 
     def ulp(self, value: Array) -> Array:
         """The gap between this format's numbers at `value`, in `value`'s own dtype."""
@@ -70,13 +54,108 @@ class Format(NamedTuple):
         return np.asarray(np.rint(value / gap) * gap)
 
 
-FORMATS = {
-    "float16": Format(11, -14, 15),
-    "bfloat16": Format(8, -126, 127),
-    "tf32": Format(11, -126, 127),
-    "float32": Format(24, -126, 127),
-    "float64": Format(53, -1022, 1023),
+@dataclass(frozen=True)
+class DType:
+    name: str
+    kind: Literal["bool", "signed", "unsigned", "float"]
+    bits: int
+    ctype: str  # what a C++ pointer to it points to. A float that C++ lacks is its bits
+    spellings: tuple[str, ...] = ()
+    format: Format | None = None
+    # For a float's poison: a signalling NaN with a payload of its own, which no arithmetic gives.
+    signalling_nan: int | None = None
+    common: bool = True  # if not, few libraries have it, and only those get its cases
+    in_numpy: bool = True  # or else it is in ml_dtypes
+
+    @property
+    def poison(self) -> int:
+        """The bits that an output holds before the call. Only a `signalling_nan` is never right."""
+        quiet_nan = (1 << self.bits) - 1
+        return self.signalling_nan or (
+            quiet_nan if self.format else int("A5" * (self.bits // 8), 16)
+        )
+
+
+def _integer(kind: Literal["signed", "unsigned"], bits: int, common: bool = True) -> DType:
+    name = f"{'u' * (kind == 'unsigned')}int{bits}"
+    return DType(name, kind, bits, f"{name}_t", (f"{name[0]}{bits}",), common=common)
+
+
+TABLE = {
+    one.name: one
+    for one in (
+        DType("bool", "bool", 8, "bool", ("boolean",)),
+        _integer("signed", 8),
+        _integer("unsigned", 8),
+        _integer("signed", 16),
+        _integer("signed", 32),
+        _integer("signed", 64),
+        DType(
+            "float16", "float", 16, "uint16_t", ("f16", "fp16", "half"), Format(11, -14, 15), 0x7DA5
+        ),
+        DType(
+            "bfloat16",
+            "float",
+            16,
+            "uint16_t",
+            ("bf16",),
+            Format(8, -126, 127),
+            0x7FA5,
+            common=False,
+            in_numpy=False,
+        ),
+        DType(
+            "float32",
+            "float",
+            32,
+            "float",
+            ("f32", "fp32", "single"),
+            Format(24, -126, 127),
+            0x7FA5A5A5,
+        ),
+        DType(
+            "float64",
+            "float",
+            64,
+            "double",
+            ("f64", "fp64", "double"),
+            Format(53, -1022, 1023),
+            0x7FF5A5A5A5A5A5A5,
+        ),
+    )
 }
+
+
+def _names(test: Callable[[DType], bool]) -> tuple[str, ...]:
+    return tuple(name for name, one in TABLE.items() if test(one))
+
+
+ALL = tuple(TABLE)
+COMMON = _names(lambda one: one.common)
+INTEGERS = _names(lambda one: one.kind in ("signed", "unsigned"))
+UNSIGNED = _names(lambda one: one.kind == "unsigned")
+FLOATS = _names(lambda one: one.kind == "float")
+NARROW_FLOATS = _names(lambda one: one.kind == "float" and one.bits < 32)
+NOT_IN_NUMPY = _names(lambda one: not one.in_numpy)
+NUMBERS = INTEGERS + FLOATS
+INDICES = ("int32", "int64")
+
+# An operand that is a Python number and no tensor, with the dtype that it travels as.
+_SCALARS = {"pyint": "int64", "pyfloat": "float64"}
+SCALARS = tuple(_SCALARS)
+
+# TF32 is no dtype: tensor cores round float32 to it.
+FORMATS = {name: one.format for name, one in TABLE.items() if one.format}
+FORMATS["tf32"] = Format(11, -126, 127)
+
+_SPELLINGS = {
+    **{name: name for name in ALL + SCALARS},
+    **{spelling: name for name, one in TABLE.items() for spelling in one.spellings},
+}
+
+
+def info(name: str) -> DType:
+    return TABLE[_SCALARS.get(name, name)]
 
 
 def canonical(spelling: object) -> str:
@@ -91,11 +170,12 @@ def canonical(spelling: object) -> str:
 
 @cache
 def numpy_dtype(name: str) -> np.dtype[Any]:
-    if name == "bfloat16":
+    """Any dtype that NumPy knows will do, since a library may answer with one that is not ours."""
+    if name in NOT_IN_NUMPY:
         import ml_dtypes
 
-        name = ml_dtypes.bfloat16.__name__  # which NumPy knows once this is imported
-    return np.dtype({"pyint": "int64", "pyfloat": "float64"}.get(name, name))
+        name = getattr(ml_dtypes, name).__name__  # which NumPy knows once this is imported
+    return np.dtype(_SCALARS.get(name, name))
 
 
 @cache
@@ -112,3 +192,10 @@ def convert(values: npt.ArrayLike, name: str) -> Array:
     """Round to a dtype; what is too large for a float becomes infinite."""
     with np.errstate(all="ignore"):
         return np.asarray(values).astype(numpy_dtype(name), order="C", copy=False)
+
+
+def widened(x: Array, floats: type[np.floating[Any]] = np.float64) -> Array:
+    """In the widest dtype of its kind. Truth values become integers."""
+    if name_of(x) in FLOATS:
+        return x.astype(floats)
+    return x.astype(np.int64 if np.can_cast(x.dtype, np.int64) else x.dtype)

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from opgate import dtypes
 from opgate.data.draw import Draw
 from opgate.data.envelope import Envelope
-from opgate.dtypes import FLOATS, Array
+from opgate.dtypes import Array
 from opgate.errors import UserError
 from opgate.spec.case import Case
 from opgate.spec.operator import Operator
@@ -50,7 +51,7 @@ class _Fed(Draw):
     def _could_give(self, envelope: Envelope) -> bool:
         # An operator that names a recipe for this tensor takes that one alone.
         recipes = self.recipes if envelope.recipe == self.recipe else [envelope.recipe]
-        values = self.first.astype(np.float64 if envelope.dtype in FLOATS else np.int64)
+        values = dtypes.widened(self.first)
         admitted = [envelope._replace(recipe=recipe).admits(values) for recipe in recipes]
         return bool(np.any(admitted, axis=0).all())
 

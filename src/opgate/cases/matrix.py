@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 from opgate.cases.covering import cover
 from opgate.data import views
 from opgate.data.recipes import MOST_DISTINCT
-from opgate.dtypes import FLOATS, SCALARS, Shape
+from opgate.dtypes import FLOATS, NARROW_FLOATS, SCALARS, Shape
 from opgate.spec.calls import Call
 from opgate.spec.case import Case
 from opgate.spec.operator import Operator
@@ -140,7 +140,7 @@ def _probing(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
             yield from (choice._replace(recipe=one) for one in op.probes)
         if size <= FEW_GRADIENTS and any(op.differentiated(choice.variables, choice.call)):
             usual = op.gradient_data if size > ALL_GRADIENTS else ()
-            if size > MOST_DISTINCT and choice.variables[0] in ("float16", "bfloat16"):
+            if size > MOST_DISTINCT and choice.variables[0] in NARROW_FLOATS:
                 usual = [one for one in usual if one != "distinct"]
             for recipe in (*usual, *op.hard_gradient_data):
                 yield choice._replace(recipe=recipe, grad="write")

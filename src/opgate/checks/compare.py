@@ -35,8 +35,8 @@ def compare(expected: Expected, got: Array, poisoned: bool = True) -> Mismatch:
             right = right | _right(other, got)[0] | _allowed(other, got)
         right = right | _allowed(expected, got)
         unwritten = (_bits(got) == poison(expected.dtype)[0]) & poisoned
-        # An integer may equal its poison by chance, and a float never does.
-        unwritten = unwritten if expected.dtype in FLOATS else unwritten & ~right
+        if not dtypes.info(expected.dtype).signalling_nan:
+            unwritten = unwritten & ~right  # a right answer may equal this poison
         wrong = ~right & ~unwritten
         if right.all() and not unwritten.any():
             return _as_a_whole(expected, got, within, ratio, excess)

@@ -8,7 +8,7 @@ from opgate import dtypes
 from opgate.checks import resolution
 from opgate.checks.check import Part
 from opgate.checks.forward import ForwardCheck
-from opgate.dtypes import FLOATS, Array
+from opgate.dtypes import Array
 from opgate.oracle.accuracy import ByProperties, Property
 from opgate.oracle.problem import Expected
 
@@ -23,7 +23,7 @@ class PropertyCheck(ForwardCheck):
         return accuracy
 
     def parts(self, outputs: Sequence[Array]) -> Iterator[Part]:
-        wide = [x.astype(np.float64 if dtypes.name_of(x) in FLOATS else np.int64) for x in outputs]
+        wide = list(map(dtypes.widened, outputs))
         with np.errstate(all="ignore"):
             parts = list(map(self._part, self._accuracy.properties(self.forward.problem, wide)))
         return iter(parts)

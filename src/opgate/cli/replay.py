@@ -141,9 +141,9 @@ def _save(path: Path, check: Check, answer: Reply | Death) -> list[str]:
         found |= {f"{name}_got": x for name, x in zip(check.names, answer.outputs, strict=False)}
     for place, name in enumerate(check.names):
         found[f"{name}_want"], found[f"{name}_bound"] = check.whole(place)
-    # NumPy alone cannot read bfloat16, and float32 holds it exactly.
+    # NumPy alone cannot read every float, and float32 holds those exactly.
     arrays = {
-        name: x.astype(np.float32) if dtypes.name_of(x) == "bfloat16" else x
+        name: x.astype(np.float32) if dtypes.name_of(x) in dtypes.NOT_IN_NUMPY else x
         for name, x in found.items()
         if x is not None
     }

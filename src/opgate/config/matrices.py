@@ -10,10 +10,13 @@ from opgate.config import own
 from opgate.config.layers import Layer, Layers
 from opgate.config.schema import MatrixEntry
 from opgate.documents.fields import split_names
+from opgate.dtypes import ALL, COMMON
 from opgate.library.bindings import blamed_on
 from opgate.library.limits import CallLimits
 from opgate.library.model import Library
 from opgate.spec.operator import Operator
+
+_RARE = set(ALL) - set(COMMON)
 
 
 def resolve_matrices(layers: Layers, libraries: Iterable[Library]) -> dict[str, Matrix]:
@@ -38,7 +41,7 @@ def resolve_matrices(layers: Layers, libraries: Iterable[Library]) -> dict[str, 
 
     # Few libraries have bfloat16 or views, so those join an operator's matrix where one binds them.
     for binding in (one for each in libraries for all_ in each.bindings.values() for one in all_):
-        rare = ["bfloat16"] * any("bfloat16" in variables for variables in binding.bodies)
+        rare = sorted({one for variables in binding.bodies for one in variables} & _RARE)
         if rare or binding.entry.views:
             add(binding.op, MatrixEntry(dtypes=rare), binding.entry.views)
         unsupported = tuple(one.when for one in binding.entry.unsupported)

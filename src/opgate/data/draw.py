@@ -13,7 +13,7 @@ from opgate import dtypes
 from opgate.data import recipes
 from opgate.data.envelope import Envelope
 from opgate.data.recipes import Domain
-from opgate.dtypes import FLOATS, FORMATS, INTEGERS, SCALARS, Array, Shape
+from opgate.dtypes import FLOATS, FORMATS, INTEGERS, SCALARS, UNSIGNED, Array, Shape
 
 _CHUNK = 1 << 20  # elements made at a time, to keep a model-sized tensor's float64 form small
 _MOST_TERMS = 48  # non-zero terms in one exact sum: few enough that a lost one shows in a mean
@@ -130,7 +130,7 @@ class Draw:
         x = np.zeros((rows, length), dtypes.numpy_dtype(dtype))
         if x.size:
             values = self.rng.integers(1, largest, (rows, count), endpoint=True)
-            if dtype != "uint8":
+            if dtype not in UNSIGNED:
                 # One term in four is negative, never enough of them to cancel the rest.
                 flip = self.rng.random((rows, count)) < 0.25
                 flip &= (values * flip).sum(1, keepdims=True) * 2 < values.sum(1, keepdims=True)

@@ -9,7 +9,7 @@ import numpy.typing as npt
 
 from opgate import dtypes
 from opgate.data.recipes import Domain
-from opgate.dtypes import FLOATS, FORMATS, INTEGERS, Array
+from opgate.dtypes import FLOATS, FORMATS, INTEGERS, UNSIGNED, Array
 
 Range = tuple[float, float]  # both ends included; (nan, nan) stands for NaN
 
@@ -65,6 +65,6 @@ def _ranges(envelope: Envelope) -> list[Range]:
 def _integers(recipe: str, dtype: str, limit: int) -> list[Range]:
     sizes = {"large": (0, limit), "ties": (0, min(limit, 2))}
     low, high = sizes.get(recipe, (min(limit, 1), min(limit, 100)))
-    if dtype == "uint8" or recipe == "positive":
+    if dtype in UNSIGNED or recipe == "positive":
         return [(low, high)]
     return [(-high, -low)] if recipe == "negative" else [(low, high), (-high, -low)]

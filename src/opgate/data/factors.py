@@ -8,7 +8,7 @@ import numpy as np
 from opgate import dtypes
 from opgate.data import probes
 from opgate.data.draw import Draw, exact_total
-from opgate.dtypes import INTEGERS, Array
+from opgate.dtypes import INTEGERS, UNSIGNED, Array
 
 
 def factors(draw: Draw, axes: Sequence[int], length: int | None = None) -> list[Array]:
@@ -27,7 +27,7 @@ def factors(draw: Draw, axes: Sequence[int], length: int | None = None) -> list[
             draw.sparse(
                 first, dtype, [n % len(first) for n in axes], room // largest ** len(dense)
             ),
-            *(dtypes.convert(np.abs(x) if dtype == "uint8" else x, dtype) for x in dense),
+            *(dtypes.convert(np.abs(x) if dtype in UNSIGNED else x, dtype) for x in dense),
         ]
     limit = None
     if dtype in INTEGERS:

@@ -6,14 +6,14 @@ import numpy as np
 
 from opgate import dtypes
 from opgate.data.draw import Draw
-from opgate.dtypes import FLOATS, FORMATS, Array, Shape
+from opgate.dtypes import FLOATS, FORMATS, UNSIGNED, Array, Shape
 
 
 def _plainly_true(dtype: str) -> list[float]:
     """These catch tests for `> 0`, for `== 1` and for the low bit, and a cast to an integer."""
     if dtype in FLOATS or dtype == "pyfloat":
         return [1, -1, 2, 0.5]
-    return [1, 2, 200] if dtype == "uint8" else [1, -1, 2]
+    return [1, 2, 200] if dtype in UNSIGNED else [1, -1, 2]
 
 
 def _faintly_true(dtype: str) -> list[float]:

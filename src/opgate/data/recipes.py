@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from opgate.dtypes import FLOATS, FORMATS, INTEGERS, Array
+from opgate.dtypes import FLOATS, FORMATS, INTEGERS, UNSIGNED, Array
 
 # For one step per element, and for data movement.
 ELEMENTWISE = ("normal", "ties", "wide", "special", "large")
@@ -91,7 +91,7 @@ MOST_DISTINCT = 28_000  # in a 16-bit float
 
 def distinct(rng: Generator, size: int, dtype: str) -> Array:
     """No two equal, as far as the dtype has room: for orderings, and gradients that pick."""
-    order = rng.permutation(size) - (0 if dtype == "uint8" else size // 2)
+    order = rng.permutation(size) - (0 if dtype in UNSIGNED else size // 2)
     if dtype not in FLOATS:
         return order + 1
     if (format_ := FORMATS[dtype]).narrow and size > 1 << format_.digits:
@@ -139,6 +139,6 @@ def integers(rng: Generator, recipe: str, size: int, dtype: str, limit: int) -> 
         x = rng.integers(0, min(limit, 2), size, endpoint=True)
     else:
         x = rng.integers(min(limit, 1), min(limit, 100), size, endpoint=True)
-    if dtype == "uint8" or recipe == "positive":
+    if dtype in UNSIGNED or recipe == "positive":
         return x
     return -x if recipe == "negative" else x * _signs(rng, size)

@@ -92,4 +92,4 @@ def _numbers(x: Array) -> Any:
         return [_numbers(np.asarray(row)) for row in x]
     if dtypes.name_of(x) not in dtypes.FLOATS:
         return x.item()
-    return float(x) if dtypes.name_of(x) == "bfloat16" else float(str(x))
+    return float(x) if dtypes.name_of(x) in dtypes.NOT_IN_NUMPY else float(str(x))

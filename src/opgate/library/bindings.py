@@ -12,7 +12,7 @@ from opgate.catalog import selection
 from opgate.documents.check import checked
 from opgate.documents.fields import split_names
 from opgate.documents.reader import Document, Where
-from opgate.dtypes import ALL, FLOATS
+from opgate.dtypes import ALL, COMMON, FLOATS, SCALARS
 from opgate.errors import UserError, unknown
 from opgate.library import calls, conditions, limits, status
 from opgate.library.model import Binding
@@ -147,8 +147,8 @@ def _supported(op: Operator, entry: BindingEntry) -> list[tuple[str, ...]]:
     listed = [entry.dtypes]
     if op.other_dtypes:
         alike = set(op.other_dtypes) == set(op.dtypes)
-        # Few libraries have bfloat16, so only one that names it is taken to.
-        usual = [one for one in op.other_dtypes if one != "bfloat16" or one in entry.dtypes]
+        # A library is taken to have a rare dtype only if it names it.
+        usual = [one for one in op.other_dtypes if one in (*COMMON, *SCALARS, *entry.dtypes)]
         listed.append(entry.other_dtypes or (entry.dtypes if alike else usual))
     choices = (
         [dtype for dtype in valid if dtype in given]

@@ -9,22 +9,12 @@ from typing import Any
 
 import jinja2
 
+from opgate import dtypes
 from opgate.errors import unknown
 from opgate.library import conditions
 from opgate.library.schema import Runtime
 from opgate.spec.operator import Operator
 from opgate.spec.storage import Storage
-
-CTYPES = {
-    "bool": "bool",
-    **{name: f"{name}_t" for name in ("int8", "uint8", "int16", "int32", "int64")},
-    "float16": "uint16_t",
-    "bfloat16": "uint16_t",
-    "float32": "float",
-    "float64": "double",
-    "pyint": "int64_t",
-    "pyfloat": "double",
-}
 
 _ENVIRONMENT = jinja2.Environment(undefined=jinja2.StrictUndefined)
 _CALLED = re.compile(r"(?<![\w.>])([A-Za-z_][\w.:]*)\s*\(")
@@ -61,7 +51,9 @@ class Tensor:
     ) -> None:
         cpp = runtime.language == "c++"
         self.tensor, self.dtype = name, dtype
-        self.ctype = storage.ctype if storage else runtime.ctypes.get(dtype, CTYPES[dtype])
+        self.ctype = (
+            storage.ctype if storage else runtime.ctypes.get(dtype, dtypes.info(dtype).ctype)
+        )
         self.shape = _PerAxis(f"{name}.shape", name + ".shape[{}]")
         if cpp:
             self.shape = _PerAxis(f"{name}.shape.data()", name + ".dim({})")
@@ -101,7 +93,7 @@ def context(
     ]
     return {
         **conditions.type_scope(op, variables),
-        "ctype": runtime.ctypes.get(variables[0], CTYPES[variables[0]]),
+        "ctype": runtime.ctypes.get(variables[0], dtypes.info(variables[0]).ctype),
         "inputs": inputs,
         "outputs": results,
         "attributes": list(op.attributes),

@@ -6,8 +6,6 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from opgate import catalog, dtypes, files
 from opgate.cases import sizes
 from opgate.documents import reader
@@ -83,6 +81,6 @@ def keep(folder: Path, program: Program, seed: int) -> Path:
 
 def _rows(x: Array) -> list[str]:
     # NumPy prints the fewest digits that give the same number back.
-    flat = x.reshape(-1) if dtypes.name_of(x) in FLOATS else x.reshape(-1).astype(np.int64)
+    flat = x.reshape(-1) if dtypes.name_of(x) in FLOATS else dtypes.widened(x.reshape(-1))
     rows = textwrap.wrap(" ".join(map(str, flat)), 94, break_on_hyphens=False)
     return [f"      {row}" for row in rows]

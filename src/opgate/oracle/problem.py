@@ -58,13 +58,13 @@ class Problem:
         return self.precision.working_format("float64" if "float64" in self.floats else "float32")
 
     def widened(self, wide: type[np.floating[Any]] = np.float64) -> list[Array]:
-        """Floats as `wide` and integers as int64, but as `wide` too if a float comes of them."""
+        """Floats as `wide` and integers at 64 bits, but as `wide` too if a float comes of them."""
         to_float = any(name in FLOATS for name in self.outputs)
 
         def widen(x: Array, numeric: bool) -> Array:
-            if dtypes.name_of(x) in FLOATS or (numeric and to_float):
+            if numeric and to_float:
                 return x.astype(wide)
             stays_bool = x.dtype == bool and not (numeric and set(self.outputs) != {"bool"})
-            return x if stays_bool else x.astype(np.int64)
+            return x if stays_bool else dtypes.widened(x, wide)
 
         return [widen(*pair) for pair in zip(self.inputs, self.numeric, strict=True)]

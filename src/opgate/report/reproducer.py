@@ -57,6 +57,8 @@ def standalone(
     options = {name: hiding.scrub(value) for name, value in tuning.options.items()}
     env = library.worker.check_env | library.worker.env
     secret = list(hiding.named_as_secrets(env).values())
+    used = {*(dtypes.name_of(x) for x in request.inputs if x is not None), *check.dtypes}
+    used |= {one.dtype for one in request.outputs}
     names = {
         "record": record,
         "check": check,
@@ -75,7 +77,7 @@ def standalone(
         "elements": [] if opaque else list(_elements(check, outputs if record.worst else [])),
         "wrong_answer": raw if opaque and record.worst else [],
         "body": body,
-        "bfloat16": "bfloat16" in (*data.variables, *check.dtypes),
+        "dtypes": [dtypes.TABLE[name] for name in dtypes.ALL if name in used],
     }
     jinja = environment()
     if library.language == "python":
@@ -163,8 +165,8 @@ def _python_array(x: Array | None) -> str:
     if x is None:
         return "None"
     name = dtypes.name_of(x)
-    if name == "bfloat16":
-        return f"{_python_array(x.view(np.uint16))}.view(BFLOAT16)"
+    if name in dtypes.NOT_IN_NUMPY:
+        return f'{_python_array(x.view(f"u{x.itemsize}"))}.view(dtype_of("{name}"))'
     if x.size > _LISTED:
         packed = base64.encodebytes(zlib.compress(x.tobytes())).decode().split()
         text = "".join(f'\n        "{line}"' for line in packed)
@@ -177,18 +179,18 @@ def _python_array(x: Array | None) -> str:
 
 def _cpp_number(value: int | float) -> str:
     if isinstance(value, int):
-        return "INT64_MIN" if value == -(1 << 63) else f"{value}LL"
+        return "INT64_MIN" if value == -(1 << 63) else f"{value}{'U' * (value >= 1 << 63)}LL"
     if math.isfinite(value):
         return repr(value)
     return "NAN" if math.isnan(value) else "INFINITY" if value > 0 else "-INFINITY"
 
 
 def _cpp_data(x: Array) -> str:
-    """The tensor's elements. C++ has no 16-bit float literals, so those are given by their bits."""
+    """The tensor's elements. Floats that C++ has no literals for are given by their bits."""
     name = dtypes.name_of(x)
-    kind = {"float32": "float", "float64": "double", "bool": "uint8_t"}.get(name, f"{name}_t")
-    if name in FLOATS and x.itemsize == 2:
-        kind, values = "uint16_t", [f"0x{bits:04x}" for bits in x.reshape(-1).view(np.uint16)]
+    kind = "uint8_t" if name == "bool" else dtypes.info(name).ctype
+    if name in dtypes.NARROW_FLOATS:
+        values = [f"0x{bits:0{2 * x.itemsize}x}" for bits in x.reshape(-1).view(f"u{x.itemsize}")]
     else:
         values = [_cpp_number(v if name in FLOATS else int(v)) for v in x.reshape(-1).tolist()]
     text = textwrap.fill(", ".join(values), 96, subsequent_indent=" " * 6)

@@ -112,7 +112,7 @@ class Worker:
         )
         for number, request in enumerate(requests, first):
             carrying = request.bytes // _SLOWEST_PIPE
-            parse = partial(Reply.parse, number=number, kept=request.keeps_outputs)
+            parse = partial(Reply.parse, number=number, held=request.holds_outputs)
             seconds = self._timeout * request.calls + carrying
             answer = self._next(seconds, parse, last=request is requests[-1])
             if isinstance(answer, Reply) and answer.status == "fatal":

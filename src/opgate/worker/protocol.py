@@ -14,20 +14,12 @@ from opgate.oracle.gradient import Backward
 from opgate.results.record import NoAnswer
 from opgate.worker.wire import ProtocolError, Tensor
 
-# Signalling NaNs with a payload of their own, which no arithmetic produces.
-_FLOAT_POISON = {
-    "float16": 0x7DA5,
-    "bfloat16": 0x7FA5,
-    "float32": 0x7FA5A5A5,
-    "float64": 0x7FF5A5A5A5A5A5A5,
-}
-
 
 @cache
 def poison(dtype: str) -> Array:
     """The bits that an output holds before the call, as one unsigned integer."""
-    size = dtypes.numpy_dtype(dtype).itemsize
-    return np.array([_FLOAT_POISON.get(dtype, int("A5" * size, 16))], f"u{size}")
+    found = dtypes.info(dtype)
+    return np.array([found.poison], f"u{found.bits // 8}")
 
 
 @dataclass(frozen=True)
@@ -70,7 +62,7 @@ class Fetch:
     start: int
     bytes: int
     calls = 1
-    keeps_outputs = False
+    holds_outputs = False
 
     @property
     def reply_bytes(self) -> int:
@@ -115,7 +107,7 @@ class Request:
         return sum(self.timing) if self.timing else 1
 
     @property
-    def keeps_outputs(self) -> bool:
+    def holds_outputs(self) -> bool:
         return bool(self.fillings)
 
     def message(self, number: int) -> list[Any]:
@@ -196,8 +188,8 @@ class Reply:
     stored: Sequence[Array] = ()  # the outputs as they came, if they have been unpacked
 
     @classmethod
-    def parse(cls, value: Any, number: int, kept: bool = False) -> "Reply":
-        """Outputs that the worker `kept` come as stand-ins, of their dtypes and shapes."""
+    def parse(cls, value: Any, number: int, held: bool = False) -> "Reply":
+        """Outputs that the worker `held` come as stand-ins, of their dtypes and shapes."""
         match value:
             case [
                 int(n),
@@ -213,16 +205,16 @@ class Reply:
                 and all(isinstance(index, int) for index in changed + overrun)
             ):
                 return cls(
-                    status, text, seconds, changed, overrun, [_array(x, kept) for x in outputs]
+                    status, text, seconds, changed, overrun, [_array(x, held) for x in outputs]
                 )
         raise ProtocolError("the reply is not an answer to this case")
 
 
-def _array(tensor: Any, kept: bool) -> Array:
+def _array(tensor: Any, held: bool) -> Array:
     try:
         # Any numeric dtype is read, so that a wrong one is reported as that.
-        if tensor.dtype.isalnum() and min(tensor.shape, default=0) >= 0:
-            if kept:
+        if tensor.dtype.isidentifier() and min(tensor.shape, default=0) >= 0:
+            if held:
                 return np.broadcast_to(np.zeros((), dtypes.numpy_dtype(tensor.dtype)), tensor.shape)
             array: Array = tensor.array()
             return np.require(array, requirements="A")

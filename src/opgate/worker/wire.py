@@ -15,6 +15,7 @@ docs/architecture.md lists the messages.
 
 from __future__ import annotations
 
+import re
 import struct
 from functools import lru_cache
 from typing import IO, Any, NamedTuple
@@ -23,9 +24,9 @@ import numpy as np
 
 MAGIC = b"OPG1"
 MAX_DEPTH = 8
-BFLOAT16_BITS = np.dtype([("bfloat16", "<u2")])
 
 _COUNT, _INTEGER, _REAL = struct.Struct("<Q"), struct.Struct("<q"), struct.Struct("<d")
+_NOT_IN_NUMPY = re.compile(r"bfloat(16)|float(8)_\w+")
 _CONSTANTS = {b"N": None, b"T": True, b"F": False}
 
 
@@ -44,22 +45,24 @@ class Tensor(NamedTuple):
         return cls(dtype or _name(array.dtype), array.shape, flat.view(np.uint8).data)
 
     def array(self) -> Any:
-        dtype = _bfloat16() if self.dtype == "bfloat16" else self.dtype
-        return np.frombuffer(self.data, dtype).reshape(self.shape)
+        return np.frombuffer(self.data, _dtype(self.dtype)).reshape(self.shape)
 
 
 @lru_cache(None)  # NumPy works a name out afresh each time
 def _name(dtype: Any) -> str:
-    return "bfloat16" if dtype == BFLOAT16_BITS else str(dtype.name)
+    return str(dtype.names[0] if dtype.names else dtype.name)
 
 
-def _bfloat16() -> Any:
-    """NumPy has none of its own, and a library's environment need not have ml_dtypes."""
+def _dtype(name: str) -> Any:
+    """Without ml_dtypes, a float that NumPy lacks is a record whose one field has its bits."""
+    match = _NOT_IN_NUMPY.fullmatch(name)
+    if not match:
+        return name
     try:
         import ml_dtypes
     except ImportError:
-        return BFLOAT16_BITS
-    return ml_dtypes.bfloat16
+        return np.dtype([(name, f"<u{int(match[1] or match[2]) // 8}")])
+    return getattr(ml_dtypes, name)
 
 
 def encode(value: Any) -> list[Any]:

@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from opgate.api import (
-    ALL,
+    COMMON,
     FLOATS,
     INTEGERS,
     SCALARS,
+    UNSIGNED,
     Array,
     Call,
     Domain,
@@ -34,8 +35,8 @@ from opgate.ops.elementwise.inputs import between
 
 # Longer tensors reach no code that the operator on one dtype does not.
 _LONGEST = 256
-# NumPy has no common type for bfloat16 and most others.
-_EVERY = tuple(dtype for dtype in ALL if dtype != "bfloat16")
+# Libraries do not agree on the common type of a rarer dtype and another.
+_EVERY = COMMON
 # For functions whose mixed forms are seldom used: one pair of each kind.
 _FEW = ("int32", "float32", "float64")
 _FEW_INTEGERS = ("uint8", "int32", "int64")
@@ -111,7 +112,7 @@ def _base_and_exponent(draw: Draw) -> list[Array]:
     (base, exponent), (left, right) = draw.shapes, draw.types
     if result not in FLOATS:
         most = 1 if result == "bool" else int(math.log(np.iinfo(result).max, 3))
-        least = 0 if result == "uint8" else -3
+        least = 0 if result in UNSIGNED else -3
         return [between(draw, base, left, least, 3), between(draw, exponent, right, 0, most)]
 
     def operand(shape: Shape, dtype: str, low: int, domain: Domain) -> Array:
@@ -143,7 +144,7 @@ def _close_calls(draw: Draw) -> list[Array]:
     return [x, y]
 
 
-_WHOLE = (*INTEGERS, "pyint")
+_WHOLE = (*(dtype for dtype in INTEGERS if dtype in COMMON), "pyint")
 
 add_mixed, add_scalar = _mixed(binary.add), _scalar(binary.add)
 subtract_mixed, subtract_scalar = _mixed(binary.subtract, bools=False), _scalar(binary.subtract)

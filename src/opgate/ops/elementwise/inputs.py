@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
-from opgate.api import FLOATS, Array, Call, Draw, Shape, dtypes
+from opgate.api import FLOATS, UNSIGNED, Array, Call, Draw, Shape, dtypes
 
 
 def integers_at_one_size(variables: Sequence[str], call: Call) -> bool:
@@ -15,7 +15,7 @@ def between(draw: Draw, shape: Shape, dtype: str, low: int, high: int) -> Array:
     """Whole numbers from `low` to `high`, as far as the dtype has them."""
     if dtype == "bool":
         return draw.tensor(shape, dtype)
-    low = max(low, 0) if dtype == "uint8" else low
+    low = max(low, 0) if dtype in UNSIGNED else low
     values = draw.rng.integers(low, high, shape, endpoint=True)
     if values.size and not values.any():
         values = values + high

@@ -9,6 +9,7 @@ from opgate.api import (
     FORMATS,
     INTEGERS,
     NUMBERS,
+    UNSIGNED,
     Array,
     Draw,
     Tensor,
@@ -123,9 +124,9 @@ def _castable(draw: Draw) -> list[Array]:
     x = draw.tensor(shape, source)
     if target in INTEGERS and source != "bool":
         room = np.iinfo(target)
-        wide = x.astype(np.float64 if source in FLOATS else np.int64)
+        wide = dtypes.widened(x)
         wide = wide * 4 if source in FLOATS and draw.recipe == "normal" else wide
-        wide = np.abs(wide) if target == "uint8" else wide
+        wide = np.abs(wide) if target in UNSIGNED else wide
         with np.errstate(invalid="ignore"):
             fits = (wide > room.min - 1) & (
                 wide < room.max + (source in INTEGERS and room.bits < 64)

@@ -10,7 +10,9 @@ from opgate.api import (
     ALL,
     FLOATS,
     INTEGERS,
+    NARROW_FLOATS,
     NUMBERS,
+    UNSIGNED,
     Array,
     Axes,
     Call,
@@ -183,7 +185,7 @@ def _ranks(draw: Draw, whole: int) -> list[Array]:
     (shape, wanted), (dtype, kind) = draw.shapes, draw.types
     last = length_of(shape, draw.attrs["axis"]) - 1
     # Further along, a place computed in a 16-bit float is off by more than that.
-    reach = min(1, 16 / max(last, 1)) if kind in ("float16", "bfloat16") else 1
+    reach = min(1, 16 / max(last, 1)) if kind in NARROW_FLOATS else 1
     q = dtypes.convert(draw.rng.random(256) * whole * reach, kind)
     quarter = q.astype(np.float64) / whole * last % 0.5
     q = q[(abs(quarter - 0.25) < 0.15) | (last == 0)][: math.prod(wanted)]
@@ -254,7 +256,7 @@ def _on_a_grid(draw: Draw) -> list[Array]:
     if dtype in FLOATS:
         x = np.rint(draw.tensor(shape, "float64") * 16) / 16
     else:
-        x = draw.rng.integers(0 if dtype == "uint8" else -3, 5, shape)
+        x = draw.rng.integers(0 if dtype in UNSIGNED else -3, 5, shape)
     x = np.array(x)
     if draw.recipe == "normal" and x.size:
         x.flat[0] = 1
