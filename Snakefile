@@ -9,15 +9,21 @@
 
 from snakemake.utils import min_version
 
-from opgate.pipeline import shards, start
+from opgate.pipeline import start
 
 min_version("9.27")
 
 schedule = start.schedule(workflow, config)
+needs = schedule.resources
+
+OUT = schedule.outdir
+WORK = f"{OUT}/{{work}}"  # a release has a `work/` of its own
+LOGS = f"{OUT}/work/logs"
+REPORTS = ("report.html", "junit.xml", "summary.json", "records.jsonl")
 
 
 wildcard_constraints:
-    run="[^/]+",
+    work="work|candidate/work",
     environment="[^/]+",
     build="[^/]+",
     target="[^/]+",
@@ -25,8 +31,8 @@ wildcard_constraints:
     op="[^/]+",
 
 
-include: "rules/render.smk"
 include: "rules/build.smk"
+include: "rules/render.smk"
 include: "rules/verify.smk"
 include: "rules/report.smk"
 include: "rules/fuzz.smk"
@@ -34,6 +40,4 @@ include: "rules/bench.smk"
 include: "rules/release.smk"
 
 
-# Snakemake ignores the `default_target` directive in an included file.
-if workflow.modifier.is_main_snakefile():
-    workflow.default_target = "report"
+schedule.engine.set_default_target("report")

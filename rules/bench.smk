@@ -3,22 +3,22 @@ rule measure:
     input:
         schedule.for_measure,
     output:
-        touch(f"{schedule.tokens}/measured"),
-    threads: workflow.global_resources["_cores"].value or 1
+        [f"{OUT}/bench/{name}" for name in (*REPORTS, "bench.json", "bench.md")],
+    log:
+        f"{LOGS}/measure.log",
+    threads: schedule.engine.limit("_cores") or 1
     resources:
-        mem_mb=lambda wildcards: schedule.plan.memory_mb,
+        mem_mb=needs.all_memory_mb,
         runtime=480,
-        gpu=schedule.gpus_of_all,
+        gpu=needs.gpus_of_all,
     params:
-        script=start.script("bench"),
-        folder=schedule.folder,
+        job=schedule.command("measure"),
     shell:
-        "{params.script:q} {params.folder:q}"
+        "{params.job:q} {log:q}"
 
 
 use rule report as bench with:
     input:
-        lambda wildcards: schedule.token("measured"),
-    params:
-        script=start.script("gate"),
-        outdir=lambda wildcards: str(schedule.layout.bench),
+        f"{OUT}/bench/summary.json",
+    log:
+        f"{LOGS}/bench.log",

@@ -1,16 +1,19 @@
 rule environment:
     """Make a Python environment with uv."""
+    input:
+        schedule.for_environment,
     output:
-        touch(f"{schedule.tokens}/environment/{{environment}}"),
+        f"{WORK}/environments/{{environment}}/receipt.json",
+    log:
+        f"{WORK}/logs/environment/{{environment}}.log",
     resources:
-        mem_mb=shards.BASE_MB,
+        mem_mb=needs.BASE_MB,
         runtime=60,
-        gpu=schedule.gpus_of_environment,
+        gpu=needs.gpus_of_environment,
     params:
-        script=start.script("environment"),
-        folder=schedule.folder,
+        job=schedule.command("environment"),
     shell:
-        "{params.script:q} {params.folder:q} {wildcards.environment:q}"
+        "{params.job:q} {log:q} {wildcards.environment:q}"
 
 
 rule build:
@@ -18,13 +21,14 @@ rule build:
     input:
         schedule.for_build,
     output:
-        touch(f"{schedule.tokens}/build/{{build}}"),
+        f"{WORK}/builds/{{build}}/receipt.json",
+    log:
+        f"{WORK}/logs/build/{{build}}.log",
     threads: 4
     resources:
         mem_mb=lambda wildcards, threads: 500 * threads,
         runtime=240,
     params:
-        script=start.script("build"),
-        folder=schedule.folder,
+        job=schedule.command("build"),
     shell:
-        "{params.script:q} {params.folder:q} {wildcards.build:q} {threads}"
+        "{params.job:q} {log:q} {wildcards.build:q} {threads}"

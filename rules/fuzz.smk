@@ -1,28 +1,22 @@
 rule fuzz_shard:
     """Search a shard of operators for failing cases, and shrink them."""
-    output:
-        touch(f"{schedule.tokens}/fuzz/{{target}}/{{shard}}"),
-    resources:
-        **schedule.cards(),
-        mem_mb=shards.BASE_MB,
-        runtime=schedule.fuzz_minutes,
-        gpu=schedule.gpus,
-    params:
-        script=start.script("fuzz"),
-        folder=schedule.folder,
-    shell:
-        "{params.script:q} {params.folder:q} {wildcards.target:q} {wildcards.shard:q} || true"
-
-
-rule fuzz_target:
-    """Wait for one target's shards."""
     input:
-        lambda wildcards: schedule.for_fuzz_target(wildcards, checkpoints),
+        schedule.for_fuzz_shard,
     output:
-        touch(f"{schedule.tokens}/fuzzed/{{target}}"),
-    localrule: True
+        f"{OUT}/work/fuzz-shards/{{target}}/{{shard}}.json",
+    log:
+        f"{LOGS}/fuzz_shard/{{target}}/{{shard}}.log",
+    resources:
+        **needs.cards(),
+        mem_mb=needs.BASE_MB,
+        runtime=needs.fuzz_minutes,
+        gpu=needs.gpus,
+    params:
+        job=schedule.command("fuzz_shard"),
+        lost=schedule.command("lost"),
     shell:
-        "true"
+        "{params.job:q} {log:q} {wildcards.target:q} {wildcards.shard:q}"
+        " || {params.lost:q} {log:q} {output:q} $?"
 
 
 rule fuzz_merge:
@@ -30,18 +24,18 @@ rule fuzz_merge:
     input:
         schedule.for_fuzz_merge,
     output:
-        touch(f"{schedule.tokens}/fuzz-merged"),
+        [f"{OUT}/fuzz/{name}" for name in REPORTS],
+    log:
+        f"{LOGS}/fuzz_merge.log",
     localrule: True
     params:
-        script=start.script("fuzz_merge"),
-        folder=schedule.folder,
+        job=schedule.command("fuzz_merge"),
     shell:
-        "{params.script:q} {params.folder:q}"
+        "{params.job:q} {log:q}"
 
 
 use rule report as fuzz with:
     input:
-        schedule.for_fuzz_gate,
-    params:
-        script=start.script("gate"),
-        outdir=lambda wildcards: str(schedule.layout.fuzz),
+        f"{OUT}/fuzz/summary.json",
+    log:
+        f"{LOGS}/fuzz.log",

@@ -1,37 +1,38 @@
 rule second_build:
     """Build the library again from other folders, and compare the bytes."""
     input:
-        f"{schedule.tokens}/build/{{build}}",
+        schedule.for_second_build,
     output:
-        touch(f"{schedule.tokens}/second-build/{{build}}"),
+        f"{WORK}/second-builds/{{build}}/receipt.json",
+    log:
+        f"{WORK}/logs/second_build/{{build}}.log",
     threads: 4
     resources:
         mem_mb=lambda wildcards, threads: 500 * threads,
         runtime=240,
     params:
-        script=start.script("second_build"),
-        folder=schedule.folder,
+        job=schedule.command("second_build"),
     shell:
-        "{params.script:q} {params.folder:q} {wildcards.build:q} {threads}"
+        "{params.job:q} {log:q} {wildcards.build:q} {threads}"
 
 
 rule bundle:
-    """Write the reports in candidate/ and, on a pass, the bundle in release/."""
+    """Write the reports in candidate/. On a pass, write release/, which no rule may delete."""
     input:
         schedule.for_bundle,
     output:
-        touch(f"{schedule.tokens}/bundled"),
+        [f"{OUT}/candidate/{name}" for name in REPORTS],
+    log:
+        f"{LOGS}/bundle.log",
     localrule: True
     params:
-        script=start.script("bundle"),
-        folder=schedule.folder,
+        job=schedule.command("bundle"),
     shell:
-        "{params.script:q} {params.folder:q}"
+        "{params.job:q} {log:q}"
 
 
 use rule report as release with:
     input:
-        lambda wildcards: schedule.token("bundled"),
-    params:
-        script=start.script("gate"),
-        outdir=lambda wildcards: str(schedule.layout.outdir),
+        f"{OUT}/candidate/summary.json",
+    log:
+        f"{LOGS}/release.log",

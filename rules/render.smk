@@ -1,11 +1,14 @@
 rule render:
     """Render the catalog into pytest modules, in cases/."""
+    input:
+        schedule.for_render,
     output:
-        touch(f"{schedule.tokens}/rendered"),
+        f"{WORK}/rendered.json",
+    log:
+        f"{WORK}/logs/render.log",
     priority: 1  # every target waits for it, and builds would take all the cores first
     localrule: True
     params:
-        script=start.script("render"),
-        folder=schedule.folder,
+        job=schedule.command("render"),
     shell:
-        "{params.script:q} {params.folder:q}"
+        "{params.job:q} {log:q}"

@@ -1,47 +1,54 @@
 rule merge:
-    """Write report.html, junit.xml, summary.json, records.jsonl and ops/."""
+    """Write the reports, and ops/."""
     input:
         schedule.for_merge,
     output:
-        touch(f"{schedule.tokens}/merged"),
+        [f"{OUT}/{name}" for name in REPORTS],
+    log:
+        f"{LOGS}/merge.log",
     localrule: True
     params:
-        script=start.script("merge"),
-        folder=schedule.folder,
+        job=schedule.command("merge"),
     shell:
-        "{params.script:q} {params.folder:q}"
+        "{params.job:q} {log:q}"
 
 
 rule report:
     """The gate. It has no output, since Snakemake would delete that on a failing verdict."""
     input:
         schedule.for_gate,
+    log:
+        f"{LOGS}/report.log",
     localrule: True
     params:
-        script=start.script("gate"),
-        outdir=lambda wildcards: str(schedule.plan.outdir),
+        job=schedule.command("gate"),
     shell:
-        "{params.script:q} {params.outdir:q}"
+        "{params.job:q} {log:q} {input:q}"
 
 
-use rule report as rerun_failed
+use rule report as rerun_failed with:
+    log:
+        f"{LOGS}/rerun_failed.log",
 
 
 # For a workflow that uses this one as a module: a file to depend on.
 use rule report as passed with:
     output:
-        touch(f"{schedule.outdir}/{start.PASSED}"),
+        touch(f"{OUT}/passed"),
+    log:
+        f"{LOGS}/passed.log",
 
 
 rule operator_report:
     """One operator on one target: a file, not a gate."""
     input:
-        lambda wildcards: schedule.for_operator(wildcards, checkpoints),
+        schedule.for_operator,
     output:
-        f"{schedule.outdir}/ops/{{target}}/{{op}}.xml",
+        f"{OUT}/ops/{{target}}/{{op}}.xml",
+    log:
+        f"{LOGS}/operator_report/{{target}}/{{op}}.log",
     localrule: True
     params:
-        script=start.script("operator_report"),
-        folder=schedule.folder,
+        job=schedule.command("operator_report"),
     shell:
-        "{params.script:q} {params.folder:q} {wildcards.target:q} {wildcards.op:q}"
+        "{params.job:q} {log:q} {wildcards.target:q} {wildcards.op:q}"

@@ -1,43 +1,38 @@
-checkpoint probe:
-    """Start the target's worker once. What it loads decides which kept results still hold."""
+rule probe:
+    """Start the target's worker once. What it loads decides which stored results still hold."""
     input:
         schedule.for_probe,
     output:
-        touch(f"{schedule.tokens}/probe/{{target}}"),
+        f"{WORK}/targets/{{target}}/receipt.json",
+    log:
+        f"{WORK}/logs/probe/{{target}}.log",
     resources:
-        **schedule.cards(),
-        mem_mb=shards.BASE_MB,
-        runtime=shards.START_MINUTES,
-        gpu=schedule.gpus,
+        **needs.cards(),
+        mem_mb=needs.BASE_MB,
+        runtime=needs.START_MINUTES,
+        gpu=needs.gpus,
     params:
-        script=start.script("probe"),
-        folder=schedule.folder,
+        job=schedule.command("probe"),
     shell:
-        "{params.script:q} {params.folder:q} {wildcards.target:q}"
+        "{params.job:q} {log:q} {wildcards.target:q}"
 
 
 rule verify:
-    """Verify a shard of operators. If the judge itself dies, the merge reports what is missing."""
-    output:
-        touch(f"{schedule.tokens}/verify/{{target}}/{{shard}}"),
-    resources:
-        **schedule.cards(),
-        mem_mb=schedule.memory_mb,
-        runtime=schedule.minutes,
-        gpu=schedule.gpus,
-    params:
-        script=start.script("verify"),
-        folder=schedule.folder,
-    shell:
-        "{params.script:q} {params.folder:q} {wildcards.target:q} {wildcards.shard:q} || true"
-
-
-rule target:
-    """Wait for one target's shards, so that no target waits for another's build."""
+    """Verify a shard of operators, into store/. If the judge dies, the report says how."""
     input:
-        lambda wildcards: schedule.for_target(wildcards, checkpoints),
+        schedule.for_verify,
     output:
-        touch(f"{schedule.tokens}/target/{{target}}"),
-    localrule: True
+        f"{WORK}/shards/{{target}}/{{shard}}.json",
+    log:
+        f"{WORK}/logs/verify/{{target}}/{{shard}}.log",
+    resources:
+        **needs.cards(),
+        mem_mb=needs.memory_mb,
+        runtime=needs.minutes,
+        gpu=needs.gpus,
+    params:
+        job=schedule.command("verify"),
+        lost=schedule.command("lost"),
     shell:
-        "true"
+        "{params.job:q} {log:q} {wildcards.target:q} {wildcards.shard:q}"
+        " || {params.lost:q} {log:q} {output:q} $?"

@@ -1,5 +1,8 @@
-"""Build and pack a library. Arguments: the run's folder, the build, and the threads to use."""
+"""Build and pack a library.
+
+Arguments: the run's folder and the log, then the build and the threads to use.
+"""
 
 from opgate.pipeline import jobs
 
-jobs.main(jobs.make_build)
+jobs.main(jobs.build)

@@ -1,4 +1,7 @@
-"""Judge a release, and write its bundle. Argument: the run's folder."""
+"""Judge a release, and write its bundle.
+
+Arguments: the run's folder and the log.
+"""
 
 from opgate.pipeline import jobs
 

@@ -1,5 +1,8 @@
-"""Make a Python environment. Arguments: the run's folder, and the environment."""
+"""Make a Python environment.
+
+Arguments: the run's folder and the log, then the environment.
+"""
 
 from opgate.pipeline import jobs
 
-jobs.main(jobs.make_environment)
+jobs.main(jobs.environment)

@@ -1,4 +1,7 @@
-"""Write the reports of a fuzzing run. Argument: the run's folder."""
+"""Write the reports of a fuzzing run.
+
+Arguments: the run's folder and the log.
+"""
 
 from opgate.pipeline import jobs
 

@@ -1,4 +1,7 @@
-"""Write the reports. Argument: the run's folder."""
+"""Write the reports.
+
+Arguments: the run's folder and the log.
+"""
 
 from opgate.pipeline import jobs
 

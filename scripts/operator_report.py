@@ -1,4 +1,7 @@
-"""Write one pair's JUnit file. Arguments: the run's folder, the target, and the operator."""
+"""Write one pair's JUnit file.
+
+Arguments: the run's folder and the log, then the target and the operator.
+"""
 
 from opgate.pipeline import jobs
 

@@ -1,5 +1,8 @@
-"""Start a target's worker once. Arguments: the run's folder, and the target."""
+"""Start a target's worker once.
+
+Arguments: the run's folder and the log, then the target.
+"""
 
 from opgate.pipeline import jobs
 
-jobs.main(jobs.probe_target)
+jobs.main(jobs.probe)

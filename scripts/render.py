@@ -1,4 +1,7 @@
-"""Render the test modules. Argument: the run's folder."""
+"""Render the test modules.
+
+Arguments: the run's folder and the log.
+"""
 
 from opgate.pipeline import jobs
 

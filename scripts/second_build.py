@@ -1,4 +1,7 @@
-"""Build a library again, and compare. Arguments: the run's folder, the build, and the threads."""
+"""Build a library again, and compare.
+
+Arguments: the run's folder and the log, then the build and the threads to use.
+"""
 
 from opgate.pipeline import jobs
 

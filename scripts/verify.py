@@ -1,4 +1,7 @@
-"""Verify a shard of operators. Arguments: the run's folder, the target, and the shard."""
+"""Verify a shard of operators.
+
+Arguments: the run's folder and the log, then the target and the shard.
+"""
 
 from opgate.pipeline import jobs
 

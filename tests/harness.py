@@ -16,7 +16,11 @@ import psutil
 import pytest
 import yaml
 
+from opgate.catalog import Catalog
+
 ROOT = Path(__file__).resolve().parents[1]
+
+catalog = Catalog()  # that of a library with no operators of its own
 
 # A shape with no elements has one case for each dtype, so a fault tied to it costs just that case.
 LONE_SHAPE, LONE_ID = [11, 0], "11x0"

@@ -23,7 +23,7 @@ from workshop import Workshop
 from opgate.config.load import load
 from opgate.config.plan import Plan, Sources
 from opgate.config.schema import Tuning
-from opgate.pipeline import direct
+from opgate.stages import prepare
 from opgate.worker.session import Session
 
 LABELS = Path(__file__).with_name("survivors.yaml")
@@ -34,7 +34,7 @@ _TIMEOUT, _MEMORY = 10, 4 << 30
 
 class Bench:
     def __init__(self, plan: Plan, folder: Path) -> None:
-        self.plan, self.folder, self.target = plan, folder, direct.ready(plan, "native", print)
+        self.plan, self.folder, self.target = plan, folder, prepare.ready(plan, "native", print)
         self._own, self._one_search = threading.local(), threading.Lock()
         with self._session(Workshop(self.target.library.folder, folder / "clean")) as clean:
             self.baseline, self.quick = Baseline(clean), Quick(clean)

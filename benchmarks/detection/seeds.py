@@ -13,12 +13,11 @@ from collections import Counter
 from contextlib import ExitStack
 from dataclasses import replace
 
-from opgate import catalog
 from opgate.cases import matrix
 from opgate.config.load import load
 from opgate.config.plan import Sources
-from opgate.pipeline import direct
 from opgate.report.terminal import describe
+from opgate.stages import prepare
 from opgate.verify.runner import Runner
 from opgate.worker.session import Session
 
@@ -34,14 +33,14 @@ def main() -> int:
     sizes = {"type": int, "nargs": 2, "default": (0, math.inf), "metavar": ("LOW", "HIGH")}
     parser.add_argument("--elements", help="of a case's largest shape", **sizes)
     args, plan, alarms = parser.parse_args(), load(Sources()), 0
-    targets = [direct.ready(plan, name, print) for name in args.targets.split(",")]
+    targets = [prepare.ready(plan, name, print) for name in args.targets.split(",")]
 
     def wanted(case) -> bool:
         (low, high), size = args.elements, max(map(math.prod, case.shapes), default=1)
         return low <= size <= high and bool(re.search(args.filter, case.id))
 
     cases = {
-        op: list(filter(wanted, matrix.cases(catalog.operator(op), plan.matrices[op])))
+        op: list(filter(wanted, matrix.cases(targets[0].operator(op), targets[0].matrices[op])))
         for op in plan.ops_for(targets[0])
     }
     if not (ops := [op for op in cases if cases[op]]):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opgate import catalog, dtypes
+from opgate import dtypes
 from opgate.cases import matrix
 from opgate.checks.case_data import CaseData
 from opgate.checks.kinds import check_for
@@ -51,8 +51,8 @@ class Quick:
     def __init__(self, clean: Session) -> None:
         self.prepared, plan = {}, clean.plan
         for name in plan.ops_for(clean.target):
-            op, found = catalog.operator(name), []
-            cases = matrix.cases(op, plan.matrices[name])
+            op, found = clean.target.operator(name), []
+            cases = matrix.cases(op, clean.target.matrices[name])
             for case, check in _checks(clean, name, cases, lambda c, op=op: op.draw(c, plan.seed)):
                 found.append(Prepared(case, check.request(), None))
             self.prepared[name] = [
@@ -103,11 +103,11 @@ class Baseline:
     def __init__(self, clean: Session) -> None:
         self.prepared, plan = {}, clean.plan
         for name in plan.ops_for(clean.target):
-            op = catalog.operator(name)
+            op = clean.target.operator(name)
             bound = dict.fromkeys(
                 v for one in clean.target.library.bindings[name] for v in one.bodies
             )
-            usable = [one for one in bound if set(one) <= set(plan.matrices[name].dtypes)]
+            usable = [one for one in bound if set(one) <= set(clean.target.matrices[name].dtypes)]
             cases = [
                 op.case(variables, call, op.recipes_for(variables)[0])
                 for variables in [one for one in usable if one[0] in FLOATS] or usable

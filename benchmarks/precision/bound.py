@@ -1,7 +1,6 @@
 """Binds kernels as Python libraries, and runs the cases of `quick` through them."""
 
 import argparse
-import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -13,18 +12,20 @@ from tempfile import TemporaryDirectory
 import yaml
 from kernels import Kernel
 
-from opgate import catalog
 from opgate.cases import matrix
+from opgate.catalog import Catalog
 from opgate.config.load import load
 from opgate.config.plan import Sources
-from opgate.pipeline import direct
 from opgate.results.record import Record
+from opgate.stages import prepare
 from opgate.verify.runner import Runner
 from opgate.worker.session import Session
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+OPERATORS = HERE / "library/operators.py"
+_CATALOG = Catalog((OPERATORS,))
 _BATCH = 8
 _PRELUDES = {
     "numpy": [HERE / "library/adapter.py"],
@@ -49,7 +50,7 @@ def add_torch_option(parser: argparse.ArgumentParser) -> None:
 
 
 def _binding(one: Bound) -> dict:
-    op = catalog.operator(one.kernel.op)
+    op = _CATALOG.operator(one.kernel.op)
     arguments = [tensor.name for tensor in op.tensors] + [f"{key}={key}" for key in op.attributes]
     function = repr(one.kernel) if one.library == "numpy" else f"PYTORCH[{op.name!r}]"
     entry = {"name": one.name, "call": f"{function}({', '.join(arguments)})"}
@@ -76,6 +77,7 @@ def _write_library(folder: Path, kernels: Sequence[Bound]) -> None:
         "language": "python",
         "prelude": start + "\n".join(path.read_text() for path in _PRELUDES[library]),
         "defaults": {"adapter": "Explicit" if library == "numpy" else "Eager", "gradients": True},
+        "operator_files": [str(OPERATORS)],
         "operators": operators,
     }
     folder.mkdir()
@@ -86,20 +88,25 @@ class Bench:
     """One worker for each library."""
 
     def __init__(self, kernels: Sequence[Bound], folder: Path, torch: Path | None) -> None:
-        catalog.use([HERE / "library/operators.py"])
         targets = {}
         for name in sorted({one.library for one in kernels}):
             _write_library(folder / name, [one for one in kernels if one.library == name])
             python = sys.executable if name == "numpy" else str(torch.absolute())
             targets[name] = {"library": str(folder / name), "python": python, "env": ONE_THREAD}
-        # An operator is defined in one library, and the other may then bind it too.
-        shutil.copy(HERE / "library/operators.py", folder / min(targets))
         config = {"outdir": str(folder / "results"), "builds": {}, "targets": targets}
         (folder / "config.yaml").write_text(yaml.safe_dump(config))
         self.plan = load(Sources([str(folder / "config.yaml")]))
-        self.targets = [direct.ready(self.plan, name) for name in targets]
+        self.targets = [prepare.ready(self.plan, name) for name in targets]
         self.kernels = {one.name: one for one in kernels}
-        self.cases = cache(lambda op: matrix.cases(catalog.operator(op), self.plan.matrices[op]))
+        self.tiled, self.cases = True, cache(self._cases)
+
+    def _cases(self, op: str) -> list:
+        """Of every library, so that all the kernels of an operator meet the same."""
+        having = (one for one in self.targets if op in one.library.bindings)
+        given = (one.matrices[op] for one in having)
+        used = (one if self.tiled else replace(one, tiled=()) for one in given)
+        found = (case for one in used for case in matrix.cases(_CATALOG.operator(op), one))
+        return list({case.id: case for case in found}.values())
 
     def records(self, seed: int, finished: set[str] = frozenset()) -> Iterator[Record]:
         """Every kernel on its cases. Add a kernel's name to `finished` to stop running it."""

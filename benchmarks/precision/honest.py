@@ -7,7 +7,6 @@ import argparse
 import re
 import sys
 from collections import Counter
-from dataclasses import replace
 
 from bound import add_torch_option, bench, summary
 from honest_kernels import KERNELS
@@ -24,9 +23,7 @@ def main() -> int:
     if not (kernels := [one for one in KERNELS if re.search(args.filter, one.name)]):
         parser.error(f"no kernel's name matches {args.filter}")
     with bench(kernels, args.torch) as running:
-        if args.no_tiled:
-            matrices = {op: replace(one, tiled=()) for op, one in running.plan.matrices.items()}
-            running.plan = replace(running.plan, matrices=matrices)
+        running.tiled = not args.no_tiled
         for seed in range(args.first, args.last + 1):
             totals = Counter()
             for record in running.records(seed):

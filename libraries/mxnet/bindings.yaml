@@ -20,6 +20,7 @@ gpu_packages:
   - nvidia-nvtx-cu11==11.7.91
 constraints: [numpy==1.23.5, graphviz==0.8.4]
 
+operator_files: [operators/*.py]
 prelude_files: [support/*.py]
 version: mxnet.__version__
 inventory: inventory()

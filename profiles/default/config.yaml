@@ -4,7 +4,7 @@ keep-going: true
 drop-metadata: true
 nolock: true
 rerun-incomplete: true
-quiet: [rules, progress, host]
+quiet: [host]
 # The default scheduler solves a linear program for every batch of jobs.
 scheduler: greedy
 scheduler-subsample: 16

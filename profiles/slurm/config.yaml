@@ -17,5 +17,5 @@ keep-going: true
 drop-metadata: true
 nolock: true
 rerun-incomplete: true
-quiet: [rules, progress, host]
+quiet: [host]
 scheduler: greedy

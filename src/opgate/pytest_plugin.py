@@ -10,9 +10,10 @@ from opgate.collect.run import replay_flags
 from opgate.config.layout import Layout
 from opgate.config.load import load
 from opgate.errors import UserError
-from opgate.pipeline import direct, workspace
+from opgate.render.cases import foreign_ids
 from opgate.report.terminal import describe
 from opgate.spec.case import Case
+from opgate.stages import prepare, workspace
 from opgate.verify.runner import Runner
 from opgate.worker.session import Session
 
@@ -36,15 +37,18 @@ def verify(request: pytest.FixtureRequest) -> Iterator[Callable[[Case], None]]:
         try:
             plan = load(sources)
             name = request.config.getoption("--target") or next(iter(plan.targets))
-            target = direct.ready(plan, name)
+            target = prepare.ready(plan, name)
         except UserError as error:
             pytest.exit(f"opgate: {error}", pytest.ExitCode.USAGE_ERROR)
         session = stack.enter_context(Session(plan, target))
         runner = cache(lambda op: Runner(session, op, request.config.getoption("--call")))
+        foreign = cache(lambda op: foreign_ids(plan, target, op))
 
         def run(case: Case) -> None:
             if case.op not in target.library.bindings:
                 pytest.skip(f"{name} has no binding for {case.op}")
+            if case.id in foreign(case.op):
+                pytest.skip("it is another library's case")
             records = list(runner(case.op).run([case]))
             if bad := [describe(one, replay_flags(plan)) for one in records if one.bad]:
                 pytest.fail("\n".join(bad), pytrace=False)

@@ -3,8 +3,8 @@
 import mpmath
 import numpy as np
 import pytest
+from harness import catalog
 
-from opgate import catalog
 from opgate.checks.compare import compare
 from opgate.oracle import pieces
 from opgate.oracle.expectation import Expectation

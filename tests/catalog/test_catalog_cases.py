@@ -3,10 +3,11 @@
 from itertools import product
 
 import pytest
+from harness import catalog
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opgate import catalog, dtypes
+from opgate import dtypes
 from opgate.cases import matrix
 from opgate.cases.covering import cover
 from opgate.errors import UserError

@@ -5,8 +5,9 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from harness import catalog
 
-from opgate import catalog, dtypes
+from opgate import dtypes
 from opgate.checks.compare import compare
 
 

@@ -6,8 +6,9 @@ from functools import cache
 
 import numpy as np
 import pytest
+from harness import catalog
 
-from opgate import catalog, dtypes
+from opgate import dtypes
 from opgate.cases import matrix
 from opgate.checks.case_data import CaseData
 from opgate.checks.compare import compare
@@ -70,7 +71,7 @@ EXCEPTIONS = [
 
 @cache
 def matrices():
-    return load(Sources()).matrices
+    return load(Sources()).targets["mxnet"].matrices
 
 
 def telling_first(op):
@@ -156,7 +157,7 @@ def accepted(op):
         yield from (f"{direction} {dtype} {' '.join(key)}" for key in rejected if not rejected[key])
 
 
-@pytest.mark.parametrize("name", list(catalog.operators()))
+@pytest.mark.parametrize("name", list(catalog.everything))
 def test_zeros_and_small_errors_are_rejected(name):
     found = list(accepted(catalog.operator(name)))
     for pattern in (pattern for pattern, names, _ in EXCEPTIONS if name in names.split()):

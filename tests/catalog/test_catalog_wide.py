@@ -5,8 +5,9 @@ from functools import cache
 
 import numpy as np
 import pytest
+from harness import catalog
 
-from opgate import catalog, dtypes
+from opgate import dtypes
 from opgate.cases import matrix
 from opgate.checks.compare import compare
 from opgate.config.load import load
@@ -17,7 +18,7 @@ from opgate.oracle.expectation import Expectation
 from opgate.oracle.gradient import Backward, expect_gradients
 from opgate.spec.case import Case
 
-OPERATORS = list(catalog.operators().values())
+OPERATORS = list(catalog.everything.values())
 
 
 def each(operators):
@@ -26,7 +27,7 @@ def each(operators):
 
 @cache
 def matrices():
-    return load(Sources()).matrices
+    return load(Sources()).targets["mxnet"].matrices
 
 
 @cache

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 import pytest
+from harness import catalog
 from scipy import special, stats
 
-from opgate import catalog
 from opgate.dtypes import Array
 
 X = np.array([-30, -4.5, -1, -0.2, 0, 0.1, 0.75, 3, 25])

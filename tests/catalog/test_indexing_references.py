@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 import pytest
+from harness import catalog
 
-from opgate import catalog
 from opgate.dtypes import Array
 from opgate.oracle.accuracy import ByProperties
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pytest
 import scipy.linalg
+from harness import catalog
 
-from opgate import catalog
 from opgate.cases import matrix
 from opgate.cases.matrix import Matrix
 from opgate.dtypes import FORMATS

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 import pytest
+from harness import catalog
 from numpy.testing import assert_allclose
 from scipy import ndimage, signal, special, stats
-
-from opgate import catalog
 
 rng = np.random.default_rng(0)
 

@@ -4,16 +4,17 @@ from itertools import groupby, product
 
 import numpy as np
 import pytest
+from harness import catalog
 from scipy import linalg, special, stats
 
-from opgate import catalog, dtypes
+from opgate import dtypes
 from opgate.cases.matrix import Matrix, cases
 from opgate.oracle import sampling
 from opgate.oracle.accuracy import ByProperties
 
 SAMPLERS = [
     op
-    for op in catalog.operators().values()
+    for op in catalog.everything.values()
     if op.family == "random" and isinstance(op.accuracy, ByProperties)
 ]
 NORMAL = "random_normal[float32+pyfloat,scalar+scalar+scalar,numbers=all,size=(8193,),normal]"

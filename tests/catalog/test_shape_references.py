@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 import pytest
+from harness import catalog
 from scipy import sparse
-
-from opgate import catalog
 
 
 def run(name: str, *inputs: Any, **attrs: Any) -> Any:

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 import pytest
+from harness import catalog
 from numpy.testing import assert_allclose, assert_array_equal
-
-from opgate import catalog
 
 X = np.random.default_rng(0).normal(size=(3, 4, 6))
 AXES = [None, 0, -1, (2, 0)]

@@ -3,9 +3,8 @@
 import shutil
 
 import pytest
-from harness import python_target
+from harness import catalog, python_target
 
-from opgate import catalog
 from opgate.cases import sizes
 from opgate.config.layers import Layers
 from opgate.config.plan import Sources

@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 import yaml
-from harness import ROOT
+from harness import ROOT, catalog
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -112,11 +112,8 @@ def test_a_mistake_is_named_with_its_place(plan_of, text, place, advice):
     ],
 )
 def test_shapes_add_to_the_shipped_ones(plan_of, written, shapes):
-    shipped = plan_of("seed: 0").matrices["exp"].shapes
-    assert plan_of(f"matrix:\n  exp:\n    shapes: {written}\n").matrices["exp"].shapes == [
-        *shipped,
-        *shapes,
-    ]
+    target, *_ = plan_of(f"matrix:\n  exp:\n    shapes: {written}\n").targets.values()
+    assert target.matrices["exp"].shapes == [*catalog.operator("exp").shapes, *shapes]
 
 
 @pytest.mark.parametrize("written", ["[fp16, FP32]", "half,f32", "np.float16 torch.float32"])
@@ -179,7 +176,9 @@ def test_the_matrix_has_mxnet_with_and_without_onednn(monkeypatch):
 
 
 def test_bfloat16_is_in_no_matrix_unless_a_library_names_it():
-    assert not any("bfloat16" in one.dtypes for one in load(Sources()).matrices.values())
+    plan = load(Sources([], {"matrix": {"all": {"dtypes": ["bfloat16"]}}}))
+    matrices = (one for target in plan.targets.values() for one in target.matrices.values())
+    assert not any("bfloat16" in one.dtypes for one in matrices)
 
 
 seeded = settings(

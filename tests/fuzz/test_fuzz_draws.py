@@ -1,10 +1,13 @@
 """What is drawn is valid for every operator, and its id and its kept file give it back."""
 
+from dataclasses import replace
+
 import hypothesis
 import numpy as np
 import pytest
+from harness import catalog
 
-from opgate import catalog, dtypes
+from opgate import dtypes
 from opgate.cases import injection
 from opgate.cases.matrix import largest_input
 from opgate.checks.case_data import CaseData
@@ -16,6 +19,7 @@ from opgate.errors import UserError
 from opgate.fuzz.cases import cases
 from opgate.fuzz.space import Space
 from opgate.library import regressions
+from opgate.library.model import Library
 from opgate.oracle.precision import Precision
 from opgate.spec.program import Program
 
@@ -43,9 +47,9 @@ def drawn(strategy, count):
     return found
 
 
-@pytest.mark.parametrize("family", sorted({op.family for op in catalog.operators().values()}))
+@pytest.mark.parametrize("family", sorted({op.family for op in catalog.everything.values()}))
 def test_drawn_cases_have_an_answer_and_survive_their_id_and_their_file(plan, family, tmp_path):
-    for name in (op.name for op in catalog.operators().values() if op.family == family):
+    for name in (op.name for op in catalog.everything.values() if op.family == family):
         target = next(one for one in plan.targets.values() if name in one.library.bindings)
         op, found = catalog.operator(name), drawn(cases(Space(plan, target, name), 0), 6)
         for case in found:
@@ -53,9 +57,8 @@ def test_drawn_cases_have_an_answer_and_survive_their_id_and_their_file(plan, fa
             data = CaseData.of(op, case, op.draw(case, 0), 0)
             assert data.forward(Precision(), op.output_dtypes(case.dtypes)).shapes
         case = min(found[-2:], key=largest_input)
-        kept = regressions.read(
-            regressions.keep(tmp_path, Program((case,)), 0), target.library.bindings
-        )
+        path = regressions.keep(replace(target.library, folder=tmp_path), Program((case,)), 0)
+        kept = regressions.read(path, target.library.bindings, catalog)
         for x, y in zip(op.draw(case, 0), kept.inputs[0], strict=True):
             assert (x.dtype, x.shape, x.tobytes()) == (y.dtype, y.shape, y.tobytes()), case.id
 
@@ -125,7 +128,9 @@ def test_a_step_is_given_only_what_it_is_defined_on(text, values, taken):
     ],
 )
 def test_a_damaged_regression_file_is_refused_by_its_line(plan, tmp_path, old, new, says):
-    path = regressions.keep(tmp_path, catalog.program("exp[float32,3,normal]"), 0)
+    path = regressions.keep(
+        Library("toy", tmp_path, None), catalog.program("exp[float32,3,normal]"), 0
+    )
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(UserError, match=rf"\.yaml:\d+.*{says}"):
-        regressions.read(path, plan.targets["native"].library.bindings)
+        regressions.read(path, plan.targets["native"].library.bindings, catalog)

@@ -8,14 +8,15 @@ import sys
 from pathlib import Path
 
 import pytest
+from harness import catalog
 
-from opgate import catalog, files
+from opgate import files
 from opgate.cli.issue_page import issue_page
 from opgate.config.layout import Layout
 from opgate.config.load import load
 from opgate.config.plan import Sources
-from opgate.pipeline import direct
 from opgate.report.reproducer import standalone
+from opgate.stages import prepare
 from opgate.verify.chain import AS_A_WHOLE, Chain
 from opgate.verify.runner import Runner
 from opgate.worker import launch
@@ -91,7 +92,7 @@ for path in sys.argv[1:]:
 
 
 def test_every_witness_fails_outside_the_pipeline(plan, tmp_path):
-    target, programs = direct.ready(plan, "mxnet"), {}
+    target, programs = prepare.ready(plan, "mxnet"), {}
     with Session(plan, target) as session:
         chain = Chain(session)
         for issue in (one for op in plan.ops_for(target) for one in chain.runner(op).issues):
@@ -127,7 +128,7 @@ def outcomes(outdir, version, cases):
     """Each case's records on one version."""
     targets = {"other": {"library": "mxnet", "packages": [f"mxnet=={version}"]}}
     plan = load(Sources([], {"outdir": str(outdir), "targets": targets}))
-    with Session(plan, direct.ready(plan, "other")) as session:
+    with Session(plan, prepare.ready(plan, "other")) as session:
         return [list(Runner(session, case.op).run([case])) for case in map(catalog.case, cases)]
 
 

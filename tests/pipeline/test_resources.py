@@ -5,8 +5,7 @@ from harness import python_target
 
 from opgate.config.load import load
 from opgate.config.plan import Sources
-from opgate.pipeline import shards
-from opgate.pipeline.order import Order
+from opgate.pipeline import resources
 from opgate.render import cases
 
 pytestmark = pytest.mark.slow
@@ -69,8 +68,8 @@ def test_declared_memory_grows_with_the_largest_case(project, monkeypatch):
     project.python_library()
     project.configure(targets={"toy": python_target()}, matrix={"abs": {"shapes": [[1 << 27]]}})
     monkeypatch.chdir(project.folder)
-    order = Order(load(Sources()), "run")
-    cases.render(order.plan, ["abs", "negative"])
+    target = (plan := load(Sources())).targets["toy"]
+    cases.render(plan, ["abs", "negative"])
     input_mb = 8 * (1 << 27) >> 20
-    assert shards.memory_mb(order, ["negative"]) < input_mb
-    assert shards.memory_mb(order, ["negative", "abs"]) > 4 * input_mb
+    assert resources.memory_mb(plan, target, ["negative"]) < input_mb
+    assert resources.memory_mb(plan, target, ["negative", "abs"]) > 4 * input_mb

@@ -8,7 +8,6 @@ import pytest
 from harness import UNOPTIMISED, need, python_target
 from playwright.sync_api import expect
 
-from opgate import catalog
 from opgate.bench import cases, slowdowns
 from opgate.bench import run as benches
 from opgate.config.load import load
@@ -139,7 +138,7 @@ def test_a_slowdown_counts_only_beyond_the_noise_and_on_the_same_hardware(new, f
 def test_every_call_of_mxnet_has_a_case_to_time():
     plan = load(Sources())
     for name, bindings in plan.targets["mxnet"].library.bindings.items():
-        first = next(cases.choices(catalog.operator(name), plan))
+        first = next(cases.choices(plan, plan.targets["mxnet"], name))
         for binding in bindings:
             assert any(binding.takes(case.dtypes, None) for case in first), binding.name
 

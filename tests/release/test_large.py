@@ -1,9 +1,9 @@
 """The `large` tier, on tensors that really are past 2^31 and 2^32 elements."""
 
 import pytest
-from harness import need, python_target
+from harness import catalog, need, python_target
 
-from opgate import catalog, machine
+from opgate import machine
 from opgate.checks.case_data import CaseData
 
 pytestmark = [
@@ -66,7 +66,7 @@ def test_a_python_library_streams_too_and_may_decline_such_sizes(project):
     ]
 
 
-LARGE = {name: one for op in catalog.operators().values() for name, one in op.large.items()}
+LARGE = {name: one for op in catalog.everything.values() for name, one in op.large.items()}
 
 
 @pytest.mark.parametrize("large", LARGE.values(), ids=list(LARGE))

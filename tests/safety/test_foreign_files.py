@@ -11,7 +11,7 @@ from opgate.config.load import load
 from opgate.config.plan import Sources
 from opgate.errors import UserError
 from opgate.pipeline import outputs
-from opgate.pipeline.order import Order
+from opgate.pipeline.request import RunRequest
 from opgate.release.candidate import candidate
 
 MINE = "# the user's own\n"
@@ -64,14 +64,14 @@ def written(new_project):
 def test_a_foreign_file_at_any_one_path_is_refused_by_name(written, project, monkeypatch, goal):
     monkeypatch.chdir(sources(project).folder)
     plan = load(Sources([], {"only": "cpp"} if goal == "release" else {}))
-    order = Order(candidate(plan) if goal == "release" else plan, "run", **GOALS[goal][2])
+    request = RunRequest(candidate(plan) if goal == "release" else plan, "run", **GOALS[goal][2])
     # A reproducer whose name is taken gets another.
     paths = [one for one in written[1][goal] if not one.match("reproducers/*/*")]
     assert len(paths) > 8
     for path in paths:
         project.write(Path("results", path), MINE)
         with pytest.raises(UserError, match=f"results/{path} is in the way"):
-            outputs.check(order)
+            outputs.check(request)
         shutil.rmtree(project.results)
 
 

@@ -14,19 +14,20 @@ import random
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections import Counter
 from pathlib import Path
 from textwrap import dedent
 
 from opgate.build import tools
-from opgate.collect.run import merge
 from opgate.config.load import load
 from opgate.config.plan import Sources
-from opgate.pipeline import direct
-from opgate.render import cases
 from opgate.results.verdict import decide
-from opgate.verify import pairs, probe
-from opgate.worker.session import Session
+from opgate.stages import prepare
+from opgate.stages.events import silently
+from opgate.stages.merge import collect
+from opgate.stages.render import render
+from opgate.stages.verify import RunOptions, verify
 
 EDITS = 3
 OF_THE_REFERENCE = ("operators.py", "its helper", "its table", "its late table")
@@ -234,19 +235,18 @@ def _run_directly(folder, variables, outdir, ninja):
         tools.bundled = lambda name: ninja if name == "ninja" else usual(name)
     plan = load(Sources([], {"outdir": outdir, "ops": "shifted"}))
     (target,) = plan.targets.values()
-    direct.prepare(plan, target, lambda text: None)
-    cases.render(plan, plan.ops)
-    due = pairs.due(plan, target, plan.ops, rerun_failed=False, force=False)
-    with Session(plan, target, trace=probe.trace_for(plan, target)) as session:
-        for op in due:
-            pairs.verify(session, op)
-    run = merge(plan, {"t": due}, lambda name: due)
-    return decide(run).word, [one.to_json() for one in run.targets[0].records], due
+    prepare.all_that_is_due(plan, target)
+    render(plan, plan.ops)
+    with tempfile.TemporaryDirectory() as scratch:
+        how = RunOptions("run", Path(scratch), junit=False)
+        manifest = verify(plan, target, plan.ops, how.folder / "manifest.json", how, silently)
+    run = collect(plan, {"t": [manifest]}, how.run)
+    return decide(run).word, [one.to_json() for one in run.targets[0].records], manifest.verified
 
 
 def run_directly(model, outdir, ninja=None):
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([load.__module__, merge.__module__, direct.__name__])
+    context.set_forkserver_preload([load.__module__, collect.__module__, prepare.__name__])
     with context.Pool(1) as pool:
         return pool.apply(_run_directly, (model.folder, model.variables(), outdir, ninja))
 

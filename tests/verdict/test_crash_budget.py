@@ -1,14 +1,13 @@
 """A few bad operators do not keep the sound ones from running, and many do not hold a run up."""
 
 import pytest
-from harness import python_target
+from harness import catalog, python_target
 
-from opgate import catalog
 from opgate.worker.budget import IN_A_ROW, most_timeouts
 
 pytestmark = pytest.mark.slow
 
-UNARY = [name for name, op in catalog.operators().items() if op.family == "unary"]
+UNARY = [name for name, op in catalog.everything.items() if op.family == "unary"]
 SOUND = {"sign": "np.sign({{ x }})", "floor": "np.floor({{ x }})", "ceil": "np.ceil({{ x }})"}
 HANG = "signal.pause()"
 TIMEOUT = 0.1

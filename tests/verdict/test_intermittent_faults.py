@@ -4,12 +4,11 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
-from harness import LONE_ID, LONE_SHAPE, python_target
+from harness import LONE_ID, LONE_SHAPE, catalog, python_target
 
-from opgate import catalog
 from opgate.config.load import load
 from opgate.config.plan import Sources
-from opgate.pipeline import direct
+from opgate.stages import prepare
 from opgate.verify.runner import Runner
 from opgate.worker import usage
 from opgate.worker.session import Session
@@ -155,7 +154,7 @@ def test_a_kill_is_the_librarys_unless_the_kernel_counts_one(project, monkeypatc
     project.configure(targets={"toy": python_target()})
     monkeypatch.chdir(project.folder)
     monkeypatch.setattr(usage, "_oom_counters", lambda: [counter])
-    with Session(plan := load(Sources()), direct.ready(plan, "toy")) as session:
+    with Session(plan := load(Sources()), prepare.ready(plan, "toy")) as session:
         (record,) = Runner(session, "negative").run([catalog.case("negative[float32,3,normal]")])
     assert (record.status, record.kind) == ("error", kind)
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from harness import catalog
 
-from opgate import catalog, dtypes
+from opgate import dtypes
 from opgate.checks import resolution
 from opgate.checks.case_data import CaseData
 from opgate.checks.compare import compare

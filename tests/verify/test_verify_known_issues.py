@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from harness import ROOT
+from harness import ROOT, catalog
 
-from opgate import catalog, dtypes
+from opgate import dtypes
 from opgate.checks.case_data import CaseData
 from opgate.checks.check import CallMode, Context
 from opgate.checks.judge import judge

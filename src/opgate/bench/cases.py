@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from opgate.cases import matrix
 from opgate.cases.matrix import Matrix
-from opgate.config.plan import Plan
+from opgate.config.plan import Plan, Target
 from opgate.dtypes import Shape
 from opgate.oracle import pieces
 from opgate.spec.calls import Call
@@ -36,10 +36,10 @@ def sized(op: Operator, given: Matrix, wanted: Sequence[Shape]) -> tuple[Operato
     return replace(op, calls=calls), list(wanted)
 
 
-def choices(op: Operator, plan: Plan) -> Iterator[list[Case]]:
+def choices(plan: Plan, target: Target, name: str) -> Iterator[list[Case]]:
     """For each size and dtype, cases in order of preference. A binding times the first it takes."""
-    given = plan.matrices[op.name]
-    op, shapes = sized(op, given, plan.bench.shapes[op.name])
+    op, given = target.operator(name), target.matrices[name]
+    op, shapes = sized(op, given, target.bench_shapes.get(name, op.bench_shapes))
     # What converts between two dtypes is timed on two. Other second dtypes, such as a sampler's
     # parameters or a layer's statistics, are float32 as they are in a model.
     converts = op.types.partition("->")[2] in ("U", "promoted", "real")

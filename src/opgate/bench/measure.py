@@ -7,10 +7,11 @@ one build: where memory falls, and what else the machine is doing.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 
 import numpy as np
 
-from opgate import catalog, hiding
+from opgate import hiding
 from opgate.bench import cases
 from opgate.checks.case_data import CaseData
 from opgate.checks.check import CallMode, Check
@@ -26,6 +27,8 @@ from opgate.worker.session import Session
 
 ROUNDS = 5
 _BATCH_BYTES = 2 << 30
+
+_SharedData = dict[tuple[object, str], CaseData]  # by reference and case id
 
 
 @dataclass
@@ -80,32 +83,38 @@ def _arrays(request: Request | None) -> list[Array]:
 
 
 def _checked(plan: Plan, runners: Sequence[Runner]) -> Iterator[Timed]:
-    op = catalog.operator(runners[0].op.name)
-    # Further modes of a binding build a graph on every call, and that is what would be timed.
-    call_modes = [(one, call_mode) for one in runners for call_mode in one.call_modes.first_modes]
-    for choices in cases.choices(op, plan):
-        shared_data: dict[str, CaseData] = {}
-        forward = [(*one, _first_taken(*one, choices, shared_data)) for one in call_modes]
+    """A size at a time, for every target that has it, since they share the reference's work."""
+    sizes = [cases.choices(plan, one.session.target, one.op.name) for one in runners]
+    for of_each in zip_longest(*sizes, fillvalue=list[Case]()):
+        shared_data: _SharedData = {}
+        forward = [
+            (runner, call_mode, _first_taken(runner, call_mode, choices, shared_data))
+            for runner, choices in zip(runners, of_each, strict=True)
+            # Further modes build a graph on every call, and that is what would be timed.
+            for call_mode in runner.call_modes.first_modes
+        ]
         shared_data.clear()
         yield from (found[1] for _, _, found in forward if found)
         for runner, call_mode, found in forward:
-            case = found and found[1].record.status != "skipped" and cases.backward(op, found[0])
+            ran = found and found[1].record.status != "skipped"
+            case = found and ran and cases.backward(runner.op, found[0])
             if case and (taken := _first_taken(runner, call_mode, [case], shared_data)):
                 yield taken[1]
 
 
 def _first_taken(
-    runner: Runner, call_mode: CallMode, choices: Sequence[Case], shared_data: dict[str, CaseData]
+    runner: Runner, call_mode: CallMode, choices: Sequence[Case], shared_data: _SharedData
 ) -> tuple[Case, Timed] | None:
-    """Targets share `subjects`, and so the work of a reference."""
+    """Targets share `shared_data`, and so the work of a reference."""
     checks: list[Check] = []
     runner.observe = lambda check, answer: checks.append(check)
     taken = [case for case in choices if call_mode.binding.takes(case.dtypes, case.grad)]
     declined = None
     for case in (one for one in taken if one.dtypes == taken[0].dtypes):
         try:
-            shared_data[case.id] = shared_data.get(case.id) or runner.data_of(case)
-            record = runner.once(shared_data[case.id], call_mode)
+            key = runner.op.reference, case.id
+            shared_data[key] = shared_data.get(key) or runner.data_of(case)
+            record = runner.once(shared_data[key], call_mode)
         except Exception as error:
             record = runner.recorder.record(call_mode, case.id, case.grad, our_fault(error))
         request = checks[-1].request() if record.status == "passed" else None

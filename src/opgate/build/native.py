@@ -132,7 +132,8 @@ def _sources(layout: Layout, build: Build) -> dict[str, str]:
     """The project's own files as reads, for where a trace does not have them all."""
     if not (source := build.library.source):
         return {}
-    found = files.tree_digests(source, [layout.outdir, *build.library.own_files], reads.content)
+    without = [layout.outdir, *build.library.own_files, *build.library.catalog.files]
+    found = files.tree_digests(source, without, reads.content)
     folders = {f"list:{(source / name).parent}" for name in found}
     listed = {key: reads.state(key, layout.outdir) for key in folders}
     return listed | {f"open:{source / name}": state for name, state in found.items()}

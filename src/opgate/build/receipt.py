@@ -11,6 +11,8 @@ from opgate.results.run import BuildAttempt
 from opgate.tracking import reads
 from opgate.tracking.reads import Reads
 
+NAME = "receipt.json"
+
 
 @dataclass
 class Receipt:
@@ -27,13 +29,13 @@ class Receipt:
     attempts: list[BuildAttempt] = field(default_factory=list)
 
     def write(self, folder: Path) -> "Receipt":
-        files.write(folder / "receipt.json", json.dumps(asdict(self)), private=True)
+        files.write(folder / NAME, json.dumps(asdict(self)), private=True)
         return self
 
     @classmethod
     def read(cls, folder: Path) -> "Receipt":
         try:
-            data = json.loads((folder / "receipt.json").read_bytes())
+            data = json.loads((folder / NAME).read_bytes())
             attempts = [BuildAttempt(**one) for one in data["attempts"]]
             return cls(**data | {"attempts": attempts, "reads": Reads(**data["reads"])})
         except (OSError, ValueError, TypeError, KeyError):
@@ -51,7 +53,7 @@ class Receipt:
 
 def discard(folder: Path) -> None:
     """Call this before changing anything, so that half-done work never has a receipt."""
-    (folder / "receipt.json").unlink(missing_ok=True)
+    (folder / NAME).unlink(missing_ok=True)
 
 
 def watch(paths: Iterable[str | Path]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Crossing an operator with its shapes and dtypes to get its cases."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +11,7 @@ from typing import NamedTuple, Protocol
 from opgate.cases.covering import cover
 from opgate.data import views
 from opgate.data.recipes import MOST_DISTINCT
-from opgate.dtypes import FLOATS, NARROW_FLOATS, SCALARS, Shape
+from opgate.dtypes import COMMON, FLOATS, NARROW_FLOATS, SCALARS, Shape
 from opgate.spec.calls import Call
 from opgate.spec.case import Case
 from opgate.spec.operator import Operator
@@ -27,6 +28,9 @@ ALL_GRADIENTS, FEW_GRADIENTS = 1100, 300_000
 class Limits(Protocol):
     """What one binding takes, as far as that is known without any data."""
 
+    @property
+    def dtypes(self) -> Sequence[tuple[str, ...]]: ...
+
     def takes(
         self, op: Operator, variables: tuple[str, ...], call: Call, grad: str | None
     ) -> bool: ...
@@ -41,6 +45,7 @@ class Matrix:
     added: Sequence[Shape] = ()  # those of its shapes that are the user's
     tiled: Sequence[Shape] = ()  # shapes past the sizes at which libraries change kernels
     limits: Sequence[Limits] = ()
+    rare: frozenset[str] | None = None  # if given, only calls whose rare dtypes are just these
 
 
 class _Choice(NamedTuple):
@@ -52,28 +57,46 @@ class _Choice(NamedTuple):
     grad: str | None = None
 
 
+# By kind of case, the pairs of factors that are met: in all, and within each binding's limits.
+_Met = defaultdict[object, set[Hashable]]
+
+
 def cases(op: Operator, matrix: Matrix, tier: str = "quick") -> list[Case]:
+    """Rare dtypes come last and each by itself, so that binding one changes no other case."""
     if tier == "large":
         return [one.case for one in op.large.values()]
+    met: _Met = defaultdict(set)
+    found = _chosen(op, replace(matrix, rare=frozenset()), met, lone_cases=True)
+    common_is_bound = any(
+        not _rare_in(variables) for one in matrix.limits for variables in one.dtypes
+    ) or (bool(found) and not matrix.limits)
+    for rare in filter(None, dict.fromkeys(map(_rare_in, _variables(op, matrix)))):
+        so_far: _Met = defaultdict(set, {kind: set(pairs) for kind, pairs in met.items()})
+        found += _chosen(op, replace(matrix, rare=rare), so_far, not common_is_bound)
+    if tier != "quick":
+        found += from_models(op)
+    return list({case.id: case for case in found}.values())
+
+
+def _chosen(op: Operator, matrix: Matrix, met: _Met, lone_cases: bool) -> list[Case]:
+    """`lone_cases` are those that one dtype is enough for: the long ones, and a large sample."""
     chosen: list[_Choice] = []
     for shapes, choices, pairs in (
         (matrix.shapes, _forward, _forward_pairs),
         (matrix.shapes, _gradients, _gradient_pairs),
         (matrix.shapes, _probing, _probing_pairs),
-        (matrix.tiled, _tiled, _tiled_pairs),
+        (matrix.tiled if lone_cases or op.check != "distribution" else (), _tiled, _tiled_pairs),
     ):
         by_shape = (list(choices(op, matrix, shape)) for shape in shapes)
         if op.exhaustive and choices is _forward:
             chosen += chain.from_iterable(by_shape)
         else:
-            chosen += _covering(op, matrix.limits, by_shape, partial(pairs, op))
-    for shape in matrix.long:
+            sets = [met[choices, place] for place in range(1 + len(matrix.limits))]
+            chosen += _covering(op, matrix.limits, by_shape, partial(pairs, op), sets)
+    for shape in matrix.long if lone_cases else ():
         chosen += _long(op, matrix, shape)
     found = [op.case(one.variables, one.call, one.recipe, one.grad) for one in chosen]
-    found += _viewed(op, matrix)
-    if tier != "quick":
-        found += from_models(op)
-    return list({case.id: case for case in found}.values())
+    return [*found, *_viewed(op, matrix, met)]
 
 
 def _covering(
@@ -81,23 +104,33 @@ def _covering(
     limits: Sequence[Limits],
     by_shape: Iterable[list[_Choice]],
     pairs: Callable[[_Choice], list[Hashable]],
+    met: Sequence[set[Hashable]],
 ) -> Iterator[_Choice]:
     """Every pair of factors, and then every pair again within each binding's limits.
 
     It goes a shape at a time, so that adding a shape changes no case of the earlier ones.
     """
-    met: list[set[Hashable]] = [set() for _ in range(1 + len(limits))]
     for every in by_shape:
         chosen = cover(every, pairs, met[0])
-        for limit, own in zip(limits, met[1:], strict=True):
+        for limit, within in zip(limits, met[1:], strict=True):
             calls = {(one.variables, one.place, one.grad): one.call for one in every}
             taken = {key for key, call in calls.items() if limit.takes(op, key[0], call, key[2])}
             for one in chosen:
-                own.update(pairs(one) if (one.variables, one.place, one.grad) in taken else ())
+                within.update(pairs(one) if (one.variables, one.place, one.grad) in taken else ())
             if len(taken) < len(calls):
                 left = [one for one in every if (one.variables, one.place, one.grad) in taken]
-                chosen += cover(left, pairs, own)
+                chosen += cover(left, pairs, within)
         yield from chosen
+
+
+def _rare_in(variables: Iterable[str]) -> frozenset[str]:
+    return frozenset(variables).difference(COMMON, SCALARS)
+
+
+def _variables(op: Operator, matrix: Matrix) -> list[tuple[str, ...]]:
+    allowed = (*matrix.dtypes, *SCALARS)
+    every = product(*([dtype for dtype in valid if dtype in allowed] for valid in op.variables))
+    return [one for one in every if matrix.rare in (None, _rare_in(one))]
 
 
 def largest_input(case: Case | Call) -> int:
@@ -105,9 +138,7 @@ def largest_input(case: Case | Call) -> int:
 
 
 def calls(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
-    allowed = (*matrix.dtypes, *SCALARS)
-    choices = [[dtype for dtype in valid if dtype in allowed] for valid in op.variables]
-    for (place, call), variables in product(enumerate(op.calls(shape)), product(*choices)):
+    for (place, call), variables in product(enumerate(op.calls(shape)), _variables(op, matrix)):
         types = zip(op.input_dtypes(variables, len(call.shapes)), call.shapes, strict=True)
         if op.admits(variables, call) and not any(dtype in SCALARS and one for dtype, one in types):
             yield _Choice(variables, shape, place, call, "")
@@ -183,7 +214,7 @@ def _long(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
             yield choice._replace(recipe=op.gradient_data[0], grad="write")
 
 
-def _viewed(op: Operator, matrix: Matrix) -> Iterator[Case]:
+def _viewed(op: Operator, matrix: Matrix, met: _Met) -> Iterator[Case]:
     """Each view meets every shape, dtype and kind of call, on the data that shows the most."""
 
     def pairs(choice: _Choice) -> list[Hashable]:
@@ -201,7 +232,7 @@ def _viewed(op: Operator, matrix: Matrix) -> Iterator[Case]:
     for view in matrix.views:
         every = (one for shape in matrix.shapes for one in calls(op, matrix, shape))
         fitting = [telling(one) for one in every if views.differs(view, one.call.shapes)]
-        for one in cover(fitting, pairs, set()):
+        for one in cover(fitting, pairs, met[view]):
             yield replace(op.case(one.variables, one.call, one.recipe), view=view)
 
 

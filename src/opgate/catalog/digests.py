@@ -3,32 +3,41 @@
 import ast
 import json
 import sys
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, partial
 from pathlib import Path
 
-from opgate import catalog, codebase, files, ops
+from opgate import codebase, files, ops
 from opgate.spec.operator import Operator
 
 
-def operator_digest(op: Operator, kept: Path) -> str:
+def of_operator(op: Operator, cache_folder: Path) -> str:
     """Hash the operator's definition and every top-level definition that it leads to.
 
-    Comments and layout do not count. Code outside `ops` is shared by all operators, and is
-    hashed whole by the caller. Parsing is slow, so the digests are cached in the folder `kept`.
+    Comments and layout do not count. Code outside `ops` is shared by all operators, and is hashed
+    whole by the caller. Parsing is slow, so the digests are read from the folder if it has them.
     """
-    if own := catalog.owner(op.name):
-        return own.digest
-    return _digests_in(op.reference.__module__, kept)[op.name]
+    return _digests_in(op.reference.__module__, cache_folder)[op.name]
+
+
+def save(operators: Iterable[Operator], cache_folder: Path) -> None:
+    for module in {
+        op.reference.__module__ for op in operators if _is_ours(op.reference.__module__)
+    }:
+        content = json.dumps(_digests_in(module, cache_folder)).encode()
+        files.cached(cache_folder / module, _cache_key(), partial(bytes, content))
 
 
 @cache
-def _digests_in(module: str, kept: Path) -> dict[str, str]:
-    def make() -> bytes:
-        found = (one for one in vars(sys.modules[module]).values() if isinstance(one, Operator))
-        return json.dumps({op.name: _operator_digest(op) for op in found}).encode()
+def _digests_in(module: str, cache_folder: Path) -> dict[str, str]:
+    if saved := files.recalled(cache_folder / module, _cache_key()):
+        return dict(json.loads(saved))
+    found = (one for one in vars(sys.modules[module]).values() if isinstance(one, Operator))
+    return {op.name: _operator_digest(op) for op in found}
 
-    key = files.digest(codebase.of_catalog(), sys.version)
-    return dict(json.loads(files.cached(kept / module, key, make)))
+
+def _cache_key() -> str:
+    return files.digest(codebase.of_catalog(), sys.version)
 
 
 def _operator_digest(op: Operator) -> str:

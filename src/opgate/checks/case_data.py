@@ -89,7 +89,7 @@ class CaseData:
 
     def backward(self, forward: Expectation) -> tuple[Backward, Piece]:
         if id(forward) not in self._backward:
-            op, problem = self.op, forward.problem
+            op, problem = self.op, self.op.to_differentiate(forward.problem)
             requests = op.requests(self.variables, len(self.inputs), str(self.grad))
             outputs = [
                 (dtype, shape) if dtype in FLOATS else None
@@ -97,8 +97,6 @@ class CaseData:
             ]
             rng = None if self.witness_of else generator(self.seed, f"{self.key} backward")
             given = Backward.draw(rng, requests, self.inputs, outputs, self.recipe)
-            if loss := op.loss:
-                problem = replace(problem, reference=lambda *xs: (loss(*xs, **problem.attrs),))
             expected = self.gradients(problem, given)
             self._backward[id(forward)] = given, Piece.whole(problem, expected)
         return self._backward[id(forward)]

@@ -12,16 +12,16 @@ from typing import Any
 
 import yaml
 
-from opgate import catalog
 from opgate.config.plan import Plan, Target
 from opgate.documents.fields import FORMAT
 from opgate.draft.entries import Draft, Drafter
 from opgate.errors import UserError, unknown
 from opgate.files import shown
-from opgate.pipeline import direct
 from opgate.results import stored
 from opgate.results.grouping import group
 from opgate.results.run import Run, TargetResult
+from opgate.stages import prepare
+from opgate.stages.events import on_stderr
 from opgate.text import one_line, plural
 from opgate.verify.runner import Runner
 from opgate.worker.session import Session
@@ -39,7 +39,7 @@ def draft(plan: Plan, name: str | None, output: Path | None) -> None:
     if run.seed != plan.seed:
         raise UserError(f"the run in {shown(plan.outdir)} had the seed {run.seed}; give that seed")
     result = _failing(run, name)
-    target = direct.ready(plan, result.name, lambda doing: print(f"{doing}...", file=sys.stderr))
+    target = prepare.ready(plan, result.name, on_stderr)
     folder = target.library.folder / "known_issues"
     output = output or next(p for n in count(1) if not (p := folder / f"draft-{n}.yaml").exists())
     if os.path.lexists(output):
@@ -78,10 +78,10 @@ def _drafts(session: Session, result: TargetResult) -> Iterator[Draft]:
             cases = {}
             for name in {record.case for record in records}:
                 with suppress(UserError):  # a witness, or a record that stands for many cases
-                    cases[name] = catalog.case(name)
+                    cases[name] = session.target.library.catalog.case(name)
             drafter = Drafter(
                 Runner(session, op),
-                {k: v for k, v in cases.items() if k not in catalog.operator(op).large},
+                {k: v for k, v in cases.items() if k not in session.target.operator(op).large},
             )
             for own in group(records, lambda record: record.call).values():
                 if any(binding.name == own[0].call for binding, _ in drafter.runner.call_modes):

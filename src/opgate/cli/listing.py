@@ -3,42 +3,53 @@
 import inspect
 from collections.abc import Iterator
 
-from opgate import catalog, hiding
+from opgate import hiding
 from opgate.cases import matrix
-from opgate.catalog import selection
-from opgate.config.plan import Plan
+from opgate.config import selecting
+from opgate.config.plan import Plan, Target
 from opgate.documents.fields import split_names
+from opgate.dtypes import COMMON
 from opgate.errors import UserError
 from opgate.library import conditions
 from opgate.library.calls import PROPERTIES
 from opgate.render.workers import cpp_type
+from opgate.results.grouping import group
 from opgate.spec.operator import Operator
 from opgate.spec.signature import TYPE_VARIABLES
 
 
 def operators(plan: Plan, patterns: list[str], ids: bool) -> Iterator[str]:
     """A line each or, for operators that were named, all that a binding needs to know."""
+    selected = [plan.targets[name] for name in plan.only]
+    targets = list({one.library.folder: one for one in selected}.values())
     try:
-        names = selection.operators(split_names(patterns)) if patterns else plan.ops
+        libraries = [one.library for one in targets]
+        names = selecting.named(split_names(patterns), libraries) if patterns else [*plan.selected]
     except ValueError as error:
         raise UserError(str(error)) from None
-    libraries = {
-        one.library.folder: one.library for one in map(plan.targets.__getitem__, plan.only)
-    }
     width = max(map(len, names))
-    for op in map(catalog.operator, names):
-        cases = matrix.cases(op, plan.matrices[op.name], plan.tier)
-        cases = [case for case in cases if plan.selects(case.dtypes)]
-        calls = [
-            one.name for library in libraries.values() for one in library.bindings.get(op.name, ())
-        ]
+    for op, having in (one for name in names for one in _meanings(name, targets)):
+        bound = [one for one in having if op.name in one.library.bindings]
+        calls = [each.name for one in bound for each in one.library.bindings[op.name]]
+        usual = matrix.Matrix(op.shapes, COMMON, op.long, tiled=op.tiled)
+        matrices = (one.matrices.get(op.name, usual) for one in bound or having[:1])
+        every = (case for one in matrices for case in matrix.cases(op, one, plan.tier))
+        cases = dict.fromkeys(case.id for case in every if plan.selects(case.dtypes))
         if ids:
-            yield from (case.id for case in cases)
+            yield from cases
         elif patterns:
             yield from _details(op, len(cases), calls)
         else:
-            bound = ", ".join(calls) or "unbound"
-            yield f"{op.name:{width}}  {op.family:10} {len(cases):5} cases  {bound}"
+            listed = ", ".join(calls) or "unbound"
+            yield f"{op.name:{width}}  {op.family:10} {len(cases):5} cases  {listed}"
+
+
+def _meanings(name: str, targets: list[Target]) -> Iterator[tuple[Operator, list[Target]]]:
+    """Each operator of that name, with the targets that have it. A library may have its own."""
+    having = [one for one in targets if name in one.matrices]
+    having = having or [one for one in targets if name in one.library.catalog.everything]
+    for alike in group(having, lambda one: one.operator(name).reference.__code__).values():
+        yield alike[0].operator(name), alike
 
 
 def _details(op: Operator, cases: int, calls: list[str]) -> Iterator[str]:

@@ -7,7 +7,6 @@ from opgate import ownership
 from opgate.collect.masking import concealed
 from opgate.config.layout import Layout
 from opgate.errors import UserError
-from opgate.pipeline import workspace
 from opgate.release import bundle, manifest
 from opgate.report.terminal import closing
 from opgate.report.write import write_reports
@@ -15,6 +14,7 @@ from opgate.results import stored
 from opgate.results.merge import combine
 from opgate.results.names import remove_reports
 from opgate.results.verdict import decide
+from opgate.stages import workspace
 
 
 def merge(paths: Sequence[Path], outdir: Path) -> bool:

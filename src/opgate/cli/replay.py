@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from textwrap import indent
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgate import catalog, dtypes
+from opgate import dtypes
 from opgate.cases import sizes
 from opgate.checks.check import Check
 from opgate.collect.run import replay_flags
@@ -20,12 +19,13 @@ from opgate.errors import UserError, unknown
 from opgate.files import shown
 from opgate.library import regressions
 from opgate.library.model import KnownIssue, Regression
-from opgate.pipeline import direct
 from opgate.report.reproducer import standalone
 from opgate.report.terminal import describe
 from opgate.results.record import Record
 from opgate.spec.case import format_shape
 from opgate.spec.program import Program
+from opgate.stages import prepare
+from opgate.stages.events import on_stderr
 from opgate.text import resolution_words
 from opgate.verify.chain import Chain
 from opgate.worker.protocol import Death, Reply
@@ -53,7 +53,7 @@ def replay(plan: Plan, name: str, text: str, call: str | None, extras: Extras) -
     calls = [binding.name for binding in library.bindings[ops[-1]]]
     if call and call not in calls:
         raise UserError(unknown(f"call of {ops[-1]}", call, calls))
-    if any(extras) and text.strip() in catalog.operator(ops[-1]).large:
+    if any(extras) and text.strip() in library.catalog.operator(ops[-1]).large:
         raise UserError(
             "a case of the `large` tier is streamed, so it can only be replayed as it is"
         )
@@ -63,7 +63,7 @@ def replay(plan: Plan, name: str, text: str, call: str | None, extras: Extras) -
         raise UserError(f"--wrapper: {wrapper[0]} was not found")
     if keep and not isinstance(item, Program):
         raise UserError("the library's folder already has this case")
-    target = direct.ready(plan, name, lambda doing: print(f"{doing}...", file=sys.stderr))
+    target = prepare.ready(plan, name, on_stderr)
     with Session(plan, target) as session:
         chain, session.wrapper = Chain(session, call), wrapper
         records, seen = _run(chain, item), chain.seen
@@ -95,7 +95,7 @@ def replay(plan: Plan, name: str, text: str, call: str | None, extras: Extras) -
             raise UserError(f"cannot write {reproducer}: {error.strerror}") from None
         print(f"wrote {reproducer}, for {record.call} ({record.mode})")
     if keep and isinstance(item, Program):
-        print(f"kept in {shown(regressions.keep(library.folder, item, plan.seed))}")
+        print(f"kept in {shown(regressions.keep(library, item, plan.seed))}")
     return not any(record.bad for record in records)
 
 
@@ -110,6 +110,7 @@ def _run(chain: Chain, item: Item) -> list[Record]:
 
 def _item(target: Target, text: str) -> tuple[list[str], Item]:
     """What the id names, and its operators."""
+    catalog = target.library.catalog
     if not (named := re.fullmatch(r"(\w+)\[(witness|regression)=(.*)\]", text.strip())):
         program = catalog.program(text)
         for step in (one for one in program.steps if one.id not in catalog.operator(one.op).large):

@@ -7,7 +7,7 @@ from opgate.config import secrets
 from opgate.config.layout import Layout
 from opgate.config.load import load
 from opgate.config.plan import Plan, Sources
-from opgate.pipeline import workspace
+from opgate.stages import workspace
 
 
 def plan_for(configfiles: list[str] | None, settings: list[str] | None) -> Plan:

@@ -7,10 +7,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from opgate import catalog, codebase, files, templates
+from opgate import codebase, files, templates
 from opgate.collect.masking import masked_config
 from opgate.config.plan import Build, Plan, Target
 from opgate.config.schema import BuiltFile, Tuning
+from opgate.dtypes import COMMON
 from opgate.results.grouping import group
 from opgate.results.origin import Origin, Source
 from opgate.spec.case import format_shape
@@ -78,17 +79,18 @@ def _source(plan: Plan, path: Path) -> Source:
 
 
 def _matrix(plan: Plan) -> dict[str, str]:
-    def described(op: str) -> str:
-        own = plan.matrices[op]
-        shapes, long, tiled = (
-            " ".join(map(format_shape, one)) for one in (own.shapes, own.long, own.tiled)
-        )
-        dtypes, views = " ".join(own.dtypes), " ".join(own.views)
-        text = f"{shapes}; long: {long}; dtypes: {dtypes}; views: {views}"
-        return f"{text}; tiled: {tiled}" if tiled else text
-
-    alike = group(catalog.operators(), described)
-    return {", ".join(ops): text for text, ops in alike.items()}
+    """Rare dtypes and views are left out: they follow from the bindings, which are sources."""
+    texts: dict[str, str] = {}
+    for target in plan.targets.values():
+        for op in target.library.bindings:
+            given = target.matrices[op]
+            shapes, long, tiled = (
+                " ".join(map(format_shape, one)) for one in (given.shapes, given.long, given.tiled)
+            )
+            common = " ".join(one for one in given.dtypes if one in COMMON)
+            text = f"{shapes}; long: {long}; dtypes: {common}; views: "
+            texts.setdefault(op, f"{text}; tiled: {tiled}" if tiled else text)
+    return {", ".join(ops): text for text, ops in group(texts, texts.__getitem__).items()}
 
 
 def _build(build: Build) -> dict[str, Any]:
@@ -107,7 +109,6 @@ def _build(build: Build) -> dict[str, Any]:
 
 
 def _target(plan: Plan, target: Target) -> dict[str, Any]:
-    everything = len(target.ops) == len(catalog.operators())
     return {
         "build": target.build and target.build.name,
         "packages": _portable(target.environment.packages if target.environment else ()),
@@ -117,7 +118,7 @@ def _target(plan: Plan, target: Target) -> dict[str, Any]:
         "timeout": target.timeout,
         "memory_mb": target.memory_mb,
         "required": target.required,
-        "ops": "all" if everything else list(target.ops),
+        "ops": list(target.ops) if target.is_limited else "all",
         **_tuning(target.tuning),
         "per_op": {op: _tuning(own) for op, own in target.per_op.items()},
         "files": {

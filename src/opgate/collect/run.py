@@ -1,22 +1,22 @@
-"""Gathering the kept results of a plan into one run, and accounting for any that are missing."""
+"""Gathering the results of a plan into one run, and accounting for any that are missing."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 
-from opgate import __version__, catalog, hiding
+from opgate import __version__, hiding
 from opgate.build.receipt import Receipt
 from opgate.collect.coverage import coverage
 from opgate.collect.origin import origin
 from opgate.config import secrets
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan, Target
-from opgate.render.cases import edited
 from opgate.results.record import Kind, Record
 from opgate.results.records import Pair
 from opgate.results.run import BuildResult, IssueResult, Run, TargetResult
-from opgate.verify import pairs, probe
+from opgate.verify import probe
 
+_SEE_MESSAGES = "see the messages of the run"
 _WORST_FIRST = ("error", "not_run", "built")
 
 
@@ -24,33 +24,25 @@ _WORST_FIRST = ("error", "not_run", "built")
 Reader = Callable[[Target, Receipt, str], Pair | None]
 
 
-def merge(
-    plan: Plan, verified: Mapping[str, Sequence[str]], owed: Callable[[str], Sequence[str]]
+def gather(
+    plan: Plan,
+    verified: Mapping[str, Sequence[str]],
+    read: Reader,
+    losses: Mapping[str, str] | None = None,
 ) -> Run:
-    """By target: the operators that were run just now, and those that should have been."""
-    lost = {name: {*owed(name)} - {*verified.get(name, ())} for name in plan.only}
-
-    def read(target: Target, probed: Receipt, op: str) -> Pair | None:
-        return None if op in lost[target.name] else pairs.kept(plan, target, probed, op)
-
-    run = gather(plan, verified, read)
-    targets = [plan.targets[name] for name in plan.only]
-    used = [op for op in plan.ops if any(op in target.library.bindings for target in targets)]
-    run.selection += [
-        f"cases/test_{op}.py was edited by hand" for op in edited(Layout(plan.outdir), used)
-    ]
-    return run
-
-
-def gather(plan: Plan, verified: Mapping[str, Sequence[str]], read: Reader) -> Run:
+    """By target: the operators that were run just now, and how any job of it ended early."""
+    lost = losses or {}
     targets = [plan.targets[name] for name in plan.only]
     return Run(
         version=__version__,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         tier=plan.tier,
         seed=plan.seed,
-        operators={op: catalog.operator(op).family for op in plan.ops},
-        targets=[_target(plan, target, verified.get(target.name, ()), read) for target in targets],
+        operators=plan.selected,
+        targets=[
+            _target(plan, one, verified.get(one.name, ()), read, lost.get(one.name, ""))
+            for one in targets
+        ],
         selection=list(plan.selection),
         replay_flags=replay_flags(plan),
         origin=origin(plan),
@@ -65,7 +57,9 @@ def replay_flags(plan: Plan) -> list[str]:
     return flags
 
 
-def _target(plan: Plan, target: Target, verified: Sequence[str], read: Reader) -> TargetResult:
+def _target(
+    plan: Plan, target: Target, verified: Sequence[str], read: Reader, loss: str
+) -> TargetResult:
     probed, ops = Receipt.read(Layout(plan.outdir).target(target.name)), plan.ops_for(target)
     facts = {name: hiding.scrub(text) for name, text in probed.facts.items() if name != "inventory"}
     result = TargetResult(
@@ -80,7 +74,7 @@ def _target(plan: Plan, target: Target, verified: Sequence[str], read: Reader) -
         loaded=probed.loaded,
         packages=probed.packages,
         untraced=probed.reads.blind,
-        unbound=[op for op in plan.ops if op in target.ops and op not in target.library.bindings],
+        unbound=[op for op in target.selected if op not in target.library.bindings],
         verified=[op for op in ops if op in verified],
     )
     found = result.records.pairs
@@ -89,7 +83,7 @@ def _target(plan: Plan, target: Target, verified: Sequence[str], read: Reader) -
             headline = result.reason.partition("\n")[0]
             found[op] = _errors(target, op, "not_built", f"not run: {headline}")
         elif result.state == "ran":
-            lost = "planned, but its job left no current result; see the messages of the run"
+            lost = f"planned, but its job left no current result; {loss or _SEE_MESSAGES}"
             pair = read(target, probed, op) or _errors(target, op, "unrecorded", lost)
             if pair.census:
                 found[op] = pair
@@ -119,13 +113,13 @@ def _tuning_facts(target: Target) -> dict[str, str]:
         "options": ", ".join(options),
         "environment": ", ".join(tuning.env),
         "tuned apart": ", ".join(target.per_op),
-        "limited to": "" if len(target.ops) == len(catalog.operators()) else ", ".join(target.ops),
+        "limited to": ", ".join(target.ops) if target.is_limited else "",
     }
     return {name: text for name, text in facts.items() if text}
 
 
 def _errors(target: Target, op: str, kind: Kind, message: str) -> Pair:
-    family, outcome = catalog.operator(op).family, (f"{op}[*]", catalog.operator(op).check)
+    family, outcome = target.operator(op).family, (f"{op}[*]", target.operator(op).check)
     return Pair(
         [
             Record(target.name, op, family, binding.name, mode, *outcome, "error", message, kind)

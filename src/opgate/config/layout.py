@@ -20,7 +20,7 @@ class Layout:
         return self.outdir / "store"
 
     def result(self, target: str, op: str, slot: str = "") -> Path:
-        """Kept results. They name no folder of the project's, and can move to another machine."""
+        """Stored results. They name no folder of the project's, and can move to another machine."""
         return self.store / target / f"{op}{slot and '@'}{slot}.jsonl"
 
     @property
@@ -54,15 +54,26 @@ class Layout:
         return self.outdir / "work"
 
     @property
-    def runs(self) -> Path:
-        """Holds a folder for the run in progress."""
-        return self.work / "runs"
+    def run(self) -> Path:
+        """What the jobs of the run in progress share. It is removed when that ends."""
+        return self.work / "run"
+
+    @property
+    def rendered(self) -> Path:
+        """The receipt of the last rendering."""
+        return self.work / "rendered.json"
+
+    def manifest(self, target: str, shard: str) -> Path:
+        return self.work / "shards" / target / f"{shard}.json"
+
+    def fuzz_manifest(self, target: str, shard: str) -> Path:
+        return self.work / "fuzz-shards" / target / f"{shard}.json"
 
     def build(self, name: str) -> Path:
         return self.work / "builds" / name
 
-    def twin(self, build: str) -> Path:
-        return self.work / "twins" / build
+    def second_build(self, build: str) -> Path:
+        return self.work / "second-builds" / build
 
     def environment(self, name: str) -> Path:
         return self.work / "environments" / name
@@ -71,7 +82,7 @@ class Layout:
         return self.work / "targets" / name
 
     def derived(self, result: Path) -> Path:
-        """The stem of the files that hold what reports have made of a kept result."""
+        """The stem of the files that hold what reports have made of a stored result."""
         return self.work / "derived" / result.parent.name / result.stem
 
     @property

@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from opgate import catalog, dtypes, hiding, machine, templates
+from opgate import dtypes, hiding, machine, templates
 from opgate.catalog import selection
-from opgate.config import own, shares
+from opgate.config import overrides, selecting, shares
 from opgate.config.builds import resolve_builds
 from opgate.config.layers import Layer, Layers
 from opgate.config.layout import Layout
-from opgate.config.matrices import resolve_matrices
+from opgate.config.matrices import resolve_bench_shapes, resolve_matrices
 from opgate.config.pins import pinned
 from opgate.config.plan import Benching, Fuzzing, Plan, Sources, Target
 from opgate.config.secrets import values_in
@@ -22,6 +23,7 @@ from opgate.library import load as libraries
 from opgate.library.bindings import blamed_on
 from opgate.library.model import Library
 from opgate.results import stored
+from opgate.spec.operator import Operator
 from opgate.tracking import inherited
 
 FUZZ_EXAMPLES = 200
@@ -35,9 +37,8 @@ def load(sources: Sources) -> Plan:
             run = stored.read(Path(earlier).expanduser(), with_records=False)
         sources = Sources(sources.files, {"seed": run.seed, "tier": run.tier, **sources.overrides})
         layers = Layers(sources)
-    catalog.use(operator_files := own.operator_files(layers))
     with blamed_on(layers.last("templates").document, ("templates",)):
-        overriding = own.templates(name) if (name := layers.value("templates")) else None
+        overriding = overrides.templates(name) if (name := layers.value("templates")) else None
     templates.use(overriding)
     written = Path(os.path.normpath(Path(layers.value("outdir")).expanduser()))
     outdir = written.resolve()
@@ -65,10 +66,12 @@ def load(sources: Sources) -> Plan:
     if bundle := layers.value("pins"):
         with blamed_on(layers.last("pins").document, ("pins",)):
             builds, targets = pinned(builds, targets, Path(bundle).expanduser())
-    matrices = resolve_matrices(layers, [target.library for target in targets.values()])
+    used = list({one.library.folder: one.library for one in targets.values()}.values())
+    matrices, bench_shapes = resolve_matrices(layers, used), resolve_bench_shapes(layers, used)
 
     with blamed_on(layers.last("ops").document, ("ops",)):
-        ops = selection.operators(layers.value("ops"))
+        ops = selecting.named(layers.value("ops"), used)
+        chosen = selecting.by_library(layers.value("ops"), used)
     with blamed_on(layers.last("only").document, ("only",)):
         # A target's own name goes before a device's.
         taken = set(map(str.lower, targets))
@@ -81,22 +84,22 @@ def load(sources: Sources) -> Plan:
         narrowed = (
             None if "all" in map(str.lower, names) else sorted({*map(dtypes.canonical, names)})
         )
-    narrowing = {"ops": len(ops) < len(matrices), "only": len(only) < len(targets)}
-    narrowing["dtypes"] = narrowed is not None
+    narrowing = {
+        "ops": any(len(chosen[folder]) < len(matrices[folder]) for folder in chosen),
+        "only": len(only) < len(targets),
+        "dtypes": narrowed is not None,
+    }
+    for name, target in targets.items():
+        folder = target.library.folder
+        target = replace(target, matrices=matrices[folder], bench_shapes=bench_shapes[folder])
+        selected = _selected(target, chosen[folder], narrowed, layers.value("tier"))
+        targets[name] = replace(target, selected=selected)
 
     if any(path.exists() and not path.is_dir() for path in (outdir, *outdir.parents)):
         raise layers.last("outdir").document.error(("outdir",), "is a file, or lies below one")
     if {"{", "}"} & set(str(written)):
         text = "may not have braces, which Snakemake takes for wildcards; give a relative path"
         raise layers.last("outdir").document.error(("outdir",), f"{text} or another name")
-    if narrowed is not None:
-        ops = [
-            op
-            for op in ops
-            if set(narrowed) & {*matrices[op].dtypes} & {*catalog.operator(op).dtypes}
-        ]
-    if layers.value("tier") == "large":
-        ops = [op for op in ops if catalog.operator(op).large]
     baseline = layers.value("baseline") or "none"
     plan = Plan(
         sources=sources,
@@ -105,7 +108,6 @@ def load(sources: Sources) -> Plan:
         outdir=outdir,
         home=outdir,
         outdir_as_written=written.as_posix(),
-        matrices=matrices,
         builds=builds,
         targets=targets,
         ops=ops,
@@ -113,11 +115,10 @@ def load(sources: Sources) -> Plan:
         dtypes=narrowed,
         selection=[f"{key}={','.join(layers.value(key))}" for key in narrowing if narrowing[key]],
         fuzzing=_fuzzing(layers),
-        bench=_benching(layers),
+        bench=Benching(layers.value("bench_warmup"), layers.value("bench_runs")),
         memory_mb=machine.memory_mb(),
         baseline=None if baseline.lower() == "none" else Path(baseline).expanduser().resolve(),
         acknowledged=layers.value("acknowledge"),
-        operator_files=operator_files,
         templates=overriding,
         secrets=secrets,
     )
@@ -130,6 +131,19 @@ def load(sources: Sources) -> Plan:
         with blamed_on(layers.last("from").document, ("from",)):
             plan = shares.failed_in(plan, earlier)
     return plan
+
+
+def _selected(target: Target, named: list[str], narrowed: list[str] | None, tier: str) -> list[str]:
+    """Those of the named operators that the target is meant for, and that have such cases."""
+
+    def has_cases(op: Operator) -> bool:
+        dtypes = {*target.matrices[op.name].dtypes} & {*op.dtypes}
+        return (narrowed is None or bool(dtypes & {*narrowed})) and (
+            tier != "large" or bool(op.large)
+        )
+
+    meant = set(target.ops)
+    return [name for name in named if name in meant and has_cases(target.operator(name))]
 
 
 def _secrets_of(targets: Iterable[Target]) -> dict[str, str]:
@@ -148,24 +162,14 @@ def _fuzzing(layers: Layers) -> Fuzzing:
     return Fuzzing(examples, seconds, layers.value("fuzz_rank"), layers.value("fuzz_shrinks"))
 
 
-def _benching(layers: Layers) -> Benching:
-    shapes = {name: op.bench_shapes for name, op in catalog.operators().items()}
-    for layer, selector, listed in layers.entries("bench_shapes"):
-        with blamed_on(layer.document, ("bench_shapes", selector)):
-            ops = selection.operators(split_names(selector))
-            shapes |= dict.fromkeys(ops, listed)
-            if not listed:
-                raise ValueError("list at least one shape")
-    return Benching(layers.value("bench_warmup"), layers.value("bench_runs"), shapes)
-
-
 def _check_selects_something(plan: Plan, layers: Layers) -> None:
     for target in (plan.targets[name] for name in plan.only):
         bindings = (one for op in plan.ops_for(target) for one in target.library.bindings[op])
         if any(plan.selects(variables) for one in bindings for variables in one.bodies):
             return
     if plan.tier == "large":
-        having = ", ".join(name for name, op in catalog.operators().items() if op.large)
+        known = (op for one in plan.targets.values() for op in one.library.operators.values())
+        having = ", ".join(dict.fromkeys(op.name for op in known if op.large))
         text = f"no selected operator that is bound has large cases; these have: {having}"
         raise layers.last("tier").document.error(("tier",), text)
     key = plan.selection[-1].partition("=")[0] if plan.selection else "targets"

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from opgate import catalog, files, hiding, templates
+from opgate import files, hiding, templates
 from opgate.cases.matrix import Matrix
+from opgate.catalog.shipped import family_rank
 from opgate.config.schema import Acknowledged, BuiltFile, Flavour, Toolchain, Tuning
 from opgate.dtypes import Shape
 from opgate.library.model import Library
+from opgate.spec.operator import Operator
 from opgate.tracking import inherited
 
 _SELECTING = ("ops", "only", "dtypes", "shard", "from", "baseline")
@@ -64,6 +66,18 @@ class Target:
     per_op: Mapping[str, Tuning]  # complete, for the operators that differ
     files: Mapping[str, Path | BuiltFile]
     variant: str = "default"
+    # These follow from the config and from this library alone.
+    selected: Sequence[str] = ()  # those of `ops` that the run selects
+    matrices: Mapping[str, Matrix] = field(default_factory=dict)
+    bench_shapes: Mapping[str, Sequence[Shape]] = field(default_factory=dict)  # the config's
+
+    def operator(self, name: str) -> Operator:
+        return self.library.catalog.operator(name)
+
+    @property
+    def is_limited(self) -> bool:
+        """Whether its `ops` leave some operators out."""
+        return len(self.ops) < len(self.matrices)
 
     @property
     def gpu(self) -> int | None:
@@ -107,7 +121,6 @@ class Fuzzing:
 class Benching(NamedTuple):
     warmup: int
     runs: int
-    shapes: Mapping[str, Sequence[Shape]]  # for every operator
 
 
 @dataclass(frozen=True)
@@ -118,10 +131,9 @@ class Plan:
     outdir: Path
     home: Path  # the configured `outdir`. A release works in a folder below it
     outdir_as_written: str
-    matrices: Mapping[str, Matrix]  # for every operator
     builds: Mapping[str, Build]
     targets: Mapping[str, Target]  # every configured one
-    ops: Sequence[str]
+    ops: Sequence[str]  # all that the selection names, for whichever target
     only: Sequence[str]
     dtypes: Sequence[str] | None  # None: all
     selection: Sequence[str]  # how it was narrowed, as the user would write it
@@ -130,7 +142,6 @@ class Plan:
     memory_mb: int
     baseline: Path | None = None
     acknowledged: Sequence[Acknowledged] = ()
-    operator_files: Sequence[Path] = ()
     templates: Path | None = None
     shard: str | None = None
     earlier: Path | None = None  # the folder of `from`
@@ -142,7 +153,6 @@ class Plan:
         """Take up what holds for a whole process, in one that did not load the plan."""
         hiding.use(self.secrets)
         inherited.use(self.variables)
-        catalog.use(self.operator_files)
         templates.use(self.templates)
 
     @property
@@ -156,10 +166,18 @@ class Plan:
         return [build for name, build in self.builds.items() if name in used]
 
     @property
+    def selected(self) -> dict[str, str]:
+        """The family of each operator that is selected for some selected target, bound or not."""
+        found: dict[str, str] = {}
+        for target in (self.targets[name] for name in self.only):
+            found |= {op: target.operator(op).family for op in target.selected if op not in found}
+        return dict(sorted(found.items(), key=lambda item: family_rank(item[1])))
+
+    @property
     def bound_ops(self) -> list[str]:
         """The selected operators that some selected target is to run."""
-        wanted = {op for name in self.only for op in self.ops_for(self.targets[name])}
-        return [op for op in self.ops if op in wanted]
+        wanted = (op for name in self.only for op in self.ops_for(self.targets[name]))
+        return list(dict.fromkeys(wanted))
 
     def builds_for(self, target: Target) -> list[Build]:
         named = (
@@ -169,9 +187,8 @@ class Plan:
 
     def ops_for(self, target: Target) -> list[str]:
         """The selected operators that the target has a binding for."""
-        ops = self.ops if self.share is None else self.share.get(target.name, ())
-        bound = target.library.bindings.keys() & target.ops
-        return [op for op in ops if op in bound]
+        ops = target.selected if self.share is None else self.share.get(target.name, ())
+        return [op for op in ops if op in target.library.bindings]
 
     def selects(self, variables: Sequence[str]) -> bool:
         """Whether a case of these dtypes is selected."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from opgate import hiding
 from opgate.catalog import selection
-from opgate.config import secrets
+from opgate.config import secrets, selecting
 from opgate.config.builds import LibraryAt, anchored_program, environment
 from opgate.config.layers import Layer
 from opgate.config.names import check_name, crossed
@@ -100,7 +100,7 @@ class _Entry:
             timeout=entry.timeout,
             memory_mb=entry.memory_mb,
             required=entry.required,
-            ops=selection.operators(["all"]),
+            ops=list(library.operators),
             tuning=Tuning(),
             per_op={},
             files=self.files(library),
@@ -158,7 +158,7 @@ class _Entry:
             target = _scheduled(target, checked(Schedule, document, document.data), document, ())
         target = _scheduled(target, variant, self.document, where)
         with blamed_on(self.document, (*where, "ops")):
-            chosen = set(selection.operators(variant.ops))
+            chosen = set(selecting.named(variant.ops, [target.library]))
             if not (chosen & {*target.ops} & target.library.bindings.keys()):
                 raise ValueError(f"{target.name} binds none of these")
         return replace(target, ops=[op for op in target.ops if op in chosen])
@@ -178,6 +178,6 @@ def _scheduled(target: Target, schedule: Schedule, document: Document, where: Wh
     for selector, own in schedule.per_op.items():
         place = (*where, "per_op", selector)
         with blamed_on(document, place):
-            ops = selection.operators(split_names(selector))
+            ops = target.library.catalog.select(split_names(selector))
         per_op |= {op: over(per_op.get(op, tuning), own, place) for op in ops}
     return replace(target, tuning=tuning, per_op=per_op)

@@ -159,7 +159,8 @@ class Drafter:
         document = reader.parse(yaml.safe_dump(entry | own), "the draft")
         try:
             parsed = checked(IssueEntry, document, document.data)
-            (issue,) = read_issue(document, (), parsed, self.runner.session.target.library.bindings)
+            library = self.runner.session.target.library
+            (issue,) = read_issue(document, (), parsed, library.bindings, library.catalog)
         except UserError:
             return None
         return issue

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from hypothesis.configuration import set_hypothesis_home_dir
 
-from opgate import catalog
 from opgate.fuzz.cases import cases
 from opgate.fuzz.findings import findings
 from opgate.fuzz.programs import can_follow, can_start, programs
@@ -28,7 +27,7 @@ def search_each(
     """Each operator's records. They share `seconds` evenly, and shrinking is not counted."""
     plan, target = session.plan, session.target
     set_hypothesis_home_dir(session.layout.work / "hypothesis")
-    selected = (name for name in plan.ops_for(target) if can_follow(catalog.operator(name)))
+    selected = (name for name in plan.ops_for(target) if can_follow(target.operator(name)))
     pool = {name: Space(plan, target, name) for name in selected}
     left = seconds or math.inf
     for place, name in enumerate(ops):

@@ -1,6 +1,6 @@
 """Gathering a fuzzing run's records. Programs let two searches meet the same case or cause."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import asdict
 
 from opgate.collect.run import gather
@@ -11,7 +11,9 @@ from opgate.results.records import Pair, Records
 from opgate.results.run import Run
 
 
-def merge(plan: Plan, read: Callable[[str, str], list[Record] | None]) -> Run:
+def collect(
+    plan: Plan, read: Callable[[str, str], list[Record] | None], losses: Mapping[str, str]
+) -> Run:
     """`read` gives the records of a target's search of an operator."""
 
     def searched_pair(target: Target, probed: object, op: str) -> Pair | None:
@@ -19,7 +21,7 @@ def merge(plan: Plan, read: Callable[[str, str], list[Record] | None]) -> Run:
         return None if records is None else Pair(records)
 
     searched = {name: plan.ops_for(plan.targets[name]) for name in plan.only}
-    run = gather(plan, searched, searched_pair)
+    run = gather(plan, searched, searched_pair, losses)
     run.tier = "fuzz"
     run.search = {f"fuzz_{k}": v for k, v in asdict(plan.fuzzing).items() if v is not None}
     for target in run.targets:

@@ -7,7 +7,7 @@ from itertools import count
 
 import numpy as np
 
-from opgate import catalog, files
+from opgate import files
 from opgate.cases import injection
 from opgate.errors import UserError
 from opgate.fuzz.cases import calls, shortest, trimmed
@@ -79,7 +79,11 @@ def _repeated(chain: Chain, record: Record, cause: Cause) -> Iterator[str]:
     session, target = chain.session, chain.session.target
     session.start_afresh(record.op)
     alone = Chain(session, record.call)
-    again = [one for one in alone.run(catalog.program(record.case)) if one.mode == record.mode]
+    again = [
+        one
+        for one in alone.run(target.library.catalog.program(record.case))
+        if one.mode == record.mode
+    ]
     if not any(one.bad and cause_of(one) == cause for one in again):
         yield "it did not fail so in a fresh worker, so an earlier case or chance is to blame"
     elif seen := alone.seen.get((record.call, record.mode)):

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from hypothesis import reject
 from hypothesis import strategies as st
 
-from opgate import catalog, dtypes
+from opgate import dtypes
 from opgate.cases import injection
 from opgate.dtypes import SCALARS, Array
 from opgate.fuzz.cases import cases, picks
@@ -38,16 +38,17 @@ def programs(draw: st.DrawFn, first: Space, pool: Mapping[str, Space], seed: int
     steps = [draw(cases(first, seed, gradients=False))]
     adapters = _adapters(first, steps[0])
     inputs: Sequence[Array] = first.op.draw(steps[0], seed)
+    op = first.op
     for name, *choice in further:
-        if (x := _result(steps[-1], inputs)) is None:
+        if (x := _result(op, steps[-1], inputs)) is None:
             break
         names = list(pool)
         for space in (pool[one] for one in (names + names)[names.index(name) :][:_TRIED]):
             step = _step(space, x, *choice)
             if not (step and (shared := adapters & _adapters(space, step))):
                 continue
-            if (taken := injection.fed(space.op, step, seed, x)) and _plain(step, taken):
-                steps, inputs, adapters = [*steps, step], taken, shared
+            if (taken := injection.fed(space.op, step, seed, x)) and _plain(space.op, step, taken):
+                op, steps, inputs, adapters = space.op, [*steps, step], taken, shared
                 break
     if len(steps) == 1:
         reject()
@@ -58,17 +59,16 @@ def _adapters(space: Space, step: Case) -> set[str | None]:
     return {one.entry.adapter for one in space.bindings if one.takes(step.dtypes, None)}
 
 
-def _plain(step: Case, inputs: Sequence[Array]) -> bool:
+def _plain(op: Operator, step: Case, inputs: Sequence[Array]) -> bool:
     """Libraries switch modes for tensors of rank 0 or no elements, and a program has one mode."""
-    types = catalog.operator(step.op).input_dtypes(step.dtypes, len(inputs))
+    types = op.input_dtypes(step.dtypes, len(inputs))
     pairs = zip(inputs, types, strict=True)
     return all(dtype in SCALARS or (x.ndim and x.size) for x, dtype in pairs)
 
 
-def _result(step: Case, inputs: Sequence[Array]) -> Array | None:
-    if not _plain(step, inputs):
+def _result(op: Operator, step: Case, inputs: Sequence[Array]) -> Array | None:
+    if not _plain(op, step, inputs):
         return None
-    op = catalog.operator(step.op)
     first = op.accuracy.expect(op.problem(step.dtypes, inputs, step.attrs))[0]
     usable = first.value.ndim and 0 < math.prod(first.value.shape) <= _LARGEST
     return dtypes.convert(first.value, first.dtype) if usable else None

@@ -2,7 +2,6 @@
 
 import math
 
-from opgate import catalog
 from opgate.cases.matrix import ALL_GRADIENTS, largest_input
 from opgate.config.plan import Plan, Target
 from opgate.dtypes import SCALARS, Shape
@@ -24,8 +23,8 @@ _PROBES = [
 # Not a dataclass, whose every field Hypothesis would spell out in the name of each strategy.
 class Space:
     def __init__(self, plan: Plan, target: Target, name: str) -> None:
-        self.op, self.bindings = catalog.operator(name), target.library.bindings[name]
-        matrix, self.most_axes = plan.matrices[name], plan.fuzzing.rank
+        self.op, self.bindings = target.operator(name), target.library.bindings[name]
+        matrix, self.most_axes = target.matrices[name], plan.fuzzing.rank
         bound = {variables for binding in self.bindings for variables in binding.bodies}
         listed = (one for one in bound if set(one) <= {*matrix.dtypes, *SCALARS})
         self.variables = sorted(filter(plan.selects, listed), key=_plainness)

@@ -7,25 +7,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
-from opgate import files, machine, ownership
-from opgate.collect.run import merge
+from opgate import machine, ownership
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan
 from opgate.errors import UserError
-from opgate.pipeline import direct, outputs, workspace
-from opgate.render import cases
-from opgate.report.html import report_html
-from opgate.report.summary import summary_json
 from opgate.report.terminal import closing
-from opgate.results import stored
 from opgate.results.names import remove_reports, reports
-from opgate.results.record import totals
 from opgate.results.verdict import decide
-from opgate.text import tally
+from opgate.stages import outputs, prepare, workspace
+from opgate.stages.events import on_stderr
+from opgate.stages.merge import merge
+from opgate.stages.render import render
+from opgate.stages.verify import RunOptions, verify
 from opgate.tracking import inherited
-from opgate.verify import pairs, probe
-from opgate.worker.budget import CrashBudget
-from opgate.worker.session import Session
 
 
 class _Locating(pickle.Unpickler):
@@ -61,24 +55,11 @@ def run_kit(kit: Path, outdir: Path | None) -> bool:
         raise UserError(f"the kit leaves out values that may be secret. Give them in: {names}")
     verified = outputs.of_verifying(plan, [(target.name, op) for op in plan.ops_for(target)])
     ownership.refuse(ownership.strangers([*reports(outdir), *verified]), "or give --outdir")
-    direct.prepare(plan, target, print)
-    lock = workspace.lock(Layout(plan.outdir))
-    try:
-        cases.render(plan, plan.ops_for(target))
-        due = pairs.due(plan, target, plan.ops_for(target), rerun_failed=True, force=False)
-        scratch = TemporaryDirectory()
-        budget = CrashBudget(Path(scratch.name, "budget", "job"), target.timeout)
-        trace = probe.trace_for(plan, target)
-        with scratch, Session(plan, target, budget=budget, trace=trace) as session:
-            for op in due:
-                print(
-                    f"{target.name}: {op}: {tally(totals(pairs.verify(session, op)))}", flush=True
-                )
-        run = merge(plan, {target.name: due}, lambda name: due)
-        stored.write(run, plan.outdir)
-        files.write(plan.outdir / "report.html", report_html(run))
-        files.write(plan.outdir / "summary.json", summary_json(run))
-    finally:
-        lock.release()
+    prepare.all_that_is_due(plan, target, on_stderr)
+    with workspace.locked(Layout(outdir)), TemporaryDirectory() as scratch:
+        how = RunOptions("kit", Path(scratch), rerun_failed=True, junit=False)
+        render(plan, ops := plan.ops_for(target))
+        manifest = verify(plan, target, ops, how.folder / "manifest.json", how, on_stderr)
+        run = merge(plan, {target.name: [manifest]}, how)
     print(f"\n{closing(run, plan.outdir)}")
     return decide(run).passed

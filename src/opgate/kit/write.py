@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from opgate import files
+from opgate.catalog import shipped
 from opgate.config import secrets
 from opgate.config.layers import config_files
 from opgate.config.plan import Build, Plan, Sources, Target
@@ -46,13 +47,16 @@ def write_kit(plan: Plan, name: str, folder: Path) -> list[str]:
             shutil.copytree(source, folder / place, ignore=ignored)
         else:
             shutil.copy(source, folder / place)
+    # Any library may bind a shipped library's operators.
+    for path in shipped.library_files():
+        (copy := folder / path.relative_to(files.ROOT)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, copy)
     shutil.copy(files.ROOT / "scripts" / "verify_kit.py", folder / "verify.py")
 
     # The kit exists to run this target, so a machine that cannot must not pass.
     targets, used = {name: replace(target, required=True)}, {build.name: build for build in builds}
-    own = [path for path in plan.operator_files if needed & set(path.parents)]
     with (folder / "plan.pickle").open("wb") as stream:
-        alone = replace(plan, targets=targets, only=[name], builds=used, operator_files=own)
+        alone = replace(plan, targets=targets, only=[name], builds=used)
         sources = Sources(plan.sources.files, secrets.concealed(plan.sources.overrides))
         alone = replace(
             alone, sources=sources, baseline=None, earlier=None, secrets={}, variables={}
@@ -79,6 +83,7 @@ def _hidden(plan: Plan, target: Target) -> dict[str, str]:
 def _users_files(target: Target, builds: list[Build]) -> Iterator[Path]:
     for library in (target.library, *(build.library for build in builds)):
         yield from filter(None, (library.folder, library.source))
+        yield from (path.parent for path in library.catalog.files)
         names = [*library.runtime.include_dirs, *library.runtime.link] if library.runtime else []
         near = (library.folder / name for name in names if not Path(name).is_absolute())
         yield from (path.resolve() for path in near if path.exists())

@@ -4,11 +4,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, replace
 from itertools import product
-from pathlib import Path
 from typing import Any
 
-from opgate import catalog
-from opgate.catalog import selection
+from opgate.catalog import Catalog
 from opgate.documents.check import checked
 from opgate.documents.fields import split_names
 from opgate.documents.reader import Document, Where
@@ -60,14 +58,14 @@ def _flat(value: Any) -> list[Any]:
 
 
 def read_bindings(
-    document: Document, part: BindingsPart, runtime: Runtime, folder: Path, file: str
+    document: Document, part: BindingsPart, runtime: Runtime, catalog: Catalog, file: str
 ) -> Iterator[tuple[Binding, Where]]:
     keys = ["use", *(field.name for field in fields(BindingEntry))]
     for key in part.defaults.keys() - set(keys):
         raise document.error(("defaults", key), unknown("key", key, keys))
     for selector, value in part.operators.items():
         with blamed_on(document, ("operators", selector)):
-            names = selection.operators(split_names(selector))
+            names = catalog.select(split_names(selector))
         for place, raw in enumerate(value if isinstance(value, list) else [value]):
             where: Where = ("operators", selector, *[place] * isinstance(value, list))
             own = raw if isinstance(raw, dict) else {} if raw is None else {"call": raw}
@@ -83,16 +81,14 @@ def read_bindings(
                 _check_entry(document, where, entry, op)
                 with blamed_on(document, where):
                     limited = [*limits.conditions(op, entry), *entry.unsupported]
-                draft = Binding(
-                    op.name, "", replace(entry, unsupported=limited), {}, file, line, folder
-                )
+                draft = Binding(op.name, "", replace(entry, unsupported=limited), {}, file, line)
                 with blamed_on(document, (*where, "storage")):
-                    draft = _with_storage(op, draft)
+                    draft = _with_storage(op, draft, catalog)
                 with blamed_on(document, (*where, "call") if raw is own else where):
-                    yield _rendered(op, draft, part.macros, runtime), where
+                    yield _rendered(op, draft, part.macros, runtime, catalog), where
 
 
-def _with_storage(op: Operator, draft: Binding) -> Binding:
+def _with_storage(op: Operator, draft: Binding, catalog: Catalog) -> Binding:
     entry, derived = draft.entry, dict[str, Any]()
     if not entry.storage:
         return draft
@@ -106,12 +102,11 @@ def _with_storage(op: Operator, draft: Binding) -> Binding:
     for name, kind in entry.storage.items():
         if name not in names:
             raise ValueError(unknown(f"tensor of {op.name}", name, names))
-        storage = catalog.storage_type(draft.folder, kind)
+        storage = catalog.storage(kind)
         if name in op.outputs and not storage.error:
             raise ValueError(f"{kind} has no `error`, so an output in it cannot be judged")
         derived |= {f"{name}_{key}": type_ for key, type_ in storage.attributes.items()}
-    own = catalog.own_in(draft.folder)
-    return replace(draft, derived=derived, storage_digest=own.digest if own else "")
+    return replace(draft, derived=derived, storage_digest=catalog.defined.digest)
 
 
 def _check_entry(document: Document, where: Where, entry: BindingEntry, op: Operator) -> None:
@@ -159,11 +154,11 @@ def _supported(op: Operator, entry: BindingEntry) -> list[tuple[str, ...]]:
     return supported
 
 
-def _rendered(op: Operator, draft: Binding, macros: str, runtime: Runtime) -> Binding:
+def _rendered(
+    op: Operator, draft: Binding, macros: str, runtime: Runtime, catalog: Catalog
+) -> Binding:
     entry = draft.entry
-    storages = {
-        name: catalog.storage_type(draft.folder, one) for name, one in entry.storage.items()
-    }
+    storages = {name: catalog.storage(one) for name, one in entry.storage.items()}
     bodies, names = {}, set()
     supported = _supported(op, entry)
     # Rendering is most of the time that a large library takes to load.

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import jinja2
 import numpy as np
 
-from opgate import catalog, codebase, files
+from opgate import codebase, files
+from opgate.catalog import Catalog, shipped
 from opgate.library.model import Binding, KnownIssue, Library
 from opgate.library.schema import Runtime
 
@@ -25,15 +26,20 @@ def contents(paths: Sequence[Path]) -> str:
     return files.digest([(path, files.file_digest(path)) for path in paths])
 
 
-def key(folder: Path, runtime: Runtime | None, read: str) -> str:
+def key(folder: Path, runtime: Runtime | None, catalog: Catalog, read: str) -> str:
     """Of all that the entries depend on. `read` is their files' `contents`, before reading them."""
-    owners = filter(None, [catalog.own_in(folder), *map(catalog.owner, catalog.operators())])
-    return files.digest(_code(), folder, runtime, read, sorted({one.digest for one in owners}))
+    return files.digest(_code(), folder, runtime, read, catalog.defined.digest)
 
 
 @cache
 def _code() -> str:
-    return files.digest(codebase.digest(), sys.version, np.__version__, jinja2.__version__)
+    return files.digest(
+        codebase.digest(),
+        contents(shipped.library_files()),
+        sys.version,
+        np.__version__,
+        jinja2.__version__,
+    )
 
 
 def read(cache_folder: Path, folder: Path, wanted: str) -> Entries | None:
@@ -43,7 +49,9 @@ def read(cache_folder: Path, folder: Path, wanted: str) -> Entries | None:
 
 def write(cache_folder: Path, library: Library) -> None:
     """Unless a file has changed since the library was loaded, perhaps as it was being read."""
-    if library.key == key(library.folder, library.runtime, contents(library.own_files)):
+    if library.key == key(
+        library.folder, library.runtime, library.catalog, contents(library.own_files)
+    ):
         entries = library.bindings, library.excluded, library.issues
         path = cache_folder / files.digest(library.folder)
         files.cached(path, library.key, lambda: pickle.dumps(entries))

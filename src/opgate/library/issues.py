@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from packaging.specifiers import SpecifierSet
 
-from opgate import catalog, dtypes
+from opgate import dtypes
 from opgate.cases import sizes
+from opgate.catalog import Catalog
 from opgate.documents.reader import Document, Where
 from opgate.dtypes import FLOATS, Array
 from opgate.errors import unknown
@@ -24,7 +25,11 @@ ELEMENT_KINDS = (*VALUE_KINDS, "unwritten")
 
 
 def read_issue(
-    document: Document, where: Where, entry: IssueEntry, bindings: Mapping[str, Sequence[Binding]]
+    document: Document,
+    where: Where,
+    entry: IssueEntry,
+    bindings: Mapping[str, Sequence[Binding]],
+    catalog: Catalog,
 ) -> Iterator[KnownIssue]:
     with blamed_on(document, where):
         _check_narrow(entry)
@@ -56,7 +61,7 @@ def read_issue(
                 conditions.check(expression or "True", valid)
         own = [one for one in concerned if one.op == op.name]
         with blamed_on(document, (*where, "witness")):
-            witness = _witness(op, entry.witness, inputs, most)
+            witness = _witness(op, entry.witness, inputs, most, catalog)
             for one in own:
                 if not one.takes(witness.variables, witness.grad, witness.view):
                     what = f"{'gradients in ' if witness.grad else ''}{entry.witness.dtype}"
@@ -93,7 +98,9 @@ def _check_narrow(entry: IssueEntry) -> None:
         raise ValueError(f"`message` is not a regular expression: {error}") from None
 
 
-def _witness(op: Operator, entry: WitnessEntry, names: Sequence[str], most: int) -> Witness:
+def _witness(
+    op: Operator, entry: WitnessEntry, names: Sequence[str], most: int, catalog: Catalog
+) -> Witness:
     variables = tuple(map(dtypes.canonical, entry.dtype.split("+")))
     if len(variables) == most:
         # One defect may span operators with one type variable and with two.

@@ -9,7 +9,7 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 from opgate import files
-from opgate.catalog.own import FILE as OPERATORS_FILE
+from opgate.catalog import Catalog, definitions
 from opgate.documents import reader
 from opgate.documents.check import checked
 from opgate.documents.reader import Document
@@ -20,6 +20,7 @@ from opgate.library.issues import read_issue
 from opgate.library.lines import from_line
 from opgate.library.model import Binding, KnownIssue, Library
 from opgate.library.schema import BindingsFile, BindingsPart, IssuesFile, Runtime
+from opgate.library.trying import try_out
 
 _STEMS = ("bindings", "known_issues")
 # The standard headers go first, since their C++ forms must not be read with C linkage.
@@ -53,7 +54,6 @@ def load(folder: Path, cache_folder: Path | None = None) -> Library:
         return Library(folder.name, folder, source)
     cases = sorted((folder / regressions.FOLDER).glob("*.y*ml"))
     own = [*(path for stem in _STEMS for path in _files(folder, stem)), *cases]
-    own.append(folder / OPERATORS_FILE)
     contents = caching.contents(own)
     document = reader.read(folder / "bindings.yaml")
     main = checked(BindingsFile, document, document.data)
@@ -62,10 +62,13 @@ def load(folder: Path, cache_folder: Path | None = None) -> Library:
         if not (source / "CMakeLists.txt").is_file():
             raise document.error(("source",), f"{files.shown(source)} has no CMakeLists.txt")
     runtime, prelude = _runtime(folder, document, main)
-    key = caching.key(folder, runtime, contents)
+    catalog = Catalog(_operator_files(folder, document, main))
+    key = caching.key(folder, runtime, catalog, contents)
     if not (entries := cache_folder and caching.read(cache_folder, folder, key)):
-        bindings, excluded = _bindings(folder, document, main, runtime)
-        entries = caching.Entries(bindings, excluded, _issues(folder, bindings))
+        for name, op in catalog.defined.operators.items():
+            try_out(op, catalog.defined.paths[name])
+        bindings, excluded = _bindings(folder, document, main, runtime, catalog)
+        entries = caching.Entries(bindings, excluded, _issues(folder, bindings, catalog))
     return Library(
         folder.name,
         folder,
@@ -76,9 +79,22 @@ def load(folder: Path, cache_folder: Path | None = None) -> Library:
         entries.issues,
         own,
         entries.excluded,
-        [regressions.read(path, entries.bindings) for path in cases],
+        [regressions.read(path, entries.bindings, catalog) for path in cases],
         key,
+        catalog,
     )
+
+
+def _operator_files(folder: Path, document: Document, main: BindingsFile) -> tuple[Path, ...]:
+    if main.operator_files is None:
+        return tuple(folder.glob(definitions.USUAL_FILE))
+    found: list[Path] = []
+    for place, pattern in enumerate(main.operator_files):
+        named = folder / Path(pattern).expanduser()
+        if not (paths := sorted(filter(Path.is_file, named.parent.glob(named.name)))):
+            raise document.error(("operator_files", place), f"there is no file {pattern}")
+        found += (path.resolve() for path in paths)
+    return tuple(dict.fromkeys(found))
 
 
 def _files(folder: Path, stem: str) -> list[Path]:
@@ -151,7 +167,7 @@ def _included(document: Document, main: BindingsFile) -> str:
 
 
 def _bindings(
-    folder: Path, document: Document, main: BindingsFile, runtime: Runtime
+    folder: Path, document: Document, main: BindingsFile, runtime: Runtime, catalog: Catalog
 ) -> tuple[dict[str, list[Binding]], dict[str, str]]:
     """The bindings by operator, and the calls that are excluded."""
     found: dict[str, list[Binding]] = {}
@@ -170,7 +186,7 @@ def _bindings(
             )
         excluded |= part.excluded
         file = path.relative_to(folder).as_posix()
-        for binding, where in read_bindings(document, part, runtime, folder, file):
+        for binding, where in read_bindings(document, part, runtime, catalog, file):
             for other in found.setdefault(binding.op, []):
                 if other.name == binding.name:
                     raise document.error(
@@ -182,7 +198,7 @@ def _bindings(
     return found, excluded
 
 
-def _issues(folder: Path, bindings: dict[str, list[Binding]]) -> list[KnownIssue]:
+def _issues(folder: Path, bindings: dict[str, list[Binding]], catalog: Catalog) -> list[KnownIssue]:
     issues: list[KnownIssue] = []
     places: dict[str, str] = {}
     for document in map(reader.read, _files(folder, "known_issues")):
@@ -191,5 +207,5 @@ def _issues(folder: Path, bindings: dict[str, list[Binding]]) -> list[KnownIssue
             if entry.id in places:
                 raise document.error(where, f"duplicate id {entry.id!r}, as at {places[entry.id]}")
             places[entry.id] = document.place(where)
-            issues += read_issue(document, where, entry, bindings)
+            issues += read_issue(document, where, entry, bindings, catalog)
     return issues

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from opgate import files
+from opgate.catalog import Catalog
 from opgate.dtypes import ALL, Array, canonical
 from opgate.library import conditions, limits
 from opgate.library.conditions import Scope
@@ -29,7 +30,6 @@ class Binding:
     bodies: Mapping[tuple[str, ...], str]  # the rendered call, by the dtypes it supports
     file: str  # relative to the library's folder
     line: int
-    folder: Path
     derived: Mapping[str, Any] = field(default_factory=dict)  # its storages' attributes, with types
     storage_digest: str = ""
 
@@ -211,6 +211,16 @@ class Library:
     excluded: Mapping[str, str] = field(default_factory=dict)  # a call, and why it is not bound
     regressions: Sequence[Regression] = ()
     key: str = ""  # under which its bindings and known issues may be cached
+    catalog: Catalog = field(default_factory=Catalog)
+
+    @property
+    def operators(self) -> Mapping[str, Operator]:
+        """Those that it binds, or is expected to. Another library's own are not expected of it."""
+        usual = self.catalog.usual
+        if self.bindings.keys() <= usual.keys():
+            return usual
+        known = self.catalog.everything.items()
+        return {name: op for name, op in known if name in usual or name in self.bindings}
 
     @property
     def language(self) -> str | None:

@@ -6,8 +6,9 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from opgate import catalog, dtypes, files
+from opgate import dtypes, files
 from opgate.cases import sizes
+from opgate.catalog import Catalog
 from opgate.documents import reader
 from opgate.documents.check import checked
 from opgate.documents.fields import FORMAT
@@ -15,7 +16,7 @@ from opgate.dtypes import FLOATS, Array
 from opgate.errors import UserError
 from opgate.library.bindings import blamed_on
 from opgate.library.issues import literal
-from opgate.library.model import Binding, Regression
+from opgate.library.model import Binding, Library, Regression
 from opgate.library.schema import RegressionFile
 from opgate.spec.case import format_shape, parse_shape
 from opgate.spec.program import Program
@@ -23,18 +24,18 @@ from opgate.spec.program import Program
 FOLDER = "regressions"
 
 
-def read(path: Path, bindings: Mapping[str, Sequence[Binding]]) -> Regression:
+def read(path: Path, bindings: Mapping[str, Sequence[Binding]], catalog: Catalog) -> Regression:
     document = reader.read(path)
-    kept = checked(RegressionFile, document, document.data)
+    entry = checked(RegressionFile, document, document.data)
     if not re.fullmatch(r"[\w.-]+", path.stem):
         raise document.error((), "name this file with letters, digits, '.', '_' and '-' only")
     with blamed_on(document, ("case",)):
-        program = catalog.program(kept.case)
+        program = catalog.program(entry.case)
         for step in program.steps:
             if not any(one.takes(step.dtypes, step.grad) for one in bindings.get(step.op, ())):
                 raise ValueError(f"the library has no binding for {step.id}")
     inputs: list[list[Array]] = [[] for _ in program.steps]
-    for place, tensor in enumerate(kept.inputs):
+    for place, tensor in enumerate(entry.inputs):
         with blamed_on(document, ("inputs", place)):
             if tensor.step > len(inputs):
                 raise ValueError(f"the case has no step {tensor.step}")
@@ -50,16 +51,16 @@ def read(path: Path, bindings: Mapping[str, Sequence[Binding]]) -> Regression:
             raise document.error(("inputs",), f"{step.op} needs {needed}, and has {len(own)}")
         with blamed_on(document, ("case",)):
             sizes.check_inputs(catalog.operator(step.op), step.id, own, step.attrs)
-    return Regression(path.stem, program, kept.seed, inputs, files.digest(kept))
+    return Regression(path.stem, program, entry.seed, inputs, files.digest(entry))
 
 
-def keep(folder: Path, program: Program, seed: int) -> Path:
+def keep(library: Library, program: Program, seed: int) -> Path:
     """Write the case's file. Its inputs are written out, so that no later recipe changes them."""
     lines = [f"format: {FORMAT}", "case: >-", f"  {program.id}", f"seed: {seed}"]
     tensors = [
         (number, x)
         for number, step in enumerate(program.steps, 1)
-        for x in catalog.operator(step.op).draw(step, seed)
+        for x in library.catalog.operator(step.op).draw(step, seed)
     ]
     too_large = UserError(f"the inputs are past a file's limit of {reader.MAX_BYTES >> 20} MiB")
     if sum(x.size for _, x in tensors) > reader.MAX_BYTES // 2:
@@ -70,7 +71,7 @@ def keep(folder: Path, program: Program, seed: int) -> Path:
         lines += ["    values: >-", *_rows(x)] if x.size else []
     if len(text := "\n".join([*lines, ""])) > reader.MAX_BYTES:
         raise too_large
-    path = folder / FOLDER / f"{program.steps[-1].op}-{files.digest(text)[:8]}.yaml"
+    path = library.folder / FOLDER / f"{program.steps[-1].op}-{files.digest(text)[:8]}.yaml"
     try:
         if not path.exists():
             files.write(path, text)

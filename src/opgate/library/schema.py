@@ -191,6 +191,7 @@ class BindingsFile(Runtime, BindingsPart):
 
     based_on: Text | None = None
     source: Text | None = None
+    operator_files: Strings | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -55,7 +55,6 @@ nn = Family("nn", shapes=LAYERS, bench_shapes=[(32, 3, 256, 256), (32, 3, 10000,
 loss = Family(
     "loss", shapes=[(4, 7), (3, 4, 5), (2, 3, 2, 5), (3, 257), (5,), (1, 2), (3, 1), (), (0, 3)]
 )
-optimizer = Family("optimizer", shapes=[(5, 7), (), (1,), (0,), (0, 3), (2, 1, 3, 4), (1025,)])
 # The long shape is first, so that each regime and dtype is met where the tests have power.
 random = Family("random", shapes=[(2731, 3), (), (0, 3), (2, 1, 5)])
 sequence = Family(

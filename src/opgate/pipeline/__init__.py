@@ -1,1 +1,1 @@
-"""What Snakemake drives: the run, the choice of jobs, and the body of each job."""
+"""What Snakemake drives: the goals, the choice of jobs, and the body of each job."""

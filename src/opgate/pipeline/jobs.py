@@ -1,184 +1,180 @@
-"""The body of each rule. A job records a failure and succeeds, so that the report can show it."""
+"""The body of each rule: a stage, with its arguments from the command line.
 
+A job records a library's failure and succeeds, so that the report can show it.
+"""
+
+import faulthandler
 import gc
 import sys
-import time
-from collections import defaultdict
+import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from typing import NamedTuple, TextIO
 
-from opgate import files, hiding, ownership, templates
-from opgate.build import environment, native
+from opgate import files, hiding, templates
 from opgate.build.receipt import Receipt
 from opgate.config.layout import Layout
 from opgate.errors import UserError, disk_trouble
 from opgate.files import shown
-from opgate.pipeline import shards, watchdog
-from opgate.pipeline.order import Events, Order
-from opgate.render import cases
-from opgate.results import store
-from opgate.results.record import Record, totals
+from opgate.pipeline import event_log, shards, watchdog
+from opgate.pipeline.request import RunRequest
 from opgate.results.run import Run
-from opgate.verify import pairs, probe
-from opgate.worker.budget import CrashBudget
-from opgate.worker.session import Session
+from opgate.stages import prepare
+from opgate.stages import render as rendering
+from opgate.stages import verify as verifying
+from opgate.stages.events import Event
+from opgate.stages.manifest import Manifest
+from opgate.text import plural, tail
 
 
-def main(job: Callable[..., None]) -> None:
-    """Run a job from its script: the run's folder, and then the job's own arguments."""
-    folder = Path(sys.argv[1])
+class Job(NamedTuple):
+    request: RunRequest
+    log: TextIO
+
+    def say(self, event: Event) -> None:
+        event_log.append(self.request.folder, files.digest(self.log.name)[:16], event)
+        self.note(event.line)
+
+    def note(self, text: str) -> None:
+        if text:
+            print(hiding.scrub(text), file=self.log, flush=True)
+
+    def close(self, run: Run, folder: Path, name: str = "closing") -> None:
+        """Leave the words that the run ends with."""
+        from opgate.report.terminal import closing
+
+        files.write(self.request.folder / f"{name}.txt", text := closing(run, Path(shown(folder))))
+        self.note(text)
+
+
+def main(body: Callable[..., None]) -> None:
+    """Run a job from its script: the run's folder, the job's log, and then its own arguments."""
+    folder, path = map(Path, sys.argv[1:3])
     watchdog.follow(folder)
     try:
-        with disk_trouble():
-            order = Order.load(folder)
+        with disk_trouble(), path.open("a", encoding="utf-8") as log:
+            faulthandler.enable(log)
+            request = RunRequest.load(folder)
             gc.freeze()  # the plan and the catalog are many objects, and are here to stay
-            job(order, *sys.argv[2:])
+            body(Job(request, log), *sys.argv[3:])
+            faulthandler.disable()
     except KeyboardInterrupt:
         sys.exit(130)
-    except UserError as error:
-        sys.exit(hiding.scrub(f"opgate: {error}"))
     except Exception as error:
-        if place := templates.blamed(error):
-            sys.exit(f"opgate: {place}: {error}")
-        raise
+        text = hiding.scrub(_told(error))
+        with suppress(OSError), path.open("a", encoding="utf-8") as log:
+            print(text, file=log)
+        sys.exit(text)
 
 
-def _announced(order: Order, name: str, doing: str, work: Callable[[], Receipt]) -> None:
-    job, start = name.replace(" ", "-"), time.monotonic()
-    order.announce(job, name=name, started=doing)
-    made = work()
-    done = f"done in {time.monotonic() - start:.1f} s"
-    outcomes = {"built": done, "not_run": "not made: ", "error": "failed: "}
-    order.announce(job, name=name, outcome=outcomes[made.state] + hiding.scrub(made.reason))
+def _told(error: Exception) -> str:
+    if isinstance(error, UserError):
+        return f"opgate: {error}"
+    if place := templates.blamed(error):
+        return f"opgate: {place}: {error}"
+    return "".join(traceback.format_exception(error)).rstrip()
 
 
-def make_environment(order: Order, name: str) -> None:
-    wanted = order.plan.environments[name]
-    doing = f"preparing {wanted.title}"
-    _announced(order, f"environment {name}", doing, lambda: environment.make(order.layout, wanted))
+def environment(job: Job, name: str) -> None:
+    prepare.environment(job.request.plan, job.request.plan.environments[name], job.say)
 
 
-def make_build(order: Order, name: str, threads: str) -> None:
-    work = partial(native.make, order.layout, order.plan.builds[name], int(threads), order.force)
-    _announced(order, f"build {name}", "compiling", work)
+def build(job: Job, name: str, threads: str) -> None:
+    plan = job.request.plan
+    prepare.build(plan, plan.builds[name], int(threads), job.say, job.request.afresh)
+    for attempt in Receipt.read(job.request.layout.build(name)).attempts:
+        job.note(f"The compiler's output is in {shown(plan.outdir / attempt.log)}")
 
 
-def render(order: Order) -> None:
-    cases.render(order.plan, order.ops)
+def probe(job: Job, name: str) -> None:
+    probed = prepare.probe(job.request.plan, job.request.plan.targets[name])
+    job.note(f"{name}: {probed.reason or 'ready'}")
 
 
-def probe_target(order: Order, name: str) -> None:
-    probe.probe(order.plan, order.plan.targets[name])
+def render(job: Job) -> None:
+    rendering.render(job.request.plan, ops := job.request.ops)
+    job.note(f"{plural(len(ops), 'module')} in {shown(job.request.layout.cases)}")
 
 
-def verify(order: Order, name: str, shard: str) -> None:
-    from opgate.report import fragments
-
-    target, job = order.plan.targets[name], f"verify-{name}-{shard}"
-    owed = order.owed(name)
-    due = [op for op in shards.shard_ops(order, target, shard) if op in owed]
-    order.announce(job, name=name, due=len(due))
-    budget = CrashBudget(order.folder / "budgets" / name / shard, target.timeout)
-    trace = probe.trace_for(order.plan, target)
-    with Session(order.plan, target, budget=budget, trace=trace) as session:
-        probe.check_same_machine(target, session.probed)
-        for op in due:
-            records = pairs.verify(session, op)
-            order.announce(job, name=name, op=op, totals=totals(records))
-            if pair := pairs.kept(order.plan, target, session.probed, op, records):
-                fragments.prepare(order.plan, target, pair)
+def verify(job: Job, name: str, shard: str) -> None:
+    request, path = job.request, job.request.layout.manifest(name, shard)
+    target, ops = request.plan.targets[name], request.shards[name][shard]
+    made = verifying.verify(request.plan, target, ops, path, request.options, job.say)
+    job.note(f"{name}: {len(made.verified)} of {plural(len(ops), 'operator')} had to be run")
 
 
-def _verified(order: Order) -> dict[str, list[str]]:
-    found = defaultdict(list)
-    for event in Events(order).new():
-        if "totals" in event:
-            found[event["name"]].append(event["op"])
-    return found
+def lost(job: Job, path: str, status: str) -> None:
+    """After a shard's job has died. Its manifest keeps what it finished, and now says why."""
+    log = Path(job.log.name)
+    last = tail(log.read_text("utf-8", "replace"), 20)
+    text = f"it ended with the status {status}. From {shown(log.absolute())}:\n{last}"
+    replace(Manifest.read(Path(path)), lost=text.rstrip(":\n")).write(Path(path))
 
 
-def _merged(order: Order) -> Run:
-    from opgate.collect import baseline
-    from opgate.collect.run import merge
-
-    run = merge(order.plan, _verified(order), order.owed)
-    for name in order.plan.only:
-        ownership.remove(store.unused_reads(order.layout.store / name))
-    try:
-        run.comparison = baseline.compared(order.plan, run)
-    except UserError as error:  # it was whole when the run began
-        run.faults.append(f"baseline: {error}")
-    return run
+def _manifests(request: RunRequest) -> dict[str, list[Manifest]]:
+    plan = request.plan
+    return {
+        name: [
+            *map(Manifest.read, shards.manifests(request, name, plan.ops_for(plan.targets[name])))
+        ]
+        for name in plan.only
+    }
 
 
-def _close(order: Order, run: Run, folder: Path, name: str = "closing") -> None:
-    from opgate.report.terminal import closing
+def merge(job: Job) -> None:
+    from opgate.stages.merge import merge
 
-    files.write(order.folder / f"{name}.txt", closing(run, Path(shown(folder))))
-
-
-def merge(order: Order) -> None:
-    from opgate.report.write import write_reports
-
-    write_reports(run := _merged(order), order.plan.outdir)
-    _close(order, run, order.plan.outdir)
+    request = job.request
+    job.close(merge(request.plan, _manifests(request), request.options), request.plan.outdir)
 
 
-def second_build(order: Order, name: str, threads: str) -> None:
-    from opgate.release.second_build import rebuild
-
-    work = partial(rebuild, order.layout, order.plan.builds[name], int(threads))
-    _announced(order, f"second build {name}", "compiling", work)
-
-
-def bundle(order: Order) -> None:
-    from opgate.release.bundle import conclude
-
-    passed = conclude(order.plan, run := _merged(order))
-    _close(order, run, Layout(order.plan.home).release if passed else order.plan.outdir)
-
-
-def bench(order: Order) -> None:
-    from opgate.bench.run import bench
-
-    def say(op: str, records: list[Record]) -> None:
-        order.announce("bench", name="bench", op=op, totals=totals(records))
-
-    order.announce("bench", name="bench", due=len(order.plan.bound_ops))
-    _close(order, bench(order.plan, say), order.layout.bench, "closing_bench")
-
-
-def operator_report(order: Order, target: str, op: str) -> None:
-    from opgate.collect.run import merge
+def operator_report(job: Job, name: str, op: str) -> None:
     from opgate.report.junit import JUnit
+    from opgate.stages.merge import collect
 
-    alone = replace(order.plan, only=[target], ops=[op], share=None)
-    run = merge(alone, _verified(order), order.owed)
-    files.write(order.plan.outdir / "ops" / target / f"{op}.xml", JUnit(run).operator(target, op))
-
-
-def fuzz(order: Order, name: str, shard: str) -> None:
-    from opgate.fuzz.campaign import search_each
-
-    target, job, label = order.plan.targets[name], f"fuzz-{name}-{shard}", f"{name}, fuzzing"
-    ops = shards.fuzz_shards(order, target)[shard]
-    order.announce(job, name=label, due=len(ops))
-    with Session(order.plan, target) as session:
-        for op, records in search_each(session, ops, shards.fuzz_seconds(order)):
-            store.write(_fuzzed(order, name, op), order.run, records)
-            order.announce(job, name=label, op=op, totals=totals(records))
+    plan = job.request.plan
+    targets = {**plan.targets, name: replace(plan.targets[name], selected=[op])}
+    alone = replace(plan, targets=targets, only=[name], share=None)
+    run = collect(alone, _manifests(replace(job.request, plan=alone)), job.request.run)
+    files.write(path := plan.outdir / "ops" / name / f"{op}.xml", JUnit(run).operator(name, op))
+    job.note(f"wrote {shown(path)}")
 
 
-def _fuzzed(order: Order, target: str, op: str) -> Path:
-    return order.folder / "findings" / target / f"{op}.jsonl"
+def second_build(job: Job, name: str, threads: str) -> None:
+    from opgate.stages.release import second_build
+
+    second_build(job.request.plan, job.request.plan.builds[name], int(threads), job.say)
 
 
-def fuzz_merge(order: Order) -> None:
-    from opgate.fuzz.collect import merge
-    from opgate.report.write import write_reports
+def bundle(job: Job) -> None:
+    from opgate.stages.release import bundle
 
-    run = merge(order.plan, lambda name, op: store.read(_fuzzed(order, name, op), order.run))
-    write_reports(run, order.layout.fuzz)
-    _close(order, run, order.layout.fuzz, "closing_fuzz")
+    plan = job.request.plan
+    run, passed = bundle(plan, _manifests(job.request), job.request.run)
+    job.close(run, Layout(plan.home).release if passed else plan.outdir)
+
+
+def measure(job: Job) -> None:
+    from opgate.stages.bench import measure
+
+    job.close(measure(job.request.plan, job.say), job.request.layout.bench, "closing_bench")
+
+
+def fuzz_shard(job: Job, name: str, shard: str) -> None:
+    from opgate.stages.fuzz import search
+
+    request, target = job.request, job.request.plan.targets[name]
+    ops, seconds = shards.for_fuzzing(request, target)[shard], shards.fuzz_seconds(request)
+    path = request.layout.fuzz_manifest(name, shard)
+    search(request.plan, target, ops, seconds, path, request.options, job.say)
+
+
+def fuzz_merge(job: Job) -> None:
+    from opgate.stages.fuzz import merge
+
+    request = job.request
+    paths = {name: shards.fuzz_manifests(request, name) for name in request.plan.only}
+    manifests = {name: list(map(Manifest.read, listed)) for name, listed in paths.items()}
+    job.close(merge(request.plan, manifests, request.options), request.layout.fuzz, "closing_fuzz")

@@ -1,81 +1,65 @@
 """The files that a run writes: refusing any that is the user's, and clearing the last run's."""
 
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection
 from pathlib import Path
 
-from opgate import ownership, templates
+from opgate import ownership
 from opgate.config.layout import Layout
-from opgate.config.plan import Plan, Target
-from opgate.pipeline.order import Order
+from opgate.pipeline.request import RunRequest
+from opgate.release import bundle
 from opgate.render.cases import edited, read_index
-from opgate.results import store
 from opgate.results.names import BENCH, operator_reports, remove_reports, reports
-from opgate.verify.pairs import result_path
+from opgate.stages.outputs import of_preparing, of_verifying
 
 # Of a release's own `work/`.
-_CACHES = ("builds", "twins", "environments", "targets", "derived", "code", "libraries")
+_CACHES = (
+    *("builds", "second-builds", "environments", "targets", "shards"),
+    *("derived", "code", "libraries"),
+)
 
 
-def check(order: Order) -> None:
-    plan, layout = order.plan, order.layout
-    names = dict.fromkeys([*plan.only, *(name for name, _ in order.wanted)])
+def check(request: RunRequest) -> None:
+    plan, layout = request.plan, request.layout
+    names = dict.fromkeys([*plan.only, *(name for name, _ in request.wanted)])
     pairs = [(name, op) for name in plan.only for op in plan.ops_for(plan.targets[name])]
     paths = [*of_preparing(plan, (plan.targets[name] for name in names))]
-    paths += of_verifying(plan, [*pairs * order.reporting, *order.wanted])
+    paths += of_verifying(plan, [*pairs * request.reporting, *request.wanted])
     for asked, folder in (
-        (order.reporting, plan.outdir),
-        (order.benching, layout.bench),
-        (order.fuzzing, layout.fuzz),
+        (request.reporting, plan.outdir),
+        (request.benching, layout.bench),
+        (request.fuzzing, layout.fuzz),
     ):
         paths += reports(folder, pairs) * asked
-    paths += [layout.bench / name for name in BENCH] * order.benching
-    paths += [layout.fuzz / "reproducers" / name / "*" for name in names] * order.fuzzing
-    paths += operator_reports(plan.outdir, order.wanted)
+    paths += [layout.bench / name for name in BENCH] * request.benching
+    paths += [layout.fuzz / "reproducers" / name / "*" for name in names] * request.fuzzing
+    paths += operator_reports(plan.outdir, request.wanted)
     found = [*ownership.strangers(paths), *ownership.strangers_in_cache(Layout(plan.home).work)]
-    if order.releasing:
-        from opgate.release import bundle  # which needs packages that a kit does without
-
+    if request.releasing:
         found += ownership.strangers_in_cache(layout.work)
         found += bundle.strangers(Layout(plan.home).release)
     ownership.refuse(found)
 
 
-def of_preparing(plan: Plan, targets: Iterable[Target]) -> Iterator[Path]:
-    layout = Layout(plan.outdir)
-    for target in targets:
-        builds = plan.builds_for(target)
-        for build in builds:
-            names = [f"attempt-{number}.log" for number in range(1, build.retries + 2)]
-            yield from (layout.logs(build.name) / name for name in (*names, "second-build.log"))
-            yield layout.archive(build.name)
-        for environment in filter(None, [target.environment, *(one.environment for one in builds)]):
-            yield layout.logs(environment.name) / "attempt-1.log"
-
-
-def of_verifying(plan: Plan, pairs: Sequence[tuple[str, str]]) -> Iterator[Path]:
-    layout = Layout(plan.outdir)
-    # What the index lists was rendered here. If it has been edited, rendering keeps a copy.
-    index = read_index(layout)
-    for name in dict(pairs):
-        yield from (layout.store / name).glob(store.READS)
-    for name, op in pairs:
-        yield from [layout.module(op)] * (op not in index or not layout.module(op).is_file())
-        yield result_path(plan, plan.targets[name], op)
-    yield layout.cases / "index.json"
-    if not (index and templates.overrides("cases")):
-        yield layout.cases / "conftest.py"
-
-
-def clear(order: Order) -> None:
+def clear(request: RunRequest) -> None:
     """First of all, since a run that is cut short must not leave an earlier verdict as its own."""
-    layout = order.layout
-    if order.reporting:
-        remove_reports(order.plan.outdir)
-    for folder in [layout.bench] * order.benching + [layout.fuzz] * order.fuzzing:
+    layout = request.layout
+    if request.reporting:
+        remove_reports(request.plan.outdir)
+    for folder in [layout.bench] * request.benching + [layout.fuzz] * request.fuzzing:
         withdraw(folder)
-    if order.releasing:
+    if request.releasing:
         _clear_candidate(layout)
+    for name in request.plan.only if request.reporting else ():
+        _clear_other_shards(layout, name, request.shards[name].keys())
+
+
+def _clear_other_shards(layout: Layout, target: str, names: Collection[str]) -> None:
+    """Shards are named by fingerprints, so their manifests and logs would pile up."""
+    manifests = layout.manifest(target, "*")
+    for folder in (manifests.parent, layout.work / "logs" / "verify" / target):
+        for path in (one for one in folder.glob("*.*") if one.stem not in names):
+            path.unlink()
 
 
 def withdraw(folder: Path, keep_records: bool = False) -> None:

@@ -3,21 +3,22 @@
 import os
 import threading
 from collections import Counter, defaultdict
-from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TaskID, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bars
 
-from opgate.pipeline.order import Events, Order
-from opgate.text import headline, tally
+from opgate.pipeline import event_log
+from opgate.pipeline.request import RunRequest
+from opgate.stages.events import Event
+from opgate.text import tally
 
 _INTERVAL = 0.1
 
 
 class Progress:
-    def __init__(self, order: Order) -> None:
-        self._events, self._done = Events(order), threading.Event()
+    def __init__(self, request: RunRequest) -> None:
+        self._events, self._done = event_log.Reader(request.folder), threading.Event()
         self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
         self._bars = Bars(
             TextColumn("{task.description}", markup=False),
@@ -52,29 +53,25 @@ class Progress:
         for event in self._events.new():
             (self._plain if self._bars.disable else self._live)(event)
 
-    def _plain(self, event: dict[str, Any]) -> None:
-        if "outcome" in event:
-            self._console.print(f"{event['name']}: {headline(event['outcome'])}")
-        elif "totals" in event:
-            self._console.print(f"{event['name']}: {event['op']}: {tally(event['totals'])}")
-        elif "started" in event:
-            self._console.print(f"{event['name']}: {event['started']}")
+    def _plain(self, event: Event) -> None:
+        if event.line:
+            self._console.print(event.line)
 
-    def _live(self, event: dict[str, Any]) -> None:
-        name = event["name"]
+    def _live(self, event: Event) -> None:
+        name = event.name
         if not self._tasks:
             self._bars.start()
         if name not in self._tasks:
             self._tasks[name] = self._bars.add_task(name, total=None, note="")
         task = self._tasks[name]
-        if "started" in event:
-            self._bars.update(task, note=event["started"])
-        elif "outcome" in event:
+        if event.started:
+            self._bars.update(task, note=event.started)
+        elif event.outcome:
             self._bars.remove_task(self._tasks.pop(name))
             self._plain(event)
-        elif "due" in event:
-            self._bars.update(task, total=event["due"] + self._planned[name])
-            self._planned[name] += event["due"]
-        elif "totals" in event:
-            self._totals[name].update(event["totals"])
+        elif event.due is not None:
+            self._bars.update(task, total=event.due + self._planned[name])
+            self._planned[name] += event.due
+        elif event.totals is not None:
+            self._totals[name].update(event.totals)
             self._bars.update(task, advance=1, note=tally(self._totals[name]))

@@ -9,7 +9,8 @@ from opgate.config.layout import Layout
 from opgate.config.plan import Sources
 from opgate.documents import reader
 from opgate.errors import UserError
-from opgate.pipeline import outputs, workspace
+from opgate.pipeline import outputs
+from opgate.stages import workspace
 
 _STORED_RUNS = ("from", "baseline", "pins")
 
@@ -36,7 +37,8 @@ def withdraw_verdicts(sources: Sources, goals: Collection[str]) -> None:
     """Those of the goals. A folder that another run is using is left to it."""
     layout = Layout(outdir_of(sources))
     own = {"bench": layout.bench, "fuzz": layout.fuzz, "release": layout.candidate}
-    folders = {own.get(goal, layout.outdir) for goal in goals or ["report"] if goal[-4:] != ".xml"}
+    judged = (goal for goal in goals or ["report"] if goal[-4:] != ".xml" and goal != "prepare")
+    folders = {own.get(goal, layout.outdir) for goal in judged}
     named = (setting(sources, key) for key in _STORED_RUNS)
     inputs = [Path(name).expanduser().resolve() for name in named if name]
     with suppress(OSError):

@@ -1,193 +1,163 @@
-"""Which jobs a run needs.
+"""The rules' input functions. Each also has its job run, if that is due.
 
-Snakemake decides by file times, which do not survive a move between machines and know nothing
-of what a compiler read. So a job's output is a token in a folder that is new for every run, and
-these input functions ask for the token only if fingerprints say that the work is due.
+Snakemake decides by file times, which do not survive a move between machines and know nothing of
+what a compiler read. So `Due` decides. A job that is due is forced, and one that is not is given no
+input that would make Snakemake run it. `ancient` will not do for that: past such an input,
+Snakemake passes over every later job, forced or not.
 """
 
-from collections.abc import Callable, Mapping
-from functools import cache, cached_property
+import math
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
-from opgate.build import environment, native
-from opgate.build.receipt import Receipt
+from opgate import files
+from opgate.build.receipt import NAME
 from opgate.config.layout import Layout
-from opgate.config.plan import Build, Environment, Plan, Target
+from opgate.config.plan import Environment, Plan
+from opgate.errors import UserError
 from opgate.pipeline import shards
-from opgate.pipeline.order import Order
+from opgate.pipeline.due import Due
+from opgate.pipeline.engine import Engine
+from opgate.pipeline.request import RunRequest
+from opgate.pipeline.resources import Resources
 from opgate.release import second_build
-from opgate.render import cases
-from opgate.verify import pairs, probe
+from opgate.results.names import PASSED
+
+Inputs = list[str]
+
+_SUMMARY = "summary.json"
 
 
 class Schedule:
     def __init__(
-        self,
-        outdir: str,
-        cards: Mapping[str, int],
-        begin: Callable[[], Order],
-        deciding: bool = True,
+        self, engine: Engine, outdir: str, cards: Mapping[str, int], begin: Callable[[], Due]
     ) -> None:
-        """A Snakemake that is sent to run one job is not `deciding`: nothing else is due there."""
-        self._cards, self._begin = cards, begin
-        self.outdir = outdir  # as the user spells it, so that file targets match
-        self._runs = f"{self.outdir}/work/runs"
-        self.tokens = f"{self._runs}/{{run}}"
-        # Snakemake asks again after each checkpoint, and must get the same answer.
-        self._decided: Callable[..., bool] = cache(lambda ask, *key: deciding and ask(*key))
-        self._is_due: dict[str, dict[str, bool]] = {}  # by target and operator
+        """`begin` is called by the first input function: goals are not known before that."""
+        self.engine, self.outdir, self._begin = engine, outdir, begin
+        self.resources = Resources(lambda: self.request, cards)
 
     @cached_property
-    def order(self) -> Order:
+    def due(self) -> Due:
         return self._begin()
 
     @property
+    def request(self) -> RunRequest:
+        return self.due.request
+
+    @property
     def plan(self) -> Plan:
-        """As the goals have changed it. They are not known while the rules are read."""
-        return self.order.plan
+        return self.request.plan
 
     @property
     def layout(self) -> Layout:
-        return self.order.layout
+        return self.request.layout
 
-    def token(self, name: str) -> str:
-        return f"{self._runs}/{self.order.run}/{name}"
+    def command(self, script: str) -> Callable[[Any], list[str]]:
+        """The start of a job's command. In plain text, Snakemake would expand a path's braces."""
+        start = [sys.executable, str(files.ROOT / "scripts" / f"{script}.py")]
+        return lambda wildcards: [*start, f"{self.outdir}/work/run"]
 
-    def folder(self, wildcards: Any) -> str:
-        return f"{self._runs}/{wildcards.get('run', self.order.run)}"
+    def for_environment(self, wildcards: Any) -> Inputs:
+        name = wildcards.environment
+        return self._job(self.layout.environment(name) / NAME, [], self.due.environment, name)
 
-    def for_build(self, wildcards: Any) -> list[str]:
-        return self._environment(self.plan.builds[wildcards.build].environment)
+    def for_build(self, wildcards: Any) -> Inputs:
+        name = wildcards.build
+        inputs = self._environment(self.plan.builds[name].environment)
+        return self._job(self.layout.build(name) / NAME, inputs, self.due.build, name)
 
-    def for_probe(self, wildcards: Any) -> list[str]:
-        return self._for_probe(self.plan.targets[wildcards.target])
+    def for_probe(self, wildcards: Any) -> Inputs:
+        name, target = wildcards.target, self.plan.targets[wildcards.target]
+        builds = (self.layout.build(one.name) / NAME for one in self.plan.builds_for(target))
+        inputs = [*self._environment(target.environment), *builds]
+        return self._job(self.layout.target(name) / NAME, inputs, self.due.probe, name)
 
-    def for_target(self, wildcards: Any, checkpoints: Any) -> list[str]:
-        target = self._probed(wildcards.target, checkpoints)
-        due = set(self._due(target, self.plan.ops_for(target)))
-        if not due:
-            return []
-        needed = (name for name, ops in shards.shards(self.order, target).items() if due & {*ops})
-        return [self.token(f"verify/{target.name}/{name}") for name in needed]
+    def for_render(self, wildcards: Any) -> Inputs:
+        return self._job(self.layout.rendered, [], lambda: bool(self.due.modules))
 
-    def for_operator(self, wildcards: Any, checkpoints: Any) -> list[str]:
-        target = self._probed(wildcards.target, checkpoints)
-        if self.order.reporting and target.name in self.plan.only and wildcards.op in self.plan.ops:
-            return [self.token("merged")]
-        return [
-            self.token(f"verify/{target.name}/{op}") for op in self._due(target, [wildcards.op])
-        ]
+    def for_verify(self, wildcards: Any) -> Inputs:
+        key, inputs = (wildcards.target, wildcards.shard), self._probes([wildcards.target])
+        # Modules may be rendered for other shards, or for another library's sake.
+        if self.engine.is_on_a_node or self.due.shard(*key) or not self.due.modules:
+            inputs.append(self.layout.rendered)
+        return self._job(self.layout.manifest(*key), inputs, self.due.shard, *key)
 
-    def for_gate(self, wildcards: Any) -> str:
-        return self.token("merged")
+    def for_merge(self, wildcards: Any) -> Inputs:
+        """The reports are written by every run, since they say what that run did."""
+        _as_part_of("report", self.request.reporting and not self.request.releasing)
+        return self._job(self.plan.outdir / _SUMMARY, self._results())
 
-    def for_merge(self, wildcards: Any) -> list[str]:
-        return [self.token(f"target/{name}") for name in self.plan.only]
+    def for_gate(self, wildcards: Any) -> Inputs:
+        """A file that says "passed" is no proof that nothing has changed since."""
+        return self._job(self.plan.home / PASSED, [self.plan.home / _SUMMARY])
 
-    def for_bundle(self, wildcards: Any) -> list[str]:
+    def for_operator(self, wildcards: Any) -> Inputs:
+        """File times cannot tell whether the file is current, and it is cheap to write."""
+        name, op, home = wildcards.target, wildcards.op, self.plan.home
+        inputs = [self.layout.rendered, *shards.manifests(self.request, name, [op])]
+        inputs = [home / _SUMMARY] if self.request.reports_on(name, op) else inputs
+        return self._job(home / "ops" / name / f"{op}.xml", inputs)
+
+    def for_fuzz_shard(self, wildcards: Any) -> Inputs:
+        output = self.layout.fuzz_manifest(wildcards.target, wildcards.shard)
+        return self._job(output, self._probes([wildcards.target]))
+
+    def for_fuzz_merge(self, wildcards: Any) -> Inputs:
+        _as_part_of("fuzz", self.request.fuzzing)
+        names = self.plan.only
+        inputs = [path for name in names for path in shards.fuzz_manifests(self.request, name)]
+        return self._job(self.layout.fuzz / _SUMMARY, inputs + self._probes(names))
+
+    def for_measure(self, wildcards: Any) -> Inputs:
+        _as_part_of("bench", self.request.benching)
+        return self._job(self.layout.bench / _SUMMARY, self._probes(self.plan.only))
+
+    def for_second_build(self, wildcards: Any) -> Inputs:
+        name = wildcards.build
+        return self._job(self.layout.second_build(name) / NAME, [self.layout.build(name) / NAME])
+
+    def for_bundle(self, wildcards: Any) -> Inputs:
+        _as_part_of("release", self.request.releasing)
         owed = filter(second_build.is_owed, self.plan.selected_builds)
-        return self.for_merge(wildcards) + [self.token(f"second-build/{one.name}") for one in owed]
+        again = [self.layout.second_build(one.name) / NAME for one in owed]
+        return self._job(self.plan.outdir / _SUMMARY, self._results() + again)
 
-    def for_measure(self, wildcards: Any) -> list[str]:
-        due = (name for name in self.plan.only if self._decided(self._probe_is_due, name))
-        return [self.token(f"probe/{name}") for name in due]
+    def _job(
+        self,
+        output: Path,
+        inputs: list[Path],
+        is_due: Callable[..., bool] = lambda: True,
+        *key: str,
+    ) -> Inputs:
+        """On a node, Snakemake is told which job to run, and nothing else is due there."""
+        written = self.request.as_written
+        if not self.engine.is_on_a_node:
+            if is_due(*key):
+                self.engine.force(written(output))
+            else:
+                inputs = [path for path in inputs if _time(path) <= _time(output)]
+        return list(map(written, inputs))
 
-    def for_fuzz_target(self, wildcards: Any, checkpoints: Any) -> list[str]:
-        target = self._probed(wildcards.target, checkpoints)
-        if Receipt.read(self.layout.target(target.name)).state != "built":
-            return []
-        names = shards.fuzz_shards(self.order, target)
-        return [self.token(f"fuzz/{target.name}/{name}") for name in names]
+    def _results(self) -> list[Path]:
+        plan, found = self.plan, [self.layout.rendered, *self._probes(self.plan.only)]
+        for name in plan.only:
+            found += shards.manifests(self.request, name, plan.ops_for(plan.targets[name]))
+        return found
 
-    def for_fuzz_merge(self, wildcards: Any) -> list[str]:
-        return [self.token(f"fuzzed/{name}") for name in self.plan.only]
+    def _environment(self, wanted: Environment | None) -> list[Path]:
+        return [self.layout.environment(wanted.name) / NAME] if wanted else []
 
-    def for_fuzz_gate(self, wildcards: Any) -> str:
-        return self.token("fuzz-merged")
+    def _probes(self, targets: Iterable[str]) -> list[Path]:
+        return [self.layout.target(name) / NAME for name in targets]
 
-    def memory_mb(self, wildcards: Any) -> int:
-        target = self.plan.targets[wildcards.target]
-        return shards.memory_mb(self.order, shards.shard_ops(self.order, target, wildcards.shard))
 
-    def minutes(self, wildcards: Any) -> int:
-        target = self.plan.targets[wildcards.target]
-        ops = shards.shard_ops(self.order, target, wildcards.shard)
-        return shards.minutes(self.order, target, ops)
+def _as_part_of(goal: str, asked: bool) -> None:
+    if not asked:
+        raise UserError(f"this file is made only when `{goal}` is a goal of the command line")
 
-    def fuzz_minutes(self, wildcards: Any) -> int:
-        target = self.plan.targets[wildcards.target]
-        return shards.fuzz_minutes(self.order, target, wildcards.shard)
 
-    def gpus_of_environment(self, wildcards: Any) -> int:
-        """One that is for a GPU is made only where there is one."""
-        return int(self.plan.environments[wildcards.environment].gpu is not None)
-
-    def gpus(self, wildcards: Any) -> int:
-        return int(self.plan.targets[wildcards.target].gpu is not None)
-
-    def gpus_of_all(self, wildcards: Any) -> int:
-        return len({self.plan.targets[name].gpu for name in self.plan.only} - {None})
-
-    def cards(self) -> dict[str, Callable[[Any], int]]:
-        """A resource for each card, beside `gpu`, which counts them all."""
-
-        def uses(index: int) -> Callable[[Any], int]:
-            return lambda wildcards: int(self.plan.targets[wildcards.target].gpu == index)
-
-        return {name: uses(index) for name, index in self._cards.items()}
-
-    def _due(self, target: Target, ops: list[str]) -> list[str]:
-        order, known = self.order, self._is_due.setdefault(target.name, {})
-        if new := [op for op in ops if op not in known]:
-            due = pairs.due(
-                self.plan, target, new, order.rerun_failed, order.force or order.releasing
-            )
-            known |= {op: op in due for op in new}
-            order.owe(target.name, [op for op in known if known[op]])
-        return [op for op in ops if known[op]]
-
-    def _probed(self, name: str, checkpoints: Any) -> Target:
-        """What is due for a target is known only once it has been built and started."""
-        run = self.order.run  # first, since making the order checks the names in the goals
-        if self._decided(self._probe_is_due, name):
-            checkpoints.probe.get(run=run, target=name)
-        return self.plan.targets[name]
-
-    def _for_probe(self, target: Target) -> list[str]:
-        builds = (one for one in self.plan.builds_for(target) if self._build(one))
-        return [
-            *[self.token("rendered")] * self._decided(self._render_is_due),
-            *self._environment(target.environment),
-            *(self.token(f"build/{build.name}") for build in builds),
-        ]
-
-    def _environment(self, wanted: Environment | None) -> list[str]:
-        due = wanted and self._decided(self._environment_is_due, wanted.name)
-        return [self.token(f"environment/{wanted.name}")] if wanted and due else []
-
-    def _build(self, build: Build) -> bool:
-        return self._decided(self._build_is_due, build.name)
-
-    def _render_is_due(self) -> bool:
-        return bool(cases.outdated(self.plan, self.order.ops))
-
-    def _environment_is_due(self, name: str) -> bool:
-        return self.order.force or not environment.is_current(
-            self.layout, self.plan.environments[name]
-        )
-
-    def _build_is_due(self, name: str) -> bool:
-        build = self.plan.builds[name]
-        return (
-            self.order.force
-            or bool(self._environment(build.environment))
-            or not native.is_current(self.layout, build, self.order.rerun_failed)
-        )
-
-    def _probe_is_due(self, name: str) -> bool:
-        target = self.plan.targets[name]
-        return (
-            self.order.force
-            or bool(self._for_probe(target))
-            or not probe.is_current(self.plan, target)
-        )
+def _time(path: Path) -> float:
+    return path.stat().st_mtime if path.exists() else math.inf

@@ -1,114 +1,108 @@
-"""Verify jobs and what they need. Each takes a shard of operators: an import can cost seconds."""
+"""Sharing a target's operators among jobs. A job takes many, since an import can cost seconds."""
 
 import math
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 
-from opgate import catalog
-from opgate.cases import large
+from opgate import files
+from opgate.build.receipt import Receipt
+from opgate.cases.matrix import largest_input
 from opgate.config.plan import Plan, Target
-from opgate.pipeline.order import Order
-from opgate.render.cases import Rendered, read_index
-from opgate.worker import budget
+from opgate.pipeline.request import RunRequest, Shards
+from opgate.verify.fingerprints import Fingerprints
 
 # Work is counted in small cases, at about a millisecond each.
+ELEMENTS_PER_CASE = 10_000
 _SHARD_WORK = 25_000
 _SHARDS_PER_CORE = 3  # enough to even out the ends of a run
-_ELEMENTS_PER_CASE = 10_000
-_SLOWEST_CASE = 0.03  # seconds, under an emulator or with a costly reference
-START_MINUTES = 15  # for a worker, or a toolchain's server
-
-BASE_MB = large.BASE_MB
-# A case's inputs and outputs are each held by the judge and the worker, and one is in transit.
-_COPIES = 5
-
-_NOTHING = Rendered("", "", 0, 0, 0)
+# About how many cases one shape gets: in each dtype, if it is tiled, and if it is long.
+_USUAL, _EXHAUSTIVE, _TILED, _LONG = 2, 8, 16, 3
+_MOST_DTYPES = 12  # pairs of dtypes share their cases
 
 
-def shards(order: Order, target: Target) -> dict[str, list[str]]:
-    """Each shard's name and operators. They depend on the plan alone, so every job agrees."""
-    index, found, work = read_index(order.layout), [list[str]()], 0.0
-    works = {op: _work(index, target, op) for op in order.plan.ops_for(target)}
-    # One job at a time can own a toolchain's server, so more would only wait.
-    serial = bool(target.build and target.build.toolchain.service)
-    size = max(_SHARD_WORK, sum(works.values()) / (_SHARDS_PER_CORE * order.parallel))
+def of_request(request: RunRequest, marks: Callable[[str], Fingerprints]) -> dict[str, Shards]:
+    """A shard is named by its operators' fingerprints, as far as those are known before a build."""
+    plan, found = request.plan, dict[str, list[list[str]]]()
+    for name in plan.only if request.reporting else ():
+        found[name] = _shared_out(request, plan.targets[name])
+    for name, op in (one for one in request.wanted if not request.reports_on(*one)):
+        found.setdefault(name, []).append([op])
+    return {
+        name: {files.digest([*map(marks(name).planned, ops)])[:12]: ops for ops in lists}
+        for name, lists in found.items()
+    }
+
+
+def manifests(request: RunRequest, target: str, ops: Iterable[str]) -> list[Path]:
+    """Of the shards that have these operators."""
+    wanted, shards = set(ops), request.shards.get(target, {}).items()
+    return [request.layout.manifest(target, name) for name, own in shards if wanted & {*own}]
+
+
+def _shared_out(request: RunRequest, target: Target) -> list[list[str]]:
+    works = {op: _work(request.plan, target, op) for op in request.plan.ops_for(target)}
+    # One that could not run last time will most likely not run now, and one job can say so.
+    unable = Receipt.read(request.layout.target(target.name)).state == "not_run"
+    if works and (_has_server(target) or unable):
+        return [list(works)]
+    size = max(_SHARD_WORK, sum(works.values()) / (_SHARDS_PER_CORE * request.parallel))
     # Larger tiers keep small shards, so that few jobs declare the memory of their largest case.
-    size = size if order.plan.tier == "quick" else _SHARD_WORK
-    for op, own in works.items():
-        if found[-1] and work + own > size and not serial:
+    size = size if request.plan.tier == "quick" else _SHARD_WORK
+    found, work = list[list[str]](), math.inf
+    for op, more in works.items():
+        if work + more > size:
             found.append([])
             work = 0
         found[-1].append(op)
-        work += own
-    return {str(number): ops for number, ops in enumerate(found, 1)}
+        work += more
+    return found
 
 
-def _work(index: dict[str, Rendered], target: Target, op: str) -> float:
-    rendered = index.get(op, _NOTHING)
-    return (rendered.cases + rendered.elements / _ELEMENTS_PER_CASE) * ways(target, op)
+def _has_server(target: Target) -> bool:
+    """One job at a time can own a toolchain's server, so more would only wait."""
+    return bool(target.build and target.build.toolchain.service)
 
 
-def shard_ops(order: Order, target: Target, shard: str) -> list[str]:
-    """A shard is a number, or the name of the one operator that a file target asks for."""
-    return shards(order, target)[shard] if shard.isdigit() else [shard]
+def _work(plan: Plan, target: Target, name: str) -> float:
+    """An estimate, since the jobs are chosen before any case is."""
+    op, matrix, bindings = (
+        target.operator(name),
+        target.matrices[name],
+        target.library.bindings[name],
+    )
+    if plan.tier == "large":
+        return len(op.large)
+    dtypes = min(max(len(one.bodies) for one in bindings), _MOST_DTYPES)
+    counts = [
+        (dtypes * (_EXHAUSTIVE if op.exhaustive else _USUAL), map(math.prod, matrix.shapes)),
+        (_TILED, map(math.prod, matrix.tiled)),
+        (_LONG, map(math.prod, matrix.long)),
+        (_USUAL * (plan.tier == "full"), (largest_input(call) for _, call in op.model_sizes)),
+    ]
+    work = sum(count * (1 + size / ELEMENTS_PER_CASE) for count, sizes in counts for size in sizes)
+    return work * call_modes(target, name)
 
 
-def fuzz_shards(order: Order, target: Target) -> dict[str, list[str]]:
+def call_modes(target: Target, op: str) -> int:
+    return sum(len(binding.entry.modes) for binding in target.library.bindings[op])
+
+
+def for_fuzzing(request: RunRequest, target: Target) -> dict[str, Sequence[str]]:
     """Against the clock, all targets search at once, each on its share of the cores."""
-    ops, plan = order.plan.ops_for(target), order.plan
-    count = order.cores // len(plan.only) if plan.fuzzing.seconds else order.cores
-    if target.gpu is not None or (target.build and target.build.toolchain.service):
+    ops, plan = request.plan.ops_for(target), request.plan
+    count = request.cores // len(plan.only) if plan.fuzzing.seconds else request.cores
+    if target.gpu is not None or _has_server(target):
         count = 1
     count = min(max(count, 1), len(ops))
     return {str(number + 1): ops[number::count] for number in range(count)}
 
 
-def fuzz_seconds(order: Order) -> float | None:
+def fuzz_manifests(request: RunRequest, target: str) -> list[Path]:
+    names = for_fuzzing(request, request.plan.targets[target])
+    return [request.layout.fuzz_manifest(target, name) for name in names]
+
+
+def fuzz_seconds(request: RunRequest) -> float | None:
     """How long one job searches. With more targets than cores, they take turns."""
-    seconds = order.plan.fuzzing.seconds
-    return seconds and seconds / math.ceil(len(order.plan.only) / order.cores)
-
-
-def ways(target: Target, op: str) -> int:
-    return sum(len(binding.entry.modes) for binding in target.library.bindings[op])
-
-
-def memory_mb(order: Order, ops: list[str]) -> int:
-    if order.plan.tier == "large":
-        needs = (
-            large.memory_mb(op, one)
-            for op in map(catalog.operator, ops)
-            for one in op.large.values()
-        )
-        return max((one for one in needs if one <= order.plan.memory_mb), default=BASE_MB)
-    index = read_index(order.layout)
-    return BASE_MB + (_COPIES * max(index.get(op, _NOTHING).peak_bytes for op in ops) >> 20)
-
-
-def minutes(order: Order, target: Target, ops: list[str]) -> int:
-    index = read_index(order.layout)
-    return _time_limit(target, ops, _SLOWEST_CASE * sum(_work(index, target, op) for op in ops))
-
-
-def fuzz_minutes(order: Order, target: Target, shard: str) -> int:
-    fuzzing, ops = order.plan.fuzzing, fuzz_shards(order, target)[shard]
-    examples = len(ops) * ((fuzzing.examples or 0) + fuzzing.shrinks)
-    return _time_limit(target, ops, (fuzz_seconds(order) or 0) + 10 * _SLOWEST_CASE * examples)
-
-
-def _time_limit(target: Target, ops: list[str], seconds: float) -> int:
-    """For a cluster, which kills a job at its limit. It leaves room for all the hangs allowed."""
-    hangs = budget.most_timeouts(len(ops)) * target.timeout
-    return START_MINUTES + math.ceil((seconds + hangs) / 60)
-
-
-def cards(plan: Plan) -> dict[str, int]:
-    return {f"card{one.gpu}": one.gpu for one in plan.targets.values() if one.gpu is not None}
-
-
-def limits(plan: Plan, gpu_jobs: int | None) -> dict[str, int]:
-    """What this machine has, for resources that `--resources` does not set.
-
-    The cards share `gpu_jobs` evenly. By default, each takes one job at a time.
-    """
-    count = max(len(cards(plan)), 1)
-    found = {"gpu": count, **dict.fromkeys(cards(plan), math.ceil((gpu_jobs or count) / count))}
-    return found | {"mem_mb": plan.memory_mb}
+    seconds = request.plan.fuzzing.seconds
+    return seconds and seconds / math.ceil(len(request.plan.only) / request.cores)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 def _path(folder: Path) -> Path:
     # A cluster's file system may not share locks, so only jobs on the same machine are tied.
-    return folder / f"tether-{platform.node()}"
+    return folder / f"watchdog-{platform.node()}"
 
 
 def hold(folder: Path) -> None:

@@ -23,7 +23,7 @@ PACKAGES = "packages"
 def faults(plan: Plan) -> Iterator[str]:
     """What a report lets pass, and a release does not."""
     for build in filter(second_build.is_owed, plan.selected_builds):
-        if (second := Receipt.read(Layout(plan.outdir).twin(build.name))).state == "error":
+        if (second := Receipt.read(Layout(plan.outdir).second_build(build.name))).state == "error":
             yield f"build {build.name}: {second.reason}"
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from opgate.collect.origin import git
 from opgate.release.manifest import Manifest
 from opgate.results.merge import changed_files
-from opgate.results.origin import Source
+from opgate.results.origin import Source, matrix_of
 from opgate.results.run import Run
 from opgate.text import shorten, some
 
@@ -26,7 +26,7 @@ def of_manifests(
         before, after = (Source(**one["sources"][name]) for one in (old, new))
         for file in changed_files(before, after):
             yield f"{name}: {_change(before, after, file, folders.get(name))}"
-    yield from _between("config: matrix", *(_by_operator(one, ops) for one in (old, new)))
+    yield from _between("config: matrix", *(matrix_of(one["config"], ops) for one in (old, new)))
     for kind, label in (("builds", "build"), ("targets", "target")):
         used = {*new[kind], *(new["config"]["targets"][one]["build"] for one in new["targets"])}
         for name in (one for one in new["config"][kind] if one in used):
@@ -60,11 +60,6 @@ def of_outcomes(old: Run, new: Run) -> Iterator[str]:
 
 def _state(status: str, covers: int) -> str:
     return status if covers == 1 else f"{covers:,} {status}"
-
-
-def _by_operator(manifest: Manifest, wanted: Collection[str]) -> dict[str, str]:
-    matrix = manifest["config"]["matrix"].items()
-    return {op: text for ops, text in matrix for op in ops.split(", ") if op in wanted}
 
 
 def _without(entry: Mapping[str, Any] | None, *keys: str) -> dict[str, Any] | None:

@@ -73,7 +73,7 @@ def builds(plan: Plan) -> dict[str, Any]:
         if (made := Receipt.read(layout.build(build.name))).state == "built":
             twice = (
                 second_build.is_owed(build)
-                and Receipt.read(layout.twin(build.name)).state == "built"
+                and Receipt.read(layout.second_build(build.name)).state == "built"
             )
             packed = libraries(layout.build(build.name) / "package")
             found[build.name] = {**made.facts, "same twice": twice, "libraries": packed}

@@ -23,10 +23,10 @@ def rebuild(layout: Layout, build: Build, threads: int) -> Receipt:
     first = Receipt.read(layout.build(build.name))
     if first.state != "built":
         return Receipt("", "not_run", "the first build did not succeed").write(
-            layout.twin(build.name)
+            layout.second_build(build.name)
         )
     log = layout.logs(build.name) / "second-build.log"
-    with tempfile.TemporaryDirectory(prefix="opgate-twin-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="opgate-second-build-") as scratch:
         project = Project(layout, replace(build, library=replace(build.library, runtime=None)))
         project.move(Path(scratch, "build"), _elsewhere(project.source, Path(scratch, "source")))
         for _ in range(build.retries + 1):
@@ -41,7 +41,7 @@ def rebuild(layout: Layout, build: Build, threads: int) -> Receipt:
                     break
         else:
             fault = f"its second build failed: {first_error(log, [project.source])}"
-    return Receipt("", "error" if fault else "built", fault).write(layout.twin(build.name))
+    return Receipt("", "error" if fault else "built", fault).write(layout.second_build(build.name))
 
 
 def _elsewhere(source: Path, folder: Path) -> Path:

@@ -1,18 +1,22 @@
-"""The rendered test modules, and the index that says what each was rendered from."""
+"""The rendered test modules, and the index that says what each was rendered from.
+
+An operator has one module, which lists the cases of every library that binds it. A target runs its
+own library's, and any that were added by hand.
+"""
 
 import json
 import math
 import runpy
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
-from opgate import catalog, codebase, dtypes, files, ownership, templates
+from opgate import codebase, dtypes, files, ownership, templates
 from opgate.cases import matrix, sizes
-from opgate.catalog.digests import operator_digest
+from opgate.cases.matrix import Matrix
 from opgate.config.layout import Layout
-from opgate.config.plan import Plan
+from opgate.config.plan import Plan, Target
 from opgate.errors import UserError
 from opgate.spec.case import Case
 from opgate.spec.operator import Operator
@@ -27,6 +31,7 @@ class Rendered:
     cases: int
     elements: int  # in all their inputs: a measure of the work
     peak_bytes: int  # of the largest case's inputs
+    parts: Sequence[str] = ()  # the `key` of each distinct list of cases that it joins
 
 
 @cache
@@ -34,20 +39,47 @@ def _shared_digest() -> str:
     return files.digest(codebase.of_judge(), files.tree_digests(files.TEMPLATES / "cases"))
 
 
-def _key(plan: Plan, op: str) -> str:
-    operator, given = catalog.operator(op), plan.matrices[op]
-    code = operator_digest(operator, Layout(plan.outdir).code_digests)
-    # A user's code may choose its cases by anything, such as a file or a variable.
-    own = catalog.owner(op) and [case.id for case in matrix.cases(operator, given, plan.tier)]
-    return files.digest(_shared_digest(), templates.overrides("cases"), code, own, given, plan.tier)
+def key(plan: Plan, target: Target, op: str) -> str:
+    """Of all that the target's own cases are chosen from. No other library is part of that."""
+    catalog, given = target.library.catalog, target.matrices[op]
+    code = catalog.digest(op, Layout(plan.outdir).code_digests)
+    # A library's code may choose its calls by anything, such as a file or a variable.
+    chosen = catalog.source_of(op) and _choices(target.operator(op), given)
+    return files.digest(_shared_digest(), code, chosen, given, plan.tier)
 
 
-def read_index(layout: Layout) -> dict[str, Rendered]:
+def _choices(op: Operator, given: Matrix) -> object:
+    shapes = (*given.shapes, *given.long, *given.tiled)
+    calls = [one for shape in shapes for one in matrix.calls(op, given, shape)]
+    recipes = op.data, op.gradient_data, op.probes
+    return calls, recipes, op.differentiable, op.exhaustive, op.model_sizes, list(op.large)
+
+
+def chosen(plan: Plan, target: Target, op: str) -> list[Case]:
+    return matrix.cases(target.operator(op), target.matrices[op], plan.tier)
+
+
+def _parts(plan: Plan, op: str) -> dict[str, Target]:
+    """A target for each distinct list of cases. A selection of targets changes no module."""
+    having = (one for one in plan.targets.values() if op in one.library.bindings)
+    by_library = {one.library.folder: one for one in having}
+    return {key(plan, one, op): one for one in by_library.values()}
+
+
+def _module_key(parts: Iterable[str]) -> str:
+    return files.digest(templates.overrides("cases"), list(parts))
+
+
+def read_index(layout: Layout) -> Mapping[str, Rendered]:
     try:
-        entries = json.loads((layout.cases / "index.json").read_bytes())
-        return {op: Rendered(**entry) for op, entry in entries.items()}
+        return _parsed((layout.cases / "index.json").read_bytes())
     except (OSError, ValueError, TypeError, AttributeError):
         return {}
+
+
+@lru_cache(1)
+def _parsed(content: bytes) -> Mapping[str, Rendered]:
+    return {op: Rendered(**entry) for op, entry in json.loads(content).items()}
 
 
 def outdated(plan: Plan, ops: Iterable[str]) -> list[str]:
@@ -57,7 +89,9 @@ def outdated(plan: Plan, ops: Iterable[str]) -> list[str]:
     return [
         op
         for op in ops
-        if op not in index or index[op].key != _key(plan, op) or not layout.module(op).is_file()
+        if op not in index
+        or index[op].key != _module_key(_parts(plan, op))
+        or not layout.module(op).is_file()
     ]
 
 
@@ -68,28 +102,57 @@ def edited(layout: Layout, ops: Iterable[str]) -> list[str]:
     ]
 
 
+def customised(layout: Layout, op: str) -> str:
+    """The module's digest, if a user's hand or template has had a say in it. Else nothing."""
+    if templates.overrides("cases") or edited(layout, [op]):
+        return files.file_digest(layout.module(op)) or "missing"
+    return ""
+
+
 def render(plan: Plan, ops: Iterable[str]) -> None:
     from opgate.render.jinja import environment
 
     layout = Layout(plan.outdir)
-    index = read_index(layout)
+    index = dict(read_index(layout))
     template = environment().get_template("cases/test_op.py.j2")
     for name in outdated(plan, ops):
-        op, path = catalog.operator(name), layout.module(name)
-        cases = matrix.cases(op, plan.matrices[name], plan.tier)
-        text = template.render(op=op, cases=cases, tier=plan.tier, file=path.name)
+        parts, path = _parts(plan, name), layout.module(name)
+        lists = [(one.operator(name), chosen(plan, one, name)) for one in parts.values()]
+        by_id = {case.id: (op, case) for op, listed in lists for case in listed}
+        cases = [case for _, case in by_id.values()]
+        text = template.render(op=lists[0][0], cases=cases, tier=plan.tier, file=path.name)
         _replace(path, text, index[name].digest if name in index else "")
         index[name] = Rendered(
-            _key(plan, name),
+            _module_key(parts),
             files.file_digest(path) if _holds(layout, name, cases) else "",
             len(cases),
-            sum(sum(_input_sizes(op, case)) for case in cases),
-            max((_input_bytes(op, case) for case in cases), default=0),
+            sum(sum(_input_sizes(*one)) for one in by_id.values()),
+            max((_input_bytes(*one) for one in by_id.values()), default=0),
+            list(parts),
         )
     conftest = environment().get_template("cases/conftest.py.j2").render()
     _replace(layout.cases / "conftest.py", conftest)
     entries = {op: asdict(entry) for op, entry in index.items()}
     files.write(layout.cases / "index.json", json.dumps(entries, indent=1, sort_keys=True))
+
+
+def cases_for(plan: Plan, target: Target, op: str) -> list[Case]:
+    """Those of the module that the target is to run, in an order that no other library changes."""
+    layout = Layout(plan.outdir)
+    listed = {case.id: case for case in load_cases(layout, op)}
+    if (rendered := read_index(layout).get(op)) and len(rendered.parts) == 1:
+        return list(listed.values())
+    found = [listed.pop(case.id) for case in chosen(plan, target, op) if case.id in listed]
+    if customised(layout, op):
+        foreign = foreign_ids(plan, target, op)
+        found += [case for name, case in listed.items() if name not in foreign]
+    return found
+
+
+def foreign_ids(plan: Plan, target: Target, op: str) -> set[str]:
+    """The cases that the module has only for other libraries."""
+    every = {case.id for one in _parts(plan, op).values() for case in chosen(plan, one, op)}
+    return every - {case.id for case in chosen(plan, target, op)}
 
 
 def _replace(path: Path, text: str, rendered: str = "") -> None:
@@ -105,14 +168,18 @@ def _replace(path: Path, text: str, rendered: str = "") -> None:
 
 def check_sizes(plan: Plan, ops: Iterable[str]) -> None:
     """Refuse a shape of the user's that gives too large a result. It is tried once, when new."""
-    for name in outdated(plan, (op for op in ops if plan.matrices[op].added)):
-        op, given = catalog.operator(name), plan.matrices[name]
-        calls = (one for shape in given.added for one in matrix.calls(op, given, shape))
-        for one in {(one.shape, one.place): one for one in calls}.values():
-            if sizes.may_be_large(*one.call):
-                sizes.check_case(
-                    op, op.case(one.variables, one.call, op.recipes_for(one.variables)[0])
-                )
+    targets = plan.targets.values()
+    added = (
+        op for op in ops if any(op in one.matrices and one.matrices[op].added for one in targets)
+    )
+    for name in outdated(plan, added):
+        for target in _parts(plan, name).values():
+            op, given = target.operator(name), target.matrices[name]
+            calls = (one for shape in given.added for one in matrix.calls(op, given, shape))
+            for one in {(one.shape, one.place): one for one in calls}.values():
+                if sizes.may_be_large(*one.call):
+                    recipe = op.recipes_for(one.variables)[0]
+                    sizes.check_case(op, op.case(one.variables, one.call, recipe))
 
 
 def _holds(layout: Layout, op: str, cases: list[Case]) -> bool:

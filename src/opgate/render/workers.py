@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Union, get_args, get_origin
 
-from opgate import catalog, codebase, files, templates
+from opgate import codebase, files, templates
 from opgate.library.lines import unmarked
 from opgate.library.model import Binding, Library
 from opgate.spec.operator import Operator
@@ -63,7 +63,7 @@ def source_digest(library: Library) -> str:
             binding.line,
             list(map(str, (*op.tensors, *op.attributes.values(), *op.outputs))),
         )
-        for op in map(catalog.operator, library.bindings)
+        for op in map(library.catalog.operator, library.bindings)
         for binding in library.bindings[op.name]
     ]
     return files.digest(frame_digest(library), library.runtime, library.prelude, calls)
@@ -118,7 +118,9 @@ def _rendered(library: Library, template: str, **names: Any) -> str:
             # Dtypes for which the call reads the same share a function.
             by_body: dict[str, _Function] = {}
             for variables, body in binding.bodies.items():
-                shared = by_body.setdefault(body, _Function(catalog.operator(name), binding, body))
+                shared = by_body.setdefault(
+                    body, _Function(library.catalog.operator(name), binding, body)
+                )
                 shared.names.append(binding.function(variables))
             functions += by_body.values()
     return jinja.get_template(f"workers/{template}").render(

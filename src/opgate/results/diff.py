@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from opgate import catalog
 from opgate.cases import matrix
+from opgate.catalog import shipped
 from opgate.errors import UserError
 from opgate.results.changes import TITLES, Change, RunDiff, Sort
 from opgate.results.grouping import group
@@ -152,7 +152,7 @@ class _Scope:
         self.origin, name = new.origin, target.name if target else ""
         self.elsewhere = {*self.origin.planned.get(name, ())} - {*self.origin.share.get(name, ())}
         lower = (old.tier, new.tier) == ("full", "quick")
-        sized = (matrix.from_models(op) for op in catalog.operators().values() if lower)
+        sized = (matrix.from_models(op) for op in shipped.general().values() if lower)
         self.higher_tier = {case.id for cases in sized for case in cases}
 
     def holds(self, record: Record) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from opgate.errors import UserError
 from opgate.results.changes import RunDiff
 from opgate.results.grouping import group
-from opgate.results.origin import Source
+from opgate.results.origin import Source, matrix_of
 from opgate.results.records import Records
 from opgate.results.run import Covered, Run, TargetResult
 from opgate.text import some
@@ -76,10 +76,8 @@ def _disagreements(one: Run, other: Run) -> Iterator[str]:
     for name in first.sources.keys() & second.sources.keys():
         if changed := changed_files(first.sources[name], second.sources[name]):
             yield f"their sources differ, in {name}: {some(changed)}"
-    if (
-        first.share.keys() & second.share.keys()
-        and first.config["matrix"] != second.config["matrix"]
-    ):
+    shared = {op for name in first.share.keys() & second.share.keys() for op in first.planned[name]}
+    if matrix_of(first.config, shared) != matrix_of(second.config, shared):
         yield "their matrices differ, and so their catalogs of cases"
     for name in first.share.keys() & second.share.keys():
         mine, theirs = (_settings(each.config, name) for each in (first, second))

@@ -1,5 +1,6 @@
 """What a run was made from, and which part of the planned work it is. It holds no absolute path."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,3 +26,9 @@ class Origin:
     shard: str | None = None
     ops: list[str] | None = None  # None: there was no selection of operators
     dtypes: list[str] | None = None
+
+
+def matrix_of(config: Mapping[str, Any], ops: Collection[str]) -> dict[str, str]:
+    """By operator, from an origin's `config`, which lists like operators together."""
+    listed = config["matrix"].items()
+    return {op: text for names, text in listed for op in names.split(", ") if op in ops}

@@ -1,4 +1,4 @@
-"""Kept results: a file for each (target, operator), valid only under its fingerprint.
+"""Stored results: a file for each (target, operator), valid only under its fingerprint.
 
 The first line is a header, and each further line a record. A file that is cut short, altered or
 from other code counts as no result, and its work is done again. What the workers read is in a
@@ -94,7 +94,7 @@ def read(path: Path, fingerprint: str) -> list[Record] | None:
     return decode(opened[1]) if opened else None
 
 
-def kept(
+def open_lazily(
     path: Path, fingerprint: str, cache: Path, records: Sequence[Record] = ()
 ) -> StoredPair | None:
     """The result, to be read when it is needed."""

@@ -1,7 +1,7 @@
 """An operator: its signature and accuracy, and the calls, data and sizes that it is tried with."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any, TypeAlias, TypeVar
@@ -108,6 +108,12 @@ class Operator(Signature):
         )
         rules = precision or Precision(), exact_data
         return Problem(reference, inputs, types, self.numeric(count), attrs, outputs, *rules)
+
+    def to_differentiate(self, problem: Problem) -> Problem:
+        """A layer that has a `loss` ignores its cotangent, and gives the gradient of that."""
+        if not (loss := self.loss):
+            return problem
+        return replace(problem, reference=lambda *xs: (loss(*xs, **problem.attrs),))
 
     def drawing(self, case: Case, seed: int, kind: type[_Draw]) -> _Draw:
         return kind(

@@ -5,13 +5,13 @@ from importlib.metadata import version
 
 import numpy as np
 
-from opgate import catalog, codebase, files
+from opgate import codebase, files
 from opgate.build.receipt import Receipt
 from opgate.cases import large
-from opgate.catalog.digests import operator_digest
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan, Target
 from opgate.library.model import Library
+from opgate.render import cases
 from opgate.tracking import audit
 
 
@@ -20,42 +20,56 @@ def _judge_digest() -> str:
     return files.digest(codebase.of_judge(), np.__version__, version("scipy"))
 
 
-def of_subject(plan: Plan, target: Target, probed: Receipt, op: str) -> str:
-    """All that decides the outcome of a case with a given id."""
-    library, layout = target.library, Layout(plan.outdir)
-    kept = [one for one in library.regressions if one.op == op]
-    witnesses = (issue.witness for issue in library.issues if issue.op == op)
-    earlier = [one.program.steps[:-1] for one in kept]
-    earlier += [one.earlier.steps for one in witnesses if one.earlier]
-    return files.digest(
-        (_judge_digest(), _code(layout, library, op), plan.seed),
-        bool(plan.operator_files) and audit.packages(),
-        [(one.name, one.digest) for one in kept],
-        [_code(layout, library, step.op) for steps in earlier for step in steps],
-        (target.name, target.variant, probed.identity, target.tuning_for(op)),
-        (target.timeout, target.memory_mb),
-    )
+class Fingerprints:
+    """Of one target's operators. Nothing of another target goes into them."""
 
+    def __init__(self, plan: Plan, target: Target) -> None:
+        self._plan, self._target, self._layout = plan, target, Layout(plan.outdir)
+        self._judging, self._choosing = cache(self._of_judging), cache(self._of_choosing)
 
-def of_pair(plan: Plan, op: str, subject: str) -> str:
-    """The subject, and which cases are run."""
-    own = catalog.operator(op).large.values()
-    fitting = plan.tier == "large" and [
-        large.memory_mb(catalog.operator(op), one) <= plan.memory_mb for one in own
-    ]
-    module = files.file_digest(Layout(plan.outdir).module(op))
-    return files.digest(subject, module, plan.dtypes, fitting)
+    def planned(self, op: str) -> str:
+        """All that is known before the target is built and started."""
+        return files.digest(self._judging(op), self._choosing(op))
 
+    def subject(self, op: str, probed: Receipt) -> str:
+        """All that decides the outcome of a case with a given id."""
+        return files.digest(self._judging(op), probed.identity)
 
-def _code(layout: Layout, library: Library, op: str) -> object:
-    return (
-        operator_digest(catalog.operator(op), layout.code_digests),
-        [binding.digest for binding in library.bindings[op]],
-        [issue.entry for issue in library.issues if issue.op == op],
-    )
+    def pair(self, op: str, probed: Receipt) -> str:
+        """The subject, and which cases are run."""
+        edits = cases.customised(self._layout, op)
+        return files.digest(self.subject(op, probed), self._choosing(op), edits)
+
+    def _of_judging(self, op: str) -> str:
+        target, library = self._target, self._target.library
+        regressions = [one for one in library.regressions if one.op == op]
+        witnesses = (issue.witness for issue in library.issues if issue.op == op)
+        earlier = [one.program.steps[:-1] for one in regressions]
+        earlier += [one.earlier.steps for one in witnesses if one.earlier]
+        return files.digest(
+            (_judge_digest(), self._code(op), self._plan.seed),
+            [(one.name, one.digest) for one in regressions],
+            [self._code(step.op) for steps in earlier for step in steps],
+            (target.name, target.variant, target.tuning_for(op), target.timeout, target.memory_mb),
+        )
+
+    def _of_choosing(self, name: str) -> str:
+        plan, op = self._plan, self._target.operator(name)
+        sizes = op.large.values() if plan.tier == "large" else ()
+        fitting = [large.memory_mb(op, one) <= plan.memory_mb for one in sizes]
+        return files.digest(cases.key(plan, self._target, name), plan.dtypes, fitting)
+
+    def _code(self, op: str) -> object:
+        library = self._target.library
+        return (
+            library.catalog.digest(op, self._layout.code_digests),
+            [binding.digest for binding in library.bindings[op]],
+            any(binding.entry.storage for binding in library.bindings[op]) and audit.packages(),
+            [issue.entry for issue in library.issues if issue.op == op],
+        )
 
 
 def of_calls(library: Library) -> str:
     """For a failure that another operator's call may have caused."""
-    bindings = [one.digest for own in library.bindings.values() for one in own]
+    bindings = [one.digest for listed in library.bindings.values() for one in listed]
     return files.digest(bindings, [issue.entry for issue in library.issues])

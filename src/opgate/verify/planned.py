@@ -7,7 +7,7 @@ from opgate.checks.check import CallMode
 from opgate.checks.judge import of_death
 from opgate.errors import UserError
 from opgate.library.model import Binding, KnownIssue
-from opgate.render.cases import load_cases
+from opgate.render.cases import cases_for
 from opgate.results.finding import Finding
 from opgate.results.record import Record
 from opgate.spec.case import Case
@@ -23,7 +23,7 @@ def records(session: Session, op: str) -> list[Record]:
     """Run the rendered cases, the witnesses and the regression cases."""
     plan, runner = session.plan, Runner(session, op)
     try:
-        cases = [case for case in load_cases(session.layout, op) if plan.selects(case.dtypes)]
+        cases = [one for one in cases_for(plan, session.target, op) if plan.selects(one.dtypes)]
     except UserError as error:
         finding = Finding("error", str(error), "judge")
         return [

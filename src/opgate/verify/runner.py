@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from opgate import catalog
 from opgate.build import tools
 from opgate.checks.case_data import CaseData
 from opgate.checks.check import Answer, CallMode, Check, Context
@@ -29,9 +28,9 @@ _BATCH_CASES, _BATCH_ELEMENTS = 64, 1 << 19
 class Runner:
     def __init__(self, session: Session, op: str, call: str | None = None) -> None:
         target, library = session.target, session.target.library
-        self.session, self.op = session, catalog.operator(op)
+        self.session, self.op = session, target.operator(op)
         scope = target_scope(target, session.probed, op)
-        self.context = Context(scope, catalog.storages(library.folder), session.plan.memory_mb)
+        self.context = Context(scope, library.catalog.defined.storages, session.plan.memory_mb)
         bindings = (one for one in library.bindings[op] if call in (None, one.name))
         self.call_modes = CallModes(self.op, bindings)
         self.issues = [one for one in library.issues if one.op == op and one.applies_to(scope)]

@@ -14,6 +14,7 @@ from opgate.api import (
     Call,
     Domain,
     Draw,
+    Family,
     Shape,
     Tensor,
     call,
@@ -23,9 +24,10 @@ from opgate.api import (
     piecewise,
     plain,
 )
-from opgate.ops import families
 
-layer = families.loss.but(
+layer = Family(
+    "loss",
+    shapes=[(4, 7), (3, 4, 5), (2, 3, 2, 5), (3, 257), (5,), (1, 2), (3, 1), (), (0, 3)],
     accuracy=identical,
     dtypes=FLOATS,
     data=("normal", "special"),
@@ -53,24 +55,6 @@ def _scores(draw: Draw) -> Array:
 def _classified(draw: Draw) -> list[Array]:
     label = draw.rng.integers(0, math.prod(draw.shapes[0][1:]), draw.shapes[1])
     return [_scores(draw), dtypes.convert(label, draw.types[1])]
-
-
-def _matrices(shape: Shape) -> Iterator[Call]:
-    if shape and (classes := math.prod(shape[1:])):
-        yield call((shape[0], classes), shape[:1])
-
-
-@layer(
-    accuracy=carried,
-    calls=_matrices,
-    inputs=_classified,
-    indices=("label",),
-    data=("normal", "peaked", "nan"),
-    gradient_data=("normal", "peaked"),
-)
-def softmax_cross_entropy(x: Tensor, label: Tensor) -> Tensor:
-    """Summed over the rows."""
-    return -np.sum(_log_softmax(x)[_one_hot(label, x.shape[1])])
 
 
 def _rows(x: Tensor, over: str) -> Tensor:
@@ -204,6 +188,11 @@ def mae_regression_output(x: Tensor, label: Tensor, *, grad_scale: float = 1.0) 
 )
 def logistic_regression_output(x: Tensor, label: Tensor, *, grad_scale: float = 1.0) -> Tensor:
     return 1 / (1 + np.exp(-x))
+
+
+def _matrices(shape: Shape) -> Iterator[Call]:
+    if shape and (classes := math.prod(shape[1:])):
+        yield call((shape[0], classes), shape[:1])
 
 
 def _margins(shape: Shape) -> Iterator[Call]:

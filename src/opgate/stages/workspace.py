@@ -3,18 +3,19 @@
 import json
 import os
 import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
 from opgate import files, ownership
+from opgate.catalog import digests
 from opgate.config.layout import Layout
-from opgate.config.plan import Plan, Sources
+from opgate.config.plan import Plan, Sources, Target
 from opgate.errors import UserError
 from opgate.library import caching
-
-_RUN = "[0-9a-f]" * 12  # a glob of the name of a run's folder
 
 
 def lock(layout: Layout) -> BaseFileLock:
@@ -29,6 +30,15 @@ def lock(layout: Layout) -> BaseFileLock:
     except OSError as error:
         raise UserError(f"cannot write to {layout.outdir}: {error.strerror}") from None
     return held
+
+
+@contextmanager
+def locked(layout: Layout) -> Iterator[None]:
+    held = lock(layout)
+    try:
+        yield
+    finally:
+        held.release()
 
 
 def mark_cache(layout: Layout) -> None:
@@ -47,16 +57,16 @@ def is_in_use(layout: Layout) -> bool:
 
 def sweep(layout: Layout) -> None:
     """Remove what a run that was killed has left half done. Only the lock's holder may."""
-    if not (runs := list(layout.runs.glob(_RUN))):
+    if not layout.run.exists():
         return
-    for run in runs:
-        shutil.rmtree(run, ignore_errors=True)
+    shutil.rmtree(layout.run, ignore_errors=True)
     for folder in (
         ".",
         "cases",
         "ops/*",
         "store/*",
         "work/derived/*",
+        "work/shards/*",
         "work/code",
         "work/libraries",
     ):
@@ -69,6 +79,11 @@ def remember(plan: Plan) -> None:
     files.write(Layout(plan.outdir).last_sources, json.dumps(last), private=True)
     for library in {one.library.folder: one.library for one in plan.targets.values()}.values():
         caching.write(Layout(plan.outdir).libraries, library)
+
+
+def save_digests(plan: Plan, ops: Iterable[tuple[Target, str]]) -> None:
+    """So that no job has to parse the operators' code again."""
+    digests.save((target.operator(op) for target, op in ops), Layout(plan.outdir).code_digests)
 
 
 def remembered(layout: Layout) -> tuple[Path, Sources]:

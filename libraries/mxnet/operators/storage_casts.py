@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opgate.api import Array, Call, Draw, Shape, Tensor, call, exact
-from opgate.ops.shape.shape import moving
+from opgate.api import ALL, Array, Call, Draw, Family, Shape, Tensor, call, exact
 
 
 def _with_holes(draw: Draw, shape: Shape) -> Array:
@@ -21,7 +20,10 @@ def _with_holes(draw: Draw, shape: Shape) -> Array:
 
 
 # A sparse form drops -0 like any other zero, so signs of zeros are not compared.
-casting = moving.but(
+casting = Family(
+    "shape",
+    shapes=[(), (1,), (0, 3), (3, 5), (1025,), (2, 1, 7), (2, 3, 4, 5, 7), (67, 130)],
+    dtypes=ALL,
     accuracy=exact,
     data=("normal", "zeros", "wide", "special", "large"),
     inputs=lambda draw: [_with_holes(draw, draw.shapes[0])],

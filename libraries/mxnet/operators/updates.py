@@ -18,6 +18,7 @@ from opgate.api import (
     Bounded,
     Call,
     Draw,
+    Family,
     Shape,
     Tensor,
     call,
@@ -25,7 +26,6 @@ from opgate.api import (
     lift,
     plain,
 )
-from opgate.ops import families
 
 Settings = Mapping[str, Any]
 
@@ -73,7 +73,9 @@ def tensors(roles: str) -> Callable[[Draw], list[Array]]:
     return inputs
 
 
-optimizer = families.optimizer.but(
+optimizer = Family(
+    "optimizer",
+    shapes=[(5, 7), (), (1,), (0,), (0, 3), (2, 1, 3, 4), (1025,)],
     accuracy=carried,
     dtypes=FLOATS,
     data=("normal", "fresh", "nan"),

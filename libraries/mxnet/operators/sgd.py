@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from opgate.api import Call, Shape, Tensor, call, exact
-from opgate.ops.nn.training import (
+from updates import (
     DECAY,
     RESCALED,
     USUAL,

@@ -1,0 +1,8 @@
+"""Fuzz a shard of operators.
+
+Arguments: the run's folder and the log, then the target and the shard.
+"""
+
+from opgate.pipeline import jobs
+
+jobs.main(jobs.fuzz_shard)

@@ -1,0 +1,8 @@
+"""Record that a shard's job has died.
+
+Arguments: the run's folder and the log, then its manifest and its exit status.
+"""
+
+from opgate.pipeline import jobs
+
+jobs.main(jobs.lost)

@@ -1,0 +1,8 @@
+"""Check and time the operators.
+
+Arguments: the run's folder and the log.
+"""
+
+from opgate.pipeline import jobs
+
+jobs.main(jobs.measure)

@@ -1,0 +1,73 @@
+"""Which work is due. Contents decide, and every answer is given once, before any job runs."""
+
+from functools import cache, cached_property
+from pathlib import Path
+
+from opgate.build import environment, native, receipt
+from opgate.build.receipt import Receipt
+from opgate.config.plan import Environment
+from opgate.pipeline.engine import Engine
+from opgate.pipeline.request import RunRequest
+from opgate.render import cases
+from opgate.stages.manifest import Manifest
+from opgate.verify import probe
+from opgate.verify.fingerprints import Fingerprints
+from opgate.verify.stored_results import StoredResults
+
+
+class Due:
+    def __init__(self, request: RunRequest, engine: Engine) -> None:
+        self.request, self._engine = request, engine
+        self._plan, self._layout = request.plan, request.layout
+        self.environment, self.build = cache(self._environment), cache(self._build)
+        self.probe, self.shard = cache(self._probe), cache(self._shard)
+        self._stored = cache(lambda name: StoredResults(self._plan, self._plan.targets[name]))
+
+    def fingerprints(self, target: str) -> Fingerprints:
+        return self._stored(target).fingerprints
+
+    @cached_property
+    def modules(self) -> set[str]:
+        """The operators whose modules are to be rendered."""
+        ops = self.request.ops
+        return set(ops if self.request.releasing else cases.outdated(self._plan, ops))
+
+    def _forced(self, rule: str, folder: Path) -> bool:
+        """A release starts from nothing."""
+        output = self.request.as_written(folder / receipt.NAME)
+        return self.request.releasing or self._engine.forces(rule, output)
+
+    def _needs(self, wanted: Environment | None) -> bool:
+        return bool(wanted and self.environment(wanted.name))
+
+    def _environment(self, name: str) -> bool:
+        forced = self._forced("environment", self._layout.environment(name))
+        return forced or not environment.is_current(self._layout, self._plan.environments[name])
+
+    def _build(self, name: str) -> bool:
+        build = self._plan.builds[name]
+        return (
+            self._forced("build", self._layout.build(name))
+            or self._needs(build.environment)
+            or not native.is_current(self._layout, build, self.request.rerun_failed)
+        )
+
+    def _probe(self, name: str) -> bool:
+        target = self._plan.targets[name]
+        return (
+            self._forced("probe", self._layout.target(name))
+            or self._needs(target.environment)
+            or any(self.build(one.name) for one in self._plan.builds_for(target))
+            or not probe.is_current(self._plan, target)
+        )
+
+    def _shard(self, target: str, shard: str) -> bool:
+        """After a probe, only the job itself can tell which results still hold."""
+        request, ops = self.request, self.request.shards[target][shard]
+        listed = Manifest.read(self._layout.manifest(target, shard)).results
+        if request.force or self.probe(target) or listed.keys() != set(ops):
+            return True
+        if any(cases.customised(self._layout, op) for op in self.modules.intersection(ops)):
+            return True  # its cases are known only once it is rendered again
+        probed, stored = Receipt.read(self._layout.target(target)), self._stored(target)
+        return not all(stored.is_current(op, probed, request.rerun_failed) for op in ops)

@@ -1,0 +1,81 @@
+"""The stage that verifies some of a target's operators, and stores their results."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from opgate.build.receipt import Receipt
+from opgate.config.layout import Layout
+from opgate.config.plan import Plan, Target
+from opgate.results import store
+from opgate.results.record import Record, totals
+from opgate.stages.events import Event, Say
+from opgate.stages.manifest import Manifest
+from opgate.verify import dependencies, fingerprints, planned, probe
+from opgate.verify.fingerprints import Fingerprints
+from opgate.verify.standing import standing
+from opgate.verify.stored_results import StoredResults, result_path
+from opgate.worker.budget import CrashBudget
+from opgate.worker.session import Session
+
+
+class RunOptions(NamedTuple):
+    """What all the shards of one run have in common."""
+
+    run: str  # its name
+    folder: Path  # which they share
+    rerun_failed: bool = False
+    force: bool = False
+    junit: bool = True  # whether there is to be a JUnit report, which takes a package
+
+
+def verify(
+    plan: Plan, target: Target, ops: Sequence[str], path: Path, how: RunOptions, say: Say
+) -> Manifest:
+    """Run those that have no current result. The manifest at `path` is true at every moment."""
+    manifest, probed = Manifest(how.run), Receipt.read(Layout(plan.outdir).target(target.name))
+    if probed.state != "built":
+        manifest.write(path)
+        return manifest
+    results = StoredResults(plan, target)
+    marks = results.fingerprints
+    current = (op for op in ops if results.is_current(op, probed, how.rerun_failed))
+    manifest.results = {} if how.force else {op: marks.pair(op, probed) for op in current}
+    manifest.write(path)
+    if not (due := [op for op in ops if op not in manifest.results]):
+        return manifest
+    probe.check_same_machine(target, probed)
+    say(Event(target.name, due=len(due)))
+    budget = CrashBudget(how.folder / "budgets" / target.name / path.stem, target.timeout)
+    with Session(plan, target, budget=budget, trace=probe.trace_for(plan, target)) as session:
+        for op in due:
+            manifest.results[op] = marks.pair(op, probed)
+            records = _run_and_store(session, op, marks, manifest.results[op])
+            manifest.verified.append(op)
+            manifest.write(path)
+            say(Event(target.name, op=op, totals=totals(records)))
+            if how.junit and (pair := results.open(op, probed, records)):
+                from opgate.report import fragments
+
+                fragments.prepare(plan, target, pair)
+    return manifest
+
+
+def _run_and_store(session: Session, op: str, marks: Fingerprints, mark: str) -> list[Record]:
+    plan, target, trace = session.plan, session.target, session.trace
+    assert trace
+    earlier = list(StoredResults(plan, target, marks).faults(op, session.probed))
+    records = standing(planned.records(session, op), [f for faults, _ in earlier for f in faults])
+    reads = dependencies.of_workers(plan, target, trace)
+    for _, then in earlier:
+        reads.found = {k: v for k, v in then.items() if k not in reads.rewritten} | reads.found
+    store.write(
+        result_path(plan, target, op),
+        mark,
+        records,
+        dependencies.encoded(plan, target, reads),
+        subject=marks.subject(op, session.probed),
+        unproven=reads.blind or "it writes files that it reads" * bool(reads.rewritten),
+        calls=fingerprints.of_calls(target.library) if any(one.flaky for one in records) else "",
+    )
+    return records
