@@ -31,6 +31,10 @@ presets:
   numbers:
     dtypes: [int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64, pyint, pyfloat]
     dtypes_reason: It refuses bool.
+  # PyTorch stores and moves these dtypes, and computes little with them.
+  stored:
+    dtypes: [bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64,
+             float8_e4m3fn, float8_e5m2, float16, bfloat16, float32, float64]
   wide_on_the_cpu:
     unsupported:
       - when: device == "cpu" and dtype in ("float16", "bfloat16")

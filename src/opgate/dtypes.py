@@ -20,7 +20,8 @@ class Format(NamedTuple):
     digits: int  # significand bits, the hidden one included
     min_exponent: int  # of the smallest normal number
     max_exponent: int
-    has_infinity: bool = True  # if not, the top exponent holds numbers too, and one NaN
+    has_infinity: bool = True  # if not, the top exponent holds numbers too, and overflow gives NaN
+    may_saturate: bool = False  # what is too large may also become the largest number
 
     @property
     def epsilon(self) -> float:
@@ -81,6 +82,22 @@ def _integer(kind: Literal["signed", "unsigned"], bits: int, common: bool = True
     return DType(name, kind, bits, f"{name}_t", (f"{name[0]}{bits}",), common=common)
 
 
+def _float8(suffix: str, format_: Format, signalling_nan: int | None) -> DType:
+    """The two formats of the Open Compute Project's 8-bit floating point specification."""
+    spellings = suffix, f"fp8_{suffix}"
+    return DType(
+        f"float8_{suffix}",
+        "float",
+        8,
+        "uint8_t",
+        spellings,
+        format_,
+        signalling_nan,
+        common=False,
+        in_numpy=False,
+    )
+
+
 TABLE = {
     one.name: one
     for one in (
@@ -88,8 +105,13 @@ TABLE = {
         _integer("signed", 8),
         _integer("unsigned", 8),
         _integer("signed", 16),
+        _integer("unsigned", 16, common=False),
         _integer("signed", 32),
+        _integer("unsigned", 32, common=False),
         _integer("signed", 64),
+        _integer("unsigned", 64, common=False),
+        _float8("e4m3fn", Format(4, -6, 8, has_infinity=False, may_saturate=True), None),
+        _float8("e5m2", Format(3, -14, 15, may_saturate=True), 0x7D),
         DType(
             "float16", "float", 16, "uint16_t", ("f16", "fp16", "half"), Format(11, -14, 15), 0x7DA5
         ),
@@ -135,6 +157,8 @@ COMMON = _names(lambda one: one.common)
 INTEGERS = _names(lambda one: one.kind in ("signed", "unsigned"))
 UNSIGNED = _names(lambda one: one.kind == "unsigned")
 FLOATS = _names(lambda one: one.kind == "float")
+# An 8-bit float only stores values. It has no gradients, and too little range for some operators.
+COMPUTE_FLOATS = _names(lambda one: one.kind == "float" and one.bits > 8)
 NARROW_FLOATS = _names(lambda one: one.kind == "float" and one.bits < 32)
 NOT_IN_NUMPY = _names(lambda one: not one.in_numpy)
 NUMBERS = INTEGERS + FLOATS

@@ -9,7 +9,7 @@ import numpy as np
 
 from opgate.api import (
     AT_KINKS,
-    FLOATS,
+    COMPUTE_FLOATS,
     Array,
     Call,
     Domain,
@@ -29,7 +29,7 @@ layer = Family(
     "loss",
     shapes=[(4, 7), (3, 4, 5), (2, 3, 2, 5), (3, 257), (5,), (1, 2), (3, 1), (), (0, 3)],
     accuracy=identical,
-    dtypes=FLOATS,
+    dtypes=COMPUTE_FLOATS,
     data=("normal", "special"),
     differentiable=("x",),
 )

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from opgate.api import (
-    FLOATS,
+    COMPUTE_FLOATS,
     Array,
     Bounded,
     Call,
@@ -77,7 +77,7 @@ optimizer = Family(
     "optimizer",
     shapes=[(5, 7), (), (1,), (0,), (0, 3), (2, 1, 3, 4), (1025,)],
     accuracy=carried,
-    dtypes=FLOATS,
+    dtypes=COMPUTE_FLOATS,
     data=("normal", "fresh", "nan"),
     differentiable=False,
 )

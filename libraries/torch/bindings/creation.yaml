@@ -9,7 +9,7 @@ presets:
     unsupported: {when: not endpoint, reason: It always includes the end.}
 
 operators:
-  zeros, ones: torch.{{ op }}(shape, {{ made_as(T) }})
+  zeros, ones: {use: stored, call: "torch.{{ op }}(shape, {{ made_as(T) }})"}
   full: torch.full(shape, value, {{ made_as(T) }})
   zeros_like, ones_like: torch.{{ op }}({{ x }})
   full_like: torch.full_like({{ x }}, value)

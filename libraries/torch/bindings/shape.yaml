@@ -2,14 +2,16 @@
 format: 1
 
 operators:
-  reshape: torch.reshape({{ x }}, shape)
+  reshape: {use: stored, call: "torch.reshape({{ x }}, shape)"}
   ravel, atleast_1d, atleast_2d, atleast_3d, flipud, fliplr: torch.{{ op }}({{ x }})
-  copy: torch.clone({{ x }})
+  copy: {use: stored, call: "torch.clone({{ x }})"}
   expand_dims: torch.unsqueeze({{ x }}, axis)
   squeeze: torch.squeeze({{ x }}) if axis is None else torch.squeeze({{ x }}, axis)
   flatten_range: torch.flatten({{ x }}, start, stop)
   # These give views, and copying one out is the work.
-  transpose: torch.permute({{ x }}, axes or dims({{ x }}, None)[::-1]).contiguous()
+  transpose:
+    use: stored
+    call: torch.permute({{ x }}, axes or dims({{ x }}, None)[::-1]).contiguous()
   swapaxes: torch.swapaxes({{ x }}, axis1, axis2).contiguous()
   moveaxis: torch.movedim({{ x }}, source, destination).contiguous()
   broadcast_to: torch.broadcast_to({{ x }}, shape).contiguous()
@@ -24,7 +26,7 @@ operators:
       shifts = (shift,) * len(axis) if isinstance(shift, int) and isinstance(axis, tuple) else shift
       torch.roll({{ x }}, shifts, () if axis is None else axis)
   rot90: torch.rot90({{ x }}, k, axes)
-  tile: torch.tile({{ x }}, reps)
+  tile: {use: stored, call: "torch.tile({{ x }}, reps)"}
   repeat: torch.repeat_interleave({{ x }}, repeats, axis)
   pad_spatial:
     call: >-
@@ -39,11 +41,13 @@ operators:
   extract_diagonal: torch.linalg.diagonal({{ a }}, offset=offset)
   make_diagonal: torch.diag_embed({{ x }}, offset)
 
-  concatenate: torch.cat([x.flatten() for x in xs] if axis is None else xs, axis or 0)
+  concatenate:
+    use: stored
+    call: torch.cat([x.flatten() for x in xs] if axis is None else xs, axis or 0)
   concatenate_mixed: torch.cat([{{ a }}, {{ b }}])
-  stack: torch.stack(xs, axis)
+  stack: {use: stored, call: "torch.stack(xs, axis)"}
   vstack, hstack, dstack, column_stack: torch.{{ op }}(xs)
-  split: torch.chunk({{ x }}, 3, axis)
+  split: {use: stored, call: "torch.chunk({{ x }}, 3, axis)"}
   array_split: torch.tensor_split({{ x }}, 3, axis)
   split_at: torch.tensor_split({{ x }}, at, axis)
   vsplit, hsplit, dsplit: torch.{{ op }}({{ x }}, at)

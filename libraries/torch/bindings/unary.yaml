@@ -7,7 +7,7 @@ operators:
   positive: {use: numbers, call: "torch.positive({{ x }})"}
   invert: torch.bitwise_not({{ x }})
   stop_gradient: torch.detach({{ x }})
-  cast: {name: Tensor.to, call: "{{ x }}.to(torch.{{ U }})"}
+  cast: {use: stored, name: Tensor.to, call: "{{ x }}.to(torch.{{ U }})"}
   around:
     call: torch.round({{ x }}, decimals=decimals)
     dtypes: [float16, bfloat16, float32, float64]

@@ -6,14 +6,16 @@ import numpy as np
 import torch
 import torch.nn.functional as F  # noqa: F401 - the bindings call it
 
-BFLOAT16_BITS = np.dtype([("bfloat16", "<u2")])
+# The floats that NumPy lacks travel as their bits.
+_BITS = {"bfloat16": np.int16, "float8_e4m3fn": np.uint8, "float8_e5m2": np.uint8}
 _NO_KERNEL = re.compile(r"\".*\" not implemented for '\w+'")
 
 
 class Eager(Adapter):
     def tensor(self, array):
-        if array.dtype == BFLOAT16_BITS or array.dtype.name == "bfloat16":
-            host = torch.from_numpy(array.view(np.int16).copy()).view(torch.bfloat16)
+        name = array.dtype.names[0] if array.dtype.names else array.dtype.name
+        if name in _BITS:
+            host = torch.from_numpy(array.view(_BITS[name]).copy()).view(getattr(torch, name))
         else:
             host = torch.from_numpy(array.copy())
         # NumPy gives an empty array strides of 0, which PyTorch's own never have.
@@ -35,8 +37,10 @@ class Eager(Adapter):
     def array(self, tensor):
         with on_device():
             host = tensor.detach().cpu()
-        if host.dtype == torch.bfloat16:
-            return host.view(torch.int16).numpy().view(BFLOAT16_BITS)
+        name = str(host.dtype).partition(".")[2]
+        if name in _BITS:
+            bits = host.view(getattr(torch, _BITS[name].__name__)).numpy()
+            return bits.view([(name, f"<u{bits.itemsize}")])
         return host.numpy(force=True)
 
     def call(self, function, tensors, attrs, mode):

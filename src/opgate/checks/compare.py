@@ -6,7 +6,7 @@ import numpy as np
 
 from opgate import dtypes
 from opgate.checks import whole_output
-from opgate.dtypes import FLOATS, FORMATS, Array
+from opgate.dtypes import FLOATS, FORMATS, Array, Format
 from opgate.oracle.problem import Expected
 from opgate.results.record import WrongAnswer
 from opgate.worker.protocol import poison
@@ -91,9 +91,21 @@ def _right(expected: Expected, got: Array) -> tuple[Array, Array]:
     right = (error <= bound) & np.isfinite(error)
     if not right.all() and expected.dtype in FLOATS:
         format_ = FORMATS[expected.dtype]
-        # Infinity stands for the number after the largest, and for all beyond it.
-        gap = format_.epsilon * 2.0**format_.max_exponent
-        overflows = np.isinf(found) & (np.sign(found) * want - format_.largest + bound >= gap)
-        right = right | overflows | (found == want) | (np.isnan(found) & np.isnan(want))
-        error = np.where(right & ~np.isfinite(error), 0, error)
+        special = _overflows(format_, found, want, bound) | (found == want)
+        special = special | (np.isnan(found) & np.isnan(want))
+        error = np.where(special & ~right, 0, error)
+        right = right | special
     return right, np.where(error == 0, 0, error / bound)
+
+
+def _overflows(format_: Format, found: Array, want: Array, bound: Array) -> Array:
+    """Where the value is too large for the format, and the answer is what the format gives then."""
+    # Infinity, or else NaN, stands for the number after the largest, and for all beyond it.
+    gap, sign = format_.epsilon * 2.0**format_.max_exponent, np.sign(found)
+    if format_.has_infinity:
+        right = np.isinf(found) & (sign * want - format_.largest + bound >= gap)
+    else:
+        right = np.isnan(found) & (abs(want) - format_.largest + bound >= gap)
+    if format_.may_saturate:
+        right = right | ((abs(found) == format_.largest) & (sign * want > format_.largest))
+    return np.asarray(right)

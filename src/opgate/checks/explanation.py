@@ -11,7 +11,7 @@ from opgate import dtypes
 from opgate.checks import resolution
 from opgate.checks.check import Check, Part
 from opgate.checks.compare import compare
-from opgate.dtypes import FLOATS, FORMATS, Array
+from opgate.dtypes import COMPUTE_FLOATS, FLOATS, FORMATS, Array
 from opgate.oracle.accuracy import Carried, Ulps
 
 _FORMATS = {"float32": "float32", "tf32": "TF32", "float16": "float16", "bfloat16": "bfloat16"}
@@ -94,7 +94,7 @@ def _declarations(check: Check, wanted: Sequence[Array]) -> Iterator[tuple[str, 
         yield "subnormal numbers were flushed to zero", {"flush_to_zero": True}
     if check.data.exact_data:
         yield "sums of small integers were not exact", {"exact_data": False}
-    floats = [name for name in map(dtypes.name_of, check.data.inputs) if name in FLOATS]
+    floats = [name for name in map(dtypes.name_of, check.data.inputs) if name in COMPUTE_FLOATS]
     for name, shown in (narrower := _narrower(check.data.inputs)).items():
         yield f"the inputs were rounded to {shown}", {"inputs": name}
     own = [name for name in floats if FORMATS[name].narrow][:1]

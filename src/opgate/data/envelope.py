@@ -58,7 +58,8 @@ def _ranges(envelope: Envelope) -> list[Range]:
     ends = dtypes.convert(np.sort(ends), dtype).astype(np.float64)
     points = [(0.0, 0.0), (-0.0, -0.0), (1.0, 1.0), (-1.0, -1.0)]
     points += [(value, value) for value in (format_.smallest, -format_.largest)]
-    planted = {"inf": _INFINITIES, "nan": [_NAN], "special": [*points, *_INFINITIES, _NAN]}
+    infinities = _INFINITIES if format_.has_infinity else []
+    planted = {"inf": infinities, "nan": [_NAN], "special": [*points, *infinities, _NAN]}
     return [*map(tuple, ends.tolist()), *planted.get(recipe, [])]
 
 

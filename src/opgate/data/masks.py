@@ -6,7 +6,7 @@ import numpy as np
 
 from opgate import dtypes
 from opgate.data.draw import Draw
-from opgate.dtypes import FLOATS, FORMATS, UNSIGNED, Array, Shape
+from opgate.dtypes import FLOATS, FORMATS, INTEGERS, UNSIGNED, Array, Shape
 
 
 def _plainly_true(dtype: str) -> list[float]:
@@ -20,10 +20,9 @@ def _faintly_true(dtype: str) -> list[float]:
     """These turn false in a narrower dtype, or under a comparison of sizes."""
     if dtype in FLOATS:
         return [FORMATS[dtype].smallest_normal, -FORMATS[dtype].smallest, math.nan, -math.inf]
-    if dtype not in ("int16", "int32", "int64"):
+    if dtype not in INTEGERS or (half := dtypes.info(dtype).bits // 2) < 8:
         return _plainly_true(dtype)
-    half = 4 * dtypes.numpy_dtype(dtype).itemsize
-    return [1 << half, -1 << half, 1 << 2 * half - 2]
+    return [1 << half, (3 if dtype in UNSIGNED else -1) << half, 1 << 2 * half - 2]
 
 
 def spelled(draw: Draw, truth: Array, dtype: str, *, faint: bool = False) -> Array:

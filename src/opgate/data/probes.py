@@ -14,7 +14,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from opgate import dtypes
 from opgate.data.draw import Draw
-from opgate.dtypes import Array, Shape
+from opgate.dtypes import FLOATS, FORMATS, Array, Shape
 
 OF_SUMS = ("cancelling",)
 OF_PRODUCTS = ("sparse", "cancelling")
@@ -28,7 +28,11 @@ _PAIRS = 3
 
 
 def far(draw: Draw, shape: Shape, dtype: str) -> Array:
-    return dtypes.convert(draw.tensor(shape, "float64", "normal") + _FAR[dtype], dtype)
+    return dtypes.convert(draw.tensor(shape, "float64", "normal") + _far(dtype), dtype)
+
+
+def _far(dtype: str) -> float:
+    return _FAR.get(dtype) or 2.0 ** (FORMATS[dtype].digits - 2)
 
 
 def cancelling(draw: Draw, shape: Shape, dtype: str, axes: Sequence[int]) -> Array:
@@ -62,9 +66,9 @@ def of_any(
     draw: Draw, ordinary: list[Array], reference: Callable[[list[Array]], Any]
 ) -> list[Array]:
     """The first tensor moves away from zero, unless the reference then overflows in float32."""
-    if not ordinary or (dtype := draw.types[0]) not in _FAR:
+    if not ordinary or (dtype := draw.types[0]) not in FLOATS:
         return ordinary
-    shift = _FAR[dtype] if draw.recipe == "far" else 4
+    shift = _far(dtype) if draw.recipe == "far" else 4
     moved = [dtypes.convert(ordinary[0].astype(np.float64) + shift, dtype), *ordinary[1:]]
     try:
         with np.errstate(all="raise", under="ignore"):

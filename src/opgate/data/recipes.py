@@ -1,4 +1,4 @@
-"""Recipes for values, chosen to hurt. Each gives a flat float64 or int64 array."""
+"""Recipes for values, chosen to hurt. Each gives a flat array of 64-bit numbers."""
 
 import math
 from collections.abc import Callable
@@ -28,6 +28,8 @@ def applies(recipe: str, dtype: str) -> bool:
         return recipe not in _FLOATS_ONLY | {"ties", "large", "positive", "negative", "exact"}
     if recipe == "large":
         return dtype in INTEGERS
+    if recipe == "inf" and dtype in FLOATS:
+        return FORMATS[dtype].has_infinity
     return dtype in FLOATS or recipe not in _FLOATS_ONLY
 
 
@@ -131,10 +133,12 @@ def _wide(rng: Generator, size: int, dtype: str, domain: Domain) -> Array:
 def integers(rng: Generator, recipe: str, size: int, dtype: str, limit: int) -> Array:
     """Integers no larger than `limit` in size; `large` ones reach past 2^24 and 2^53."""
     if recipe == "large":
-        x = rng.integers(0, limit, size, endpoint=True)
-        x >>= rng.integers(0, max(limit.bit_length(), 1), size) * (rng.random(size) < 0.5)
+        wide = np.uint64 if limit >> 63 else np.int64
+        x = rng.integers(0, limit, size, wide, endpoint=True)
+        shifts = rng.integers(0, max(limit.bit_length(), 1), size) * (rng.random(size) < 0.5)
+        x >>= shifts.astype(wide)
         near = [limit, limit - 1, *(2**bits + odd for bits in (11, 24, 53) for odd in (0, 1))]
-        plant(rng, x, np.array([n for n in near if 0 <= n <= limit]), 0.4)
+        plant(rng, x, np.array([n for n in near if 0 <= n <= limit], wide), 0.4)
     elif recipe == "ties":
         x = rng.integers(0, min(limit, 2), size, endpoint=True)
     else:

@@ -28,10 +28,12 @@ def viewed(x: Array, view: str, junk: Array, alignment: int = 1) -> Viewed:
             step = math.ceil((step + 3) / unit) * unit
     offset = unit if view == "offset" else 0
     last = sum((size - 1) * stride for size, stride in zip(x.shape, strides, strict=True))
-    buffer = np.resize(junk, offset + last + 1).view(x.dtype)
+    # As bits, since `as_strided` loses a dtype that is not NumPy's own.
+    bits = f"u{x.itemsize}"
+    buffer = np.resize(junk, offset + last + 1).view(bits)
     steps = [stride * x.itemsize for stride in strides]
-    np.lib.stride_tricks.as_strided(buffer[offset:], x.shape, steps)[...] = x
-    return Viewed(buffer, tuple(strides), offset)
+    np.lib.stride_tricks.as_strided(buffer[offset:], x.shape, steps)[...] = x.view(bits)
+    return Viewed(buffer.view(x.dtype), tuple(strides), offset)
 
 
 def differs(view: str, shapes: tuple[Shape, ...]) -> bool:

@@ -1,7 +1,7 @@
 """One evaluation of a reference, and what it says an output should hold."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,13 @@ class Expected:
 
 
 def exactly(value: Any, dtype: str, signed_zeros: bool = False) -> Expected:
-    return Expected(dtype, dtypes.convert(value, dtype), signed_zeros=signed_zeros)
+    found = Expected(dtype, dtypes.convert(value, dtype), signed_zeros=signed_zeros)
+    format_ = FORMATS.get(dtype)
+    if not (format_ and format_.may_saturate) or dtypes.name_of(np.asarray(value)) == dtype:
+        return found
+    wide = np.asarray(value).astype(np.float64)
+    limited = np.clip(wide, -format_.largest, format_.largest)
+    return replace(found, allowances=(lambda got: (abs(wide) > abs(limited)) & (got == limited),))
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,8 @@ class Problem:
         def widen(x: Array, numeric: bool) -> Array:
             if numeric and to_float:
                 return x.astype(wide)
+            if not numeric and x.dtype.kind == "u":
+                return x.astype(np.int64)  # an index, which references count with as signed
             stays_bool = x.dtype == bool and not (numeric and set(self.outputs) != {"bool"})
             return x if stays_bool else dtypes.widened(x, wide)
 

@@ -108,9 +108,9 @@ def verify(job: Job, name: str, shard: str) -> None:
 def lost(job: Job, path: str, status: str) -> None:
     """After a shard's job has died. Its manifest keeps what it finished, and now says why."""
     log = Path(job.log.name)
-    last = tail(log.read_text("utf-8", "replace"), 20)
-    text = f"it ended with the status {status}. From {shown(log.absolute())}:\n{last}"
-    replace(Manifest.read(Path(path)), lost=text.rstrip(":\n")).write(Path(path))
+    text = f"it ended with the status {status}; see {shown(log.absolute())}, which ends:"
+    last = tail(log.read_text("utf-8", "replace"), 6) or "(it is empty)"
+    replace(Manifest.read(Path(path)), lost=f"{text}\n{last}").write(Path(path))
 
 
 def _manifests(request: RunRequest) -> dict[str, list[Manifest]]:

@@ -9,7 +9,7 @@ from opgate import dtypes
 from opgate.data import probes, recipes
 from opgate.data.draw import Draw
 from opgate.data.recipes import Domain
-from opgate.dtypes import FLOATS, SCALARS, Array, Shape
+from opgate.dtypes import COMPUTE_FLOATS, FLOATS, SCALARS, Array, Shape
 from opgate.errors import unknown
 from opgate.oracle import pieces
 from opgate.oracle.accuracy import Accuracy, Carried, carried
@@ -143,7 +143,7 @@ def _signature(given: Traits, reference: Callable[..., Any]) -> Signature:
         raise TypeError("give `types` or `output_dtype`, not both")
     signature = Signature(
         reference=reference,
-        dtypes=list(map(dtypes.canonical, given.get("dtypes", FLOATS))),
+        dtypes=list(map(dtypes.canonical, given.get("dtypes", COMPUTE_FLOATS))),
         other_dtypes=list(map(dtypes.canonical, given.get("other_dtypes", ()))),
         types=canonical_types(given.get("types", f"T->{given.get('output_dtype') or 'T'}")),
         outputs=tuple(given.get("outputs", ("out",))),

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from opgate import dtypes
-from opgate.dtypes import FLOATS
+from opgate.dtypes import COMPUTE_FLOATS, FLOATS
 from opgate.errors import UserError, unknown
 from opgate.spec.calls import Call
 
@@ -130,12 +130,12 @@ class Signature:
         """Whether each input of a call, or of so many inputs, has a gradient."""
         required = sum(x.default is x.empty for x in self.tensors)
         count = call if isinstance(call, int) else max(len(call.shapes), required)
-        if not self.differentiable or not set(self.output_dtypes(variables)) & set(FLOATS):
+        if not self.differentiable or not set(self.output_dtypes(variables)) & set(COMPUTE_FLOATS):
             return [False] * count
         inputs = self.input_names(count), self.input_dtypes(variables, count), self.numeric(count)
         return [
             numeric
-            and dtype in FLOATS
+            and dtype in COMPUTE_FLOATS
             and (self.differentiable is True or name in self.differentiable)
             for name, dtype, numeric in zip(*inputs, strict=True)
         ]

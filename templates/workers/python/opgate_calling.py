@@ -39,7 +39,8 @@ class Adapter:
     def view(self, tensor: Any, shape: Any, strides: Any, offset: int) -> Any:
         """Part of a flat tensor, without a copy. The strides and the offset count elements."""
         steps = [stride * tensor.itemsize for stride in strides]
-        return np.lib.stride_tricks.as_strided(tensor[offset:], shape, steps)
+        bits = tensor[offset:].view(f"u{tensor.itemsize}")  # or a float that NumPy lacks is lost
+        return np.lib.stride_tricks.as_strided(bits, shape, steps).view(tensor.dtype)
 
     def wait(self, results: list[Any]) -> None:
         """Return once the results are computed. `bench` times this too, so it should not copy."""

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from opgate.api import (
-    FLOATS,
+    COMPUTE_FLOATS,
     FORMATS,
     INDICES,
     Array,
@@ -158,7 +158,7 @@ def _in_one_triangle(draw: Draw, shape: Shape) -> Array:
     if triangle is None:
         return a
     unread = np.tri(shape[-1], k=-1, dtype=bool)
-    other = -2 * a + (draw.types[0] not in FLOATS)
+    other = -2 * a + (draw.types[0] not in COMPUTE_FLOATS)
     return np.where(unread if triangle == "U" else unread.T, other, a)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opgate.api import (
-    FLOATS,
+    COMPUTE_FLOATS,
     INDICES,
     Array,
     Axes,
@@ -54,7 +54,7 @@ def _orders(shape: Shape) -> Iterator[Call]:
 
 def _elements(draw: Draw) -> list[Array]:
     shape, dtype, order = draw.shapes[0], draw.types[0], draw.attrs["ord"]
-    if _is_spectral(shape, draw.attrs) or dtype not in FLOATS or order == -1:
+    if _is_spectral(shape, draw.attrs) or dtype not in COMPUTE_FLOATS or order == -1:
         return [draw.tensor(shape, dtype, "normal")]
     return [draw.terms(shape, dtype, draw.attrs["axis"], power=3 if order == 3 else 2)]
 
@@ -63,7 +63,7 @@ def _admits(variables: Sequence[str], call: Call) -> bool:
     return variables[0] in ("float32", "float64") or not _is_spectral(call.shapes[0], call.attrs)
 
 
-@families.linalg.but(accuracy=carried, dtypes=INDICES + FLOATS, types="T->real")(
+@families.linalg.but(accuracy=carried, dtypes=INDICES + COMPUTE_FLOATS, types="T->real")(
     calls=_orders,
     inputs=_elements,
     admits=_admits,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from opgate.api import (
-    FLOATS,
+    COMPUTE_FLOATS,
     Array,
     Call,
     Shape,
@@ -22,7 +22,9 @@ from opgate.ops.linalg.matrices import squares
 
 Places = tuple[Array, ...]  # rows and columns
 
-parts = families.linalg.but(accuracy=identical, dtypes=FLOATS, data=("normal", "wide", "special"))
+parts = families.linalg.but(
+    accuracy=identical, dtypes=COMPUTE_FLOATS, data=("normal", "wide", "special")
+)
 
 
 def _diagonals(shape: Shape) -> Iterator[Call]:

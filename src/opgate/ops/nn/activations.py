@@ -9,6 +9,7 @@ import numpy as np
 from opgate.api import (
     AT_KINKS,
     BENCH_SHAPES,
+    COMPUTE_FLOATS,
     FLOATS,
     FORMATS,
     NUMBERS,
@@ -178,7 +179,9 @@ def rrelu(x: Tensor, *, lower: float, upper: float) -> Tensor:
     return piecewise(x, x, (lower + upper) / 2 * x)
 
 
-@randomized(accuracy=ByProperties(_slopes_in_range, "slopes uniform in their range"))
+@randomized(
+    dtypes=COMPUTE_FLOATS, accuracy=ByProperties(_slopes_in_range, "slopes uniform in their range")
+)
 def rrelu_training(x: Tensor, *, lower: float, upper: float) -> Tensor:
     """Each negative element gets a slope of its own, uniform between the limits."""
     return piecewise(x, x, (lower + upper) / 2 * x)

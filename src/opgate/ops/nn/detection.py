@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from opgate.api import (
-    FLOATS,
+    COMPUTE_FLOATS,
     Array,
     Bounded,
     Call,
@@ -26,7 +26,9 @@ Variances = tuple[float, float, float, float]
 _VARIANCES = (0.125, 0.125, 0.25, 0.25)
 _CLASSES = 3
 
-detection = families.nn.but(accuracy=carried, dtypes=FLOATS, data=("normal",), differentiable=False)
+detection = families.nn.but(
+    accuracy=carried, dtypes=COMPUTE_FLOATS, data=("normal",), differentiable=False
+)
 
 
 def _anchor_calls(shape: Shape) -> Iterator[Call]:

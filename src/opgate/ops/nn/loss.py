@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from opgate.api import (
-    FLOATS,
+    COMPUTE_FLOATS,
     Array,
     Axes,
     Call,
@@ -22,7 +22,7 @@ from opgate.api import (
 from opgate.ops import families
 from opgate.ops.sizes import LONG_VECTOR
 
-loss = families.loss.but(accuracy=carried, dtypes=FLOATS)
+loss = families.loss.but(accuracy=carried, dtypes=COMPUTE_FLOATS)
 
 
 def _reductions(shape: Shape) -> Iterator[Call]:

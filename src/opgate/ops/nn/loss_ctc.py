@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from opgate.api import (
-    FLOATS,
+    COMPUTE_FLOATS,
     INDICES,
     Array,
     Call,
@@ -87,7 +87,7 @@ def _log_likelihood(log_p: Tensor, label: Array, blank: int) -> Tensor:
 
 @families.loss(
     accuracy=carried,
-    dtypes=FLOATS,
+    dtypes=COMPUTE_FLOATS,
     other_dtypes=(*INDICES, "float32"),
     types="T,U->T",
     indices=("labels", "steps", "counts"),

@@ -11,6 +11,7 @@ import numpy as np
 
 from opgate.api import (
     BENCH_SHAPES,
+    COMPUTE_FLOATS,
     FLOATS,
     INDICES,
     Array,
@@ -255,6 +256,7 @@ def _logits(draw: Draw) -> list[Array]:
 
 
 exponential = norm.but(
+    dtypes=COMPUTE_FLOATS,
     calls=_softmax_calls,
     inputs=_logits,
     data=("normal", "exact", "spread", "masked", "inf", "nan"),
@@ -307,7 +309,7 @@ def _plain_axes(shape: Shape) -> Iterator[Call]:
 
 
 @exponential(
-    other_dtypes=FLOATS,
+    other_dtypes=COMPUTE_FLOATS,
     types="T->U",
     calls=_plain_axes,
     admits=lambda variables, call: variables[0] != variables[1],

@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from opgate.api import FLOATS, Array, Call, Draw, Shape, Tensor, call, carried, dtypes
+from opgate.api import COMPUTE_FLOATS, Array, Call, Draw, Shape, Tensor, call, carried, dtypes
 from opgate.ops import families
 
 _GATES = {"relu": 1, "tanh": 1, "gru": 3, "lstm": 4}
@@ -103,7 +103,7 @@ recurrent = families.nn.but(
     extra_shapes=[(1, 1, 1), (5, 3, 2), (2, 0, 3)],  # steps, batch, features
     bench_shapes=[(5, 1024, 16)],
     accuracy=carried,
-    dtypes=FLOATS,
+    dtypes=COMPUTE_FLOATS,
     data=("normal", "saturated", "nan"),
     inputs=_inputs,
 )

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from opgate.api import (
-    FLOATS,
+    COMPUTE_FLOATS,
     Array,
     Operator,
     Problem,
@@ -221,7 +221,7 @@ def _standard(cdf: sampling.Cdf, low: float, high: float) -> Callable[..., Opera
 
     return sampler(
         accuracy=sampling.distributed(analysis),
-        dtypes=FLOATS,
+        dtypes=COMPUTE_FLOATS,
         types="pyint->T",
         calls=lambda shape: [call((), size=shape)],
         inputs=lambda draw: [sampling.draw_seed(draw)],

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from opgate.api import FLOATS, Array, Shape, Tensor, special
+from opgate.api import COMPUTE_FLOATS, Array, Shape, Tensor, special
 from opgate.ops.random.distributions import distribution, drawn
 from opgate.ops.sizes import TILED_SAMPLE
 
@@ -91,7 +91,7 @@ def _coin(rng: Generator, p: Array, shape: Shape) -> Any:
     return rng.random(shape) < p
 
 
-_COINS = ("bool", "uint8", "int32", *FLOATS)
+_COINS = ("bool", "uint8", "int32", *COMPUTE_FLOATS)
 
 
 @distribution(

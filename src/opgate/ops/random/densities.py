@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from opgate.api import (
-    FLOATS,
+    COMPUTE_FLOATS,
     Array,
     Call,
     Draw,
@@ -29,7 +29,7 @@ _POSITIVE: Range = (0.25, 4)
 density = families.random.but(
     shapes=[(3, 9), (2, 3, 5), (70, 4), (3,), (), (0, 3)],
     accuracy=carried,
-    dtypes=FLOATS,
+    dtypes=COMPUTE_FLOATS,
     data=("normal", "outside", "edge", "tail", "nan"),
 )
 

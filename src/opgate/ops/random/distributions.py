@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from opgate.api import (
-    FLOATS,
+    COMPUTE_FLOATS,
     FORMATS,
     Array,
     Call,
@@ -80,7 +80,7 @@ def distribution(
     counts: bool = False,
     whole_first: bool = False,
     integer_parameters: bool = True,
-    outputs: Sequence[str] = FLOATS,
+    outputs: Sequence[str] = COMPUTE_FLOATS,
     tiled: Sequence[Shape] = (),
 ) -> Callable[[Callable[..., Any]], Operator]:
     """`support` is None where it is the half-open interval between the two parameters."""
@@ -93,7 +93,7 @@ def distribution(
         def at(x: Array) -> Array:
             return cdf(np.clip(x, *support) if support else x, *parameters)
 
-        largest = np.float64(FORMATS[dtype].largest if dtype in FLOATS else 0)
+        largest = np.float64(FORMATS[dtype].largest if dtype in COMPUTE_FLOATS else 0)
         overflow = (x == np.inf) & (at(np.asarray(largest)) < 1)
         yield sampling.none_of("not_finite", ~np.isfinite(x) & ~overflow)
         yield sampling.none_of(
@@ -106,7 +106,7 @@ def distribution(
     return sampler(
         accuracy=sampling.distributed(analysis),
         dtypes=outputs,
-        other_dtypes=("pyfloat", *FLOATS, *["int32"] * integer_parameters),
+        other_dtypes=("pyfloat", *COMPUTE_FLOATS, *["int32"] * integer_parameters),
         calls=_calls(len(next(iter(regimes.values())))),
         admits=_admits,
         inputs=_parameters(regimes, whole_first),

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from opgate.api import (
-    FLOATS,
+    COMPUTE_FLOATS,
     FORMATS,
     Array,
     ByProperties,
@@ -41,7 +41,7 @@ Slopes = Callable[..., Sequence[Any]]
 
 through = families.random.but(
     shapes=families.NOT_SAMPLED,
-    dtypes=FLOATS,
+    dtypes=COMPUTE_FLOATS,
     types="pyint,T->T",
     differentiable=False,
     data=("normal",),

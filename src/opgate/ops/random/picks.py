@@ -7,7 +7,7 @@ import numpy as np
 
 from opgate.api import (
     ALL,
-    FLOATS,
+    COMPUTE_FLOATS,
     INDICES,
     Array,
     Call,
@@ -110,8 +110,8 @@ def _classes(shape: Shape) -> Iterator[Call]:
     accuracy=sampling.distributed(
         lambda problem, x: _picked(problem, x, problem.inputs[1].astype(float))
     ),
-    dtypes=("uint8", "int32", *FLOATS),
-    other_dtypes=FLOATS,
+    dtypes=("uint8", "int32", *COMPUTE_FLOATS),
+    other_dtypes=COMPUTE_FLOATS,
     types="pyint,U->T",
     calls=_classes,
     inputs=_with_probabilities,
@@ -144,7 +144,7 @@ def _counts(problem: Problem, x: Array) -> Iterator[Property | sampling.Ranks]:
 
 @sampler(
     accuracy=sampling.distributed(_counts),
-    dtypes=FLOATS,
+    dtypes=COMPUTE_FLOATS,
     types="pyint,T->int64",
     calls=_experiments,
     inputs=_with_probabilities,
@@ -228,7 +228,7 @@ def _stacked(samples: list[Array]) -> Array:
 @sampler(
     accuracy=sampling.distributed(_chosen),
     dtypes=("int32", "int64", "float16", "float32", "float64"),
-    other_dtypes=FLOATS,
+    other_dtypes=COMPUTE_FLOATS,
     types="pyint,T,U->T",
     calls=_choices,
     admits=_choice_dtypes,

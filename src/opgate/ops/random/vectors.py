@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from opgate.api import (
-    FLOATS,
+    COMPUTE_FLOATS,
     FORMATS,
     Array,
     Call,
@@ -25,7 +25,7 @@ from opgate.ops import families
 from opgate.ops.sizes import TILED_SAMPLE
 
 sampler = families.random.but(
-    dtypes=FLOATS, types="pyint,T->T", outputs=sampling.CALLS, differentiable=False
+    dtypes=COMPUTE_FLOATS, types="pyint,T->T", outputs=sampling.CALLS, differentiable=False
 )
 
 _GROUP = 5  # elements that are correlated with each other, at most
@@ -148,7 +148,7 @@ def _rates(shape: Shape) -> Iterator[Call]:
 
 @families.random(
     accuracy=identical,
-    dtypes=FLOATS,
+    dtypes=COMPUTE_FLOATS,
     calls=_rates,
     data=("normal", "special"),
     shapes=families.NOT_SAMPLED,

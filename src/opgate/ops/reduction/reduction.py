@@ -8,6 +8,7 @@ import numpy as np
 from opgate.api import (
     ACCUMULATING,
     AT_KINKS,
+    COMPUTE_FLOATS,
     FLOATS,
     NUMBERS,
     SELECTING,
@@ -109,7 +110,12 @@ def _shift(x: Tensor, axis: Axes) -> Tensor:
     return np.where(np.isfinite(top), top, 0)
 
 
-@accumulation(inputs=_logits, data=("normal", "offset", "exact", "inf", "nan"), tiled=TILED_ROWS)
+@accumulation(
+    dtypes=COMPUTE_FLOATS,
+    inputs=_logits,
+    data=("normal", "offset", "exact", "inf", "nan"),
+    tiled=TILED_ROWS,
+)
 def logsumexp(x: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     shift = _shift(x, axis)
     result = shift + np.log(np.sum(np.exp(x - shift), axis, keepdims=True))
@@ -124,6 +130,7 @@ def _with_cotangent(shape: Shape) -> Iterator[Call]:
 @accumulation(
     accuracy=carried,
     calls=_with_cotangent,
+    dtypes=COMPUTE_FLOATS,
     inputs=_logits,
     data=("normal", "offset", "exact", "nan"),
     split=None,

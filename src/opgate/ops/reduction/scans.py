@@ -16,6 +16,7 @@ from opgate.api import (
     Tensor,
     call,
     carried,
+    plain,
     single_axes,
 )
 from opgate.ops import families
@@ -82,7 +83,10 @@ def ediff1d(
     last: int | None = None,
 ) -> Tensor:
     """Differences of the flattened x. Each end may get a tensor's elements, or one number."""
-    parts = first, to_begin, np.diff(np.ravel(x)), to_end, last
+    # NumPy would join uint64 and a Python integer as floats.
+    kind = np.uint64 if plain(x).dtype == np.uint64 else np.int64
+    start, end = (None if one is None else np.array(one).astype(kind) for one in (first, last))
+    parts = start, to_begin, np.diff(np.ravel(x)), to_end, end
     return np.concatenate([np.ravel(part) for part in parts if part is not None])
 
 

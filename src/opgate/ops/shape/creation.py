@@ -62,7 +62,7 @@ def _fill_values(shape: Shape) -> tuple[float, ...]:
 def _holds(variables: Sequence[str], call: Call) -> bool:
     dtype, value = variables[0], call.attrs["value"]
     if isinstance(value, float):
-        return dtype in FLOATS
+        return dtype in FLOATS and (FORMATS[dtype].has_infinity or not math.isinf(value))
     return value == 1 if dtype == "bool" else _counts_to(dtype, value, value)
 
 
