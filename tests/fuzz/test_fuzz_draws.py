@@ -1,11 +1,13 @@
 """What is drawn is valid for every operator, and its id and its kept file give it back."""
 
+import importlib
 from dataclasses import replace
 
 import hypothesis
 import numpy as np
 import pytest
 from harness import catalog
+from hypothesis import strategies as st
 
 from opgate import dtypes
 from opgate.cases import injection
@@ -16,6 +18,7 @@ from opgate.config.plan import Sources
 from opgate.data import recipes
 from opgate.data.envelope import Envelope
 from opgate.errors import UserError
+from opgate.fuzz import search
 from opgate.fuzz.cases import cases
 from opgate.fuzz.space import Space
 from opgate.library import regressions
@@ -134,3 +137,18 @@ def test_a_damaged_regression_file_is_refused_by_its_line(plan, tmp_path, old, n
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(UserError, match=rf"\.yaml:\d+.*{says}"):
         regressions.read(path, plan.targets["native"].library.bindings, catalog)
+
+
+def test_a_module_that_is_imported_later_changes_no_draw(tmp_path, monkeypatch):
+    """This pins the one private name of Hypothesis that `fuzz/search.py` replaces."""
+
+    def drawn():
+        seen = []
+        search._find(st.integers(), lambda number: seen.append(number), "seed")
+        return seen
+
+    before = drawn()
+    (tmp_path / "many_numbers.py").write_text(f"NUMBERS = {[*range(10**6, 10**6 + 500)]}")
+    monkeypatch.syspath_prepend(tmp_path)
+    importlib.import_module("many_numbers")
+    assert drawn() == before

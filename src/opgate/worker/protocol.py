@@ -1,4 +1,20 @@
-"""What the judge and a worker say to each other."""
+"""What the judge and a worker say to each other.
+
+It is a plain byte stream over the worker's stdin and stdout, so the worker moves the library's own
+output to stderr. Requests are sent in batches, and answered one by one.
+
+    Set-up    GPU index or none, options, files, whether to fork
+    Greeting  Status, message, facts, the files loaded
+    Request   Number, function (or a program's steps), mode, placement, attributes, inputs, outputs
+              (poison, byte length, input to overwrite). Then, where they apply: a gradient's
+              requests, buffers and cotangents, the views, the counts of timed calls, and how to
+              fill large inputs
+    Fetch     Number, none, output, start, count: some bytes of a large case's answer
+    Reply     Number, status (ok, unsupported, absent, raises, fatal), message, seconds, modified
+              inputs, overrun tensors, outputs
+    died      From a forking worker's parent: a child's exit status, and a mark
+    ready     The judge sends the mark back, and a new child starts
+"""
 
 import math
 from collections.abc import Sequence

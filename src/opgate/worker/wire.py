@@ -10,7 +10,7 @@ and what the tag calls for:
     t         a tensor: its dtype (a length and bytes), rank, sizes, a length, and that many bytes
 
 A tensor's byte length is stated, not derived, so its storage may differ from its logical dtype.
-docs/architecture.md lists the messages.
+opgate's worker/protocol.py lists the messages.
 """
 
 from __future__ import annotations
