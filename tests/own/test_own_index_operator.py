@@ -27,7 +27,7 @@ class Taped(Adapter):
         found = np.zeros_like(tensors[0])
         np.put_along_axis(found, forward()[1], backward.cotangents[0], -1)
         request, before = backward.requests[0], backward.buffers[0]
-        return [{"write": found, "add": before + found, "null": before}[request], None]
+        return [{"write": found, "add": before + found, "null": before}[request]]
 """
 BINDING = {
     "call": "best_of({{ x }}, {{ index }})",

@@ -64,11 +64,11 @@ def test_what_is_added_beside_a_target_leaves_it_alone(project):
 
 
 def test_any_library_may_bind_an_operator_that_is_defined_in_mxnet_s_folder(project):
-    project.python_library({"cast_storage": "{{ x }}.copy()"})
+    project.python_library({"storage_round_trip": "{{ x }}.copy()"})
     project.configure(targets={"toy": python_target()})
-    assert project.report().expect(0).statuses(op="cast_storage") == {"passed"}
-    project.python_library({"cast_storage": "{{ x }} * 2"})
-    assert project.report().expect(1).bad(op="cast_storage")
+    assert project.report().expect(0).statuses(op="storage_round_trip") == {"passed"}
+    project.python_library({"storage_round_trip": "{{ x }} * 2"})
+    assert project.report().expect(1).bad(op="storage_round_trip")
 
 
 def test_libraries_share_operators_by_naming_the_same_file(project):

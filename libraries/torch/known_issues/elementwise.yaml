@@ -41,6 +41,26 @@ issues:
       further neighbour.
     witness: {dtype: float64+bfloat16, inputs: {x: [1.003906251]}}
 
+  - id: cast-to-8-bits-rounds-twice
+    cause: cast-to-16-bits-rounds-twice
+    minor: true
+    calls: Tensor.to
+    kind: value
+    when: T == "float64" and U in ("float8_e4m3fn", "float8_e5m2")
+    where: got == x.astype("float32").astype(got.dtype)
+    reason: float64 goes through float32 on the way to an 8-bit float too.
+    witness: {dtype: float64+float8_e4m3fn, inputs: {x: [1.0625000001]}}
+
+  - id: cast-of-unsigned-rounds-twice
+    cause: cast-to-16-bits-rounds-twice
+    minor: true
+    calls: Tensor.to
+    kind: value
+    when: T in ("uint32", "uint64") and U == "bfloat16"
+    where: got == x.astype("float32").astype(got.dtype)
+    reason: A wide unsigned integer goes through float32 on the way to bfloat16 too.
+    witness: {dtype: uint32+bfloat16, inputs: {x: [16842753]}}
+
   - id: rsqrt-16-bits-rounds-twice
     minor: true
     calls: torch.rsqrt

@@ -65,7 +65,7 @@ class Adapter:
         return type(self).call is Adapter.call
 
     def gradients(self, forward: Any, tensors: list[Any], backward: Backward) -> list[Any]:
-        """Run `forward()` and the backward pass, and return the buffers that were given."""
+        """Run `forward()` and the backward pass, and return the buffers that are not None."""
         raise Unsupported("the adapter has no backward pass")
 
 
