@@ -201,8 +201,8 @@ def _long(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
     def oddness(choice: _Choice) -> list[bool]:
         return [dtype != wanted for dtype, wanted in zip(choice.variables, usual, strict=False)]
 
-    for _, alike in groupby(calls(op, matrix, shape), lambda choice: choice.place):
-        choice = min(alike, key=oddness)
+    for _, members in groupby(calls(op, matrix, shape), lambda choice: choice.place):
+        choice = min(members, key=oddness)
         recipes = op.recipes_for(choice.variables)
         telling = [one for one in recipes if one == "exact" or one.endswith("_last")]
         yield choice._replace(recipe=(telling or recipes)[0])

@@ -22,8 +22,8 @@ class Mismatch:
 
 def compare(expected: Expected, got: Array, poisoned: bool = True) -> Mismatch:
     """`got` already has the right dtype and shape. `poisoned`: it was filled before the call."""
-    alike = expected.bound is None and expected.value.dtype == got.dtype
-    if alike and np.array_equal(_bits(got), _bits(expected.value)):
+    bitwise = expected.bound is None and expected.value.dtype == got.dtype
+    if bitwise and np.array_equal(_bits(got), _bits(expected.value)):
         return Mismatch()
     with np.errstate(all="ignore"):
         right, excess = _right(expected, got)

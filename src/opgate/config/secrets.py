@@ -38,7 +38,7 @@ def concealed(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def restored(settings: Mapping[str, Any], earlier: Mapping[str, Any]) -> dict[str, Any]:
     """With the values that `earlier` settings or our own environment have for the masks."""
-    alike = {key for key, value in concealed(earlier).items() if settings.get(key) == value}
+    unchanged = {key for key, value in concealed(earlier).items() if settings.get(key) == value}
 
     def unhide(name: str, value: str) -> str:
         own = os.environ.get(variable_for(name), "")
@@ -53,7 +53,7 @@ def restored(settings: Mapping[str, Any], earlier: Mapping[str, Any]) -> dict[st
             return value
         return _NAMED_MASK.sub(lambda m: (m[1] or "") + unhide(m[2] or name, m[3]), value)
 
-    return {key: earlier[key] if key in alike else each(key, v) for key, v in settings.items()}
+    return {key: earlier[key] if key in unchanged else each(key, v) for key, v in settings.items()}
 
 
 _NAMED_MASK = re.compile(rf"((?:-D)?([\w-]+)=)?({MASK.pattern})")

@@ -141,10 +141,10 @@ def _check_entry(document: Document, where: Where, entry: BindingEntry, op: Oper
 def _supported(op: Operator, entry: BindingEntry) -> list[tuple[str, ...]]:
     listed = [entry.dtypes]
     if op.other_dtypes:
-        alike = set(op.other_dtypes) == set(op.dtypes)
+        same_range = set(op.other_dtypes) == set(op.dtypes)
         # A library is taken to have a rare dtype only if it names it.
         usual = [one for one in op.other_dtypes if one in (*COMMON, *SCALARS, *entry.dtypes)]
-        listed.append(entry.other_dtypes or (entry.dtypes if alike else usual))
+        listed.append(entry.other_dtypes or (entry.dtypes if same_range else usual))
     choices = (
         [dtype for dtype in valid if dtype in given]
         for valid, given in zip(op.variables, listed, strict=True)

@@ -87,8 +87,8 @@ def declarations(run: Run) -> dict[str, list[Declared]]:
     """By kind. An entry holds for each of its calls on each of its targets."""
     targets_of: dict[tuple[str, str, str, tuple[str, ...]], list[str]] = {}
     for target in run.targets:
-        alike = group(target.declarations, lambda each: (each.kind, each.text, each.reason))
-        for (kind, text, reason), same in alike.items():
+        grouped = group(target.declarations, lambda each: (each.kind, each.text, each.reason))
+        for (kind, text, reason), same in grouped.items():
             calls = tuple(_distinct(each.call for each in same))
             targets_of.setdefault((kind, text, reason, calls), []).append(target.name)
     entries = [
@@ -104,11 +104,11 @@ def skipped(run: Run) -> list[Skipped]:
     entries = [
         Skipped(
             reason,
-            cases=sum(record.covers for record in alike),
-            operators=_distinct(record.op for record in alike),
-            targets=_distinct(record.target for record in alike),
+            cases=sum(record.covers for record in members),
+            operators=_distinct(record.op for record in members),
+            targets=_distinct(record.target for record in members),
         )
-        for reason, alike in group(records, lambda record: record.message).items()
+        for reason, members in group(records, lambda record: record.message).items()
     ]
     return sorted(entries, key=lambda entry: -entry.cases)
 

@@ -80,7 +80,7 @@ def _columns(records: Sequence[Record]) -> bytes:
     cases, details, stderrs = _numbered(records), _Table({None: 0}), _Table({"": 0})
     statuses = {status: number for number, status in enumerate(STATUSES)}
     groups = group(records, lambda one: (one.target, one.op, one.family, one.call, one.mode))
-    ordered = [record for alike in groups.values() for record in alike]
+    ordered = [record for members in groups.values() for record in members]
     places = [cases[record.case] for record in ordered]
     return _piece(
         {
@@ -90,7 +90,7 @@ def _columns(records: Sequence[Record]) -> bytes:
             "ratio": [_ratio(record.error_ratio) for record in ordered],
             "resolution": [_resolution(record.resolution) for record in ordered],
             "detail": [details[_detail(record, stderrs)] for record in ordered],
-            "groups": [[*map(clean, names), len(alike)] for names, alike in groups.items()],
+            "groups": [[*map(clean, names), len(members)] for names, members in groups.items()],
             "details": list(details),
             "stderrs": [tail(stderr, STDERR_LINES) for stderr in stderrs],
         }

@@ -47,7 +47,7 @@ class Suites:
     reasons: Mapping[str, str]  # of known issues, by id
 
     def of(self, pair: Pair, fold: str = WHOLE) -> Suite:
-        named = {name for alike in pair.census for name in alike.issues} & self.reasons.keys()
+        named = {name for members in pair.census for name in members.issues} & self.reasons.keys()
         reasons = [(name, self.reasons[name]) for name in sorted(named)]
         key = repr((self.target, self.tier, self.seed, list(self.replay_flags), reasons))
         made = pair.derived(f"junit-{fold}", key, partial(self._serialised, fold))
@@ -64,10 +64,10 @@ class Suites:
 
     def _folded(self, records: Sequence[Record], fold: str) -> list[TestCase]:
         cases: list[TestCase] = []
-        for (status, flaky), alike in group(records, lambda r: (r.status, r.flaky)).items():
-            shown = alike[: 0 if status == "passed" and not flaky else FOLDS[fold]]
+        for (status, flaky), members in group(records, lambda r: (r.status, r.flaky)).items():
+            shown = members[: 0 if status == "passed" and not flaky else FOLDS[fold]]
             cases += map(self._case, shown)
-            if rest := alike[len(shown) :]:
+            if rest := members[len(shown) :]:
                 cases.append(self._folded_case(rest))
         return cases
 

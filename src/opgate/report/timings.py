@@ -45,10 +45,10 @@ def markdown(bench: Bench) -> str:
     lines += [f"{bench.runs} runs of each case, and {bench.warmup} to warm up each round.", ""]
     lines += [f"- {code(name)}: {markdown_text(text)}" for name, text in bench.hardware.items()]
     lines += ["", *slowdowns_markdown(bench)]
-    for family, alike in group(bench.measurements, lambda one: one.family).items():
+    for family, members in group(bench.measurements, lambda one: one.family).items():
         lines += ["", f"## {markdown_text(family)}", ""]
         lines += ["| Case | Pass | Target | Call | Mean | p50 | p90 | p99 | Peak memory |"]
-        lines += ["|---|---|---|---|--:|--:|--:|--:|--:|", *map(_row, alike)]
+        lines += ["|---|---|---|---|--:|--:|--:|--:|--:|", *map(_row, members)]
     return "\n".join(lines) + "\n"
 
 
@@ -90,8 +90,8 @@ def charts(bench: Bench) -> dict[str, list[Chart]]:
     """By family, after those that have a slowdown."""
     slower = group(bench.slowdowns, lambda one: (one.target, one.call, one.case))
     found: dict[str, list[Chart]] = {"slower": []}
-    for case, alike in group(bench.measurements, lambda one: one.case).items():
-        bars = [(one, slower.get((one.target, one.call, case), [])) for one in alike]
-        heading = "slower" if any(flags for _, flags in bars) else alike[0].family
-        found.setdefault(heading, []).append(Chart(case, alike[0].phase, bars))
+    for case, members in group(bench.measurements, lambda one: one.case).items():
+        bars = [(one, slower.get((one.target, one.call, case), [])) for one in members]
+        heading = "slower" if any(flags for _, flags in bars) else members[0].family
+        found.setdefault(heading, []).append(Chart(case, members[0].phase, bars))
     return {heading: own for heading, own in found.items() if own}
