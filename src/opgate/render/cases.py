@@ -212,6 +212,6 @@ def load_cases(layout: Layout, op: str) -> list[Case]:
     except Exception as error:
         raise UserError(
             f"cases/{path.name} cannot be used ({type(error).__name__}: {error}); "
-            "delete it, and it is rendered again"
+            "delete it to have it rendered again, or mend your template if you have one"
         ) from None
     return list({case.id: case for case in cases}.values())
