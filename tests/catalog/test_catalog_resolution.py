@@ -35,9 +35,8 @@ EXCEPTIONS = [
     ("forward .* all zeros", "zeros zeros_like reset_arrays", "The result is zero."),
     (
         "backward bfloat16 .* 2%",
-        "ldexp meshgrid grid_sample spatial_transformer ragged_softmax lstm rnn_sequence ctc_loss"
-        " softmax_output logistic_regression_output normalized_loss kl_sparsity_penalty"
-        " negative_binomial_pmf gamma_poisson_pmf dirichlet_pdf",
+        "ldexp meshgrid grid_sample spatial_transformer lstm rnn_sequence ctc_loss softmax_output"
+        " logistic_regression_output normalized_loss gamma_poisson_pmf",
         "2% is five roundings of bfloat16. These take more steps, on too few values to average.",
     ),
     (

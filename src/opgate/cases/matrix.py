@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 from opgate.cases.covering import cover
 from opgate.data import views
 from opgate.data.recipes import MOST_DISTINCT
-from opgate.dtypes import COMMON, FLOATS, NARROW_FLOATS, SCALARS, Shape
+from opgate.dtypes import COMMON, COMPUTE_FLOATS, FLOATS, NARROW_FLOATS, SCALARS, Shape
 from opgate.spec.calls import Call
 from opgate.spec.case import Case
 from opgate.spec.operator import Operator
@@ -71,7 +71,9 @@ def cases(op: Operator, matrix: Matrix, tier: str = "quick") -> list[Case]:
         not _rare_in(variables) for one in matrix.limits for variables in one.dtypes
     ) or (bool(found) and not matrix.limits)
     for rare in filter(None, dict.fromkeys(map(_rare_in, _variables(op, matrix)))):
-        so_far: _Met = defaultdict(set, {kind: set(pairs) for kind, pairs in met.items()})
+        # A float that is computed in has kernels of its own, so it meets every pair again.
+        inherited = {} if rare <= {*COMPUTE_FLOATS} else met
+        so_far: _Met = defaultdict(set, {kind: set(pairs) for kind, pairs in inherited.items()})
         found += _chosen(op, replace(matrix, rare=rare), so_far, not common_is_bound)
     if tier != "quick":
         found += from_models(op)
