@@ -97,6 +97,8 @@ class Catalog:
 def _checked(op: Operator, given: Case) -> Case:
     """The case under its one id, if the operator has it."""
     op.check_call(given.dtypes, given.attrs)
+    if reason := op.why_impossible(given.shapes, given.attrs):
+        raise UserError(f"{given.id[:200]} is impossible: {reason}")
     recipes = [*op.gradient_data, *op.hard_gradient_data]
     if not given.grad:
         recipes = [*op.recipes_for(given.dtypes), *(op.probes if given.dtypes[0] in FLOATS else ())]

@@ -69,6 +69,7 @@ def _details(op: Operator, cases: int, calls: list[str]) -> Iterator[str]:
         "about": " ".join((inspect.getdoc(op.reference) or "").split()),
         "family": op.family,
         "attributes": ", ".join(map(str, op.attributes.values())),
+        "optional": ", ".join(op.optional),
         **{
             name: ", ".join(valid)
             for name, valid in zip(TYPE_VARIABLES, op.variables, strict=False)

@@ -174,4 +174,9 @@ def _rendered(
         )
     bodies = bodies if typed else dict.fromkeys(supported, bodies[supported[0]])
     name = names.pop() if len(names) == 1 else None
-    return replace(draft, name=name or op.name, bodies=bodies)
+    if op.optional:
+        used = [calls.names_used(body, runtime.language) for body in bodies.values()]
+        used += (calls.names_used(one.when, "python") for one in entry.unsupported)
+        unused = limits.unused(op, frozenset().union(*used))
+        entry = replace(entry, unsupported=[*unused, *entry.unsupported])
+    return replace(draft, name=name or op.name, entry=entry, bodies=bodies)

@@ -18,6 +18,7 @@ from opgate.spec.storage import Storage
 
 _ENVIRONMENT = jinja2.Environment(undefined=jinja2.StrictUndefined)
 _CALLED = re.compile(r"(?<![\w.>])([A-Za-z_][\w.:]*)\s*\(")
+_NOT_CODE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"', re.DOTALL)
 _NOT_A_CALL = {"for", "if", "while", "switch", "return", "sizeof", "int", "float", "double"} | {
     "opgate_check",
     "opgate::scratch",
@@ -96,7 +97,7 @@ def context(
         "ctype": runtime.ctypes.get(variables[0], dtypes.info(variables[0]).ctype),
         "inputs": inputs,
         "outputs": results,
-        "attributes": list(op.attributes),
+        "attributes": [name for name in op.attributes if name not in op.optional],
         **{name: name for name in op.attributes},
         **{tensor.tensor: tensor for tensor in (*results, *inputs)},
         **{one.name: one.name for one in op.tensors if one.kind is one.VAR_POSITIONAL},
@@ -143,6 +144,14 @@ def statements(code: str, language: str) -> str:
     if body and isinstance(body[-1], ast.Expr):
         body[-1] = ast.Return(body[-1].value)
     return "\n".join(map(ast.unparse, body)) or "pass"
+
+
+@cache
+def names_used(code: str, language: str) -> frozenset[str]:
+    """The variables that some code reads. A keyword, a member, a comment or a string is none."""
+    if language == "c++":
+        return frozenset(re.findall(r"(?<![\w.])(?<!->|::)[A-Za-z_]\w*", _NOT_CODE.sub(" ", code)))
+    return frozenset(one.id for one in ast.walk(ast.parse(code)) if isinstance(one, ast.Name))
 
 
 def called(code: str, op: Operator) -> str | None:

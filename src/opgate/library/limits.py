@@ -1,7 +1,7 @@
 """A binding's limits: what its function takes, said without a condition."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from inspect import formatannotation
@@ -49,6 +49,14 @@ def conditions(op: Operator, entry: BindingEntry) -> Iterator[Unsupported]:
         if not values:
             raise ValueError(f"list at least one value of {name}")
         yield limit(f"{name} not in {values!r}", f"{name}={' or '.join(map(str, values))}")
+
+
+def unused(op: Operator, used: Collection[str]) -> Iterator[Unsupported]:
+    """A binding that never reads an optional input or attribute gets no case that sets it."""
+    for name in (one for one in op.optional if one not in used):
+        default = op.defaults[name]
+        when = f"{name} is not None" if default is None else f"{name} != {default!r}"
+        yield Unsupported(when=when, reason=f"the binding does not use `{name}`")
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ class Traits(TypedDict, total=False):
     output_dtype: str | None  # short for types="T->..."
     outputs: Sequence[str]  # their names, if the reference returns a tuple
     indices: Sequence[str]  # inputs of type T or U that hold indices or masks, and not numbers
+    optional: Sequence[str]  # inputs and attributes that are tried only on a binding that uses them
 
     # How an answer is judged.
     accuracy: Accuracy
@@ -54,6 +55,9 @@ class Traits(TypedDict, total=False):
     calls: Callable[[Shape], Iterable[Call]] | None  # for one shape of the matrix
     attrs: Sequence[Mapping[str, Any]]  # each is tried with every call
     admits: Callable[[Sequence[str], Call], bool]  # whether T and U suit a call
+    impossible: (
+        Callable[..., Iterable[str]] | None
+    )  # from shapes and attributes, why there is no answer
     exhaustive: bool  # every combination of dtype, call and data, where others get every pair
 
     # The inputs' values.
@@ -115,6 +119,7 @@ def _operator(family: str, given: Traits, reference: Callable[..., Any]) -> Oper
         accuracy=accuracy,
         calls=_calls(given, len(signature.tensors)),
         admits=given.get("admits", _not_only_scalars),
+        impossible=given.get("impossible"),
         exhaustive=given.get("exhaustive", False),
         data=_data(given, accuracy),
         gradient_data=given.get("gradient_data", ("normal",)),
@@ -148,8 +153,11 @@ def _signature(given: Traits, reference: Callable[..., Any]) -> Signature:
         types=canonical_types(given.get("types", f"T->{given.get('output_dtype') or 'T'}")),
         outputs=tuple(given.get("outputs", ("out",))),
         indices=given.get("indices", ()),
+        optional=given.get("optional", ()),
         differentiable=given.get("differentiable", True),
     )
+    for name in set(signature.optional) - signature.defaults.keys():
+        raise ValueError(f"`optional` lists {name}, which is no parameter with a default")
     if "U" in signature.types and not signature.other_dtypes:
         raise ValueError("`types` has a U; say what it may be, in `other_dtypes`")
     return signature

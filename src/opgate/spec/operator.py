@@ -1,5 +1,6 @@
 """An operator: its signature and accuracy, and the calls, data and sizes that it is tried with."""
 
+import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -36,6 +37,7 @@ class Operator(Signature):
     accuracy: Accuracy
     calls: Callable[[Shape], Iterable[Call]]
     admits: Callable[[Sequence[str], Call], bool]
+    impossible: Callable[..., Iterable[str]] | None
     exhaustive: bool
     data: Sequence[str]
     gradient_data: Sequence[str]
@@ -62,6 +64,17 @@ class Operator(Signature):
             if repr(value) != repr(self.attributes[name].default)
         }
         return Case(self.name, tuple(variables), call.shapes, data, attrs, grad)
+
+    def why_impossible(self, shapes: Sequence[Shape], attrs: Mapping[str, Any]) -> str | None:
+        """Why a call that a user wrote has no answer, if the operator can tell."""
+        if not self.impossible:
+            return None
+        try:
+            given = inspect.signature(self.impossible).bind(*shapes, **self.attrs(attrs))
+        except TypeError:
+            names = ", ".join(one.name for one in self.tensors)
+            return f"it gives {len(shapes)} shapes, and the inputs are {names}"
+        return next(iter(self.impossible(*given.args, **given.kwargs)), None)
 
     def recipes_for(self, variables: Sequence[str]) -> list[str]:
         # The values are those of the first tensor type: a scalar follows its partner.

@@ -68,6 +68,7 @@ class Signature:
     types: str = "T->T"  # of inputs and outputs; the last on each side repeats
     outputs: Sequence[str] = ("out",)
     indices: Sequence[str] = ()  # inputs of type T or U that hold places or masks, not numbers
+    optional: Sequence[str] = ()  # inputs and attributes that a binding need not use
     differentiable: bool | Sequence[str] = True  # or the names of the inputs that are
 
     @cached_property
@@ -83,6 +84,11 @@ class Signature:
     def attributes(self) -> dict[str, inspect.Parameter]:
         parameters = inspect.signature(self.reference).parameters.values()
         return {one.name: one for one in parameters if one.kind is one.KEYWORD_ONLY}
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        parameters = (*self.tensors, *self.attributes.values())
+        return {one.name: one.default for one in parameters if one.default is not one.empty}
 
     @cached_property
     def attribute_types(self) -> dict[str, Any]:
