@@ -55,6 +55,12 @@ nn = Family("nn", shapes=LAYERS, bench_shapes=[(32, 3, 256, 256), (32, 3, 10000,
 loss = Family(
     "loss", shapes=[(4, 7), (3, 4, 5), (2, 3, 2, 5), (3, 257), (5,), (1, 2), (3, 1), (), (0, 3)]
 )
+# The kernels of language models. Each has shapes of its own; these are tokens by features.
+model = Family(
+    "model",
+    shapes=[(3, 40), (2, 5, 64), (1, 1), (0, 8), (2, 1025)],
+    bench_shapes=[(2048, 4096)],
+)
 # The long shape is first, so that each regime and dtype is met where the tests have power.
 random = Family("random", shapes=[(2731, 3), (), (0, 3), (2, 1, 5)])
 sequence = Family(
