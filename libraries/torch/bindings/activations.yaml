@@ -2,7 +2,9 @@
 format: 1
 
 operators:
-  relu, selu, gelu: F.{{ op }}({{ x }})
+  relu, selu: F.{{ op }}({{ x }})
+  gelu: F.gelu({{ x }}, approximate=approximate)
+  silu: F.silu({{ x }})
   # Past the threshold it gives x itself. The default of 20 is too soon for float64's digits.
   softplus: F.softplus({{ x }}, threshold={{ 40 if T == "float64" else 20 }})
   sigmoid: {use: real, call: "F.sigmoid({{ x }})"}

@@ -200,8 +200,11 @@ def _long(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
     """
     usual = ("float32", "int32" if op.indices else "float32")
 
+    bound = {variables for one in matrix.limits for variables in one.dtypes}
+
     def oddness(choice: _Choice) -> list[bool]:
-        return [dtype != wanted for dtype, wanted in zip(choice.variables, usual, strict=False)]
+        pairs = zip(choice.variables, usual, strict=False)
+        return [choice.variables not in bound, *(dtype != wanted for dtype, wanted in pairs)]
 
     for _, members in groupby(calls(op, matrix, shape), lambda choice: choice.place):
         choice = min(members, key=oddness)

@@ -210,6 +210,7 @@ class Carried(Accuracy):
             inner=working,
             accumulator=accumulator,
             scattered=accumulator,
+            tensors=next(iter(problem.floats), "float64"),
             pairwise=precision.pairwise,
             ulps=precision.ulps,
             exact_below=2.0**narrowest.digits if exact else 0.0,

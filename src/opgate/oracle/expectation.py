@@ -48,7 +48,8 @@ class Expectation:
         if not split:
             return Piece.whole(problem, self._accuracy.expect(problem))
         inputs = [
-            pieces.cut(*pair, span) for pair in zip(problem.inputs, split.inputs, strict=True)
+            split.input_piece(*pair, span)
+            for pair in zip(problem.inputs, split.inputs, strict=True)
         ]
         problem = replace(problem, inputs=inputs)
         axes = [split.output_axis(place) for place in range(len(problem.outputs))]

@@ -19,12 +19,19 @@ class Split(NamedTuple):
     inputs: Sequence[int | None]  # None: every piece needs the whole tensor
     outputs: Sequence[int]  # the last repeats
     least: int = 1  # thinner pieces would be slow
+    most: int | None = None  # 1 lets neighbours share a place of a shorter input, as heads do
 
     def output_axis(self, place: int) -> int:
         return self.outputs[min(place, len(self.outputs) - 1)]
 
+    def input_piece(self, x: Array, axis: int | None, span: slice) -> Array:
+        if axis is not None and self.most == 1:
+            start = span.start * x.shape[axis] // self.length
+            span = slice(start, start + 1)
+        return cut(x, axis, span)
+
     def spans(self, size: int) -> Iterator[slice]:
-        step = max(self.least, PIECE * self.length // size)
+        step = min(max(self.least, PIECE * self.length // size), self.most or self.length)
         return (slice(start, start + step) for start in range(0, self.length, step))
 
 

@@ -139,9 +139,11 @@ def selu(x: Tensor) -> Tensor:
     return _SELU_SCALE * _exponential(x, _SELU_ALPHA)
 
 
-@activation()
-def gelu(x: Tensor) -> Tensor:
-    """x·Φ(x), with the normal distribution itself and not an approximation by tanh."""
+@activation(calls=_with({}, {"approximate": "tanh"}), optional=("approximate",))
+def gelu(x: Tensor, *, approximate: str = "none") -> Tensor:
+    """x·Φ(x), with the normal distribution itself or with its approximation by `tanh`."""
+    if approximate == "tanh":
+        return x * (0.5 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * (x * x * x)))))
     return x * (0.5 * (1 + special.erf(x / math.sqrt(2))))
 
 

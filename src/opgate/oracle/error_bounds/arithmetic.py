@@ -201,9 +201,19 @@ def never_exact(x: Any) -> Any:
     return Bounded(x.value, x.errors, x.arithmetic, x.noise) if isinstance(x, Bounded) else x
 
 
-def rounded_to(x: Any, dtype: str) -> Any:
-    """Mark a step that a definition rounds to `dtype`. Keeping more precision is no fault."""
-    return apply("rounded_to", x, dtype) if isinstance(x, Bounded) else x
+def rounded_to(x: Any, dtype: str | None = None) -> Any:
+    """Mark a step that a definition rounds to `dtype`, or else to the case's narrowest float.
+
+    Keeping more precision is no fault.
+    """
+    if not isinstance(x, Bounded):
+        return x
+    if (
+        dtype is None
+        and FORMATS[dtype := x.arithmetic.tensors].digits >= x.arithmetic.working.digits
+    ):
+        return x
+    return apply("rounded_to", x, dtype)
 
 
 step("rounded_to")(lambda x, dtype: stored_in(x, FORMATS[dtype]))

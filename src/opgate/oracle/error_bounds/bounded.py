@@ -53,6 +53,7 @@ class Arithmetic:
     ulps: float | None  # a declared limit for each function, in place of the usual ones
     exact_below: float  # integers up to here are added and multiplied without any error
     floor: float  # the error of a step whose result underflows
+    tensors: str = "float64"  # the narrowest float dtype of the case
     pairwise: bool = False  # whether the error of a sum grows only with the log of its length
     with_noise: bool = False  # whether to carry noise too; often the worst case is tight enough
     even_ties: bool = False  # whether tied extremes get equal shares of a gradient, and not any
