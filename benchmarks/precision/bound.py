@@ -29,7 +29,7 @@ _CATALOG = Catalog((OPERATORS,))
 _BATCH = 8
 _PRELUDES = {
     "numpy": [HERE / "library/adapter.py"],
-    "pytorch": [ROOT / "libraries/torch/support/adapter.py", HERE / "library/pytorch.py"],
+    "pytorch": [ROOT / "templates/frameworks/torch/adapter.py", HERE / "library/pytorch.py"],
 }
 
 

@@ -1,23 +1,17 @@
 # PyTorch in eager mode, on the CPU or with CUDA. The operators are bound in bindings/.
 format: 1
-language: python
+framework: torch
 
-requires_python: ">=3.11"
 packages: [torch==2.13.0]
 constraints: [numpy==2.4.6]
 
+import_dirs: []
 prelude_files: [support/*.py]
 version: torch.__version__
 fork: true
 options: [tf32]
-check_env:
-  # glibc fills new memory with this, so that an output left unwritten is wrong in every run.
-  MALLOC_PERTURB_: "165"
-watched_env: [TORCH_*, PYTORCH_*, ATEN_*, MKL_*, DNNL_*, ONEDNN_*, CUBLAS_*, CUDNN_*, NVIDIA_TF32_OVERRIDE]
 
 defaults:
-  adapter: Eager
-  gradients: true
   views: [offset, strided, transposed]
   dtypes: [bool, int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64, pyint, pyfloat]
 

@@ -11,6 +11,7 @@ PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the workflow inside the package.
 ROOT = PACKAGE / "workflow" if (PACKAGE / "workflow").is_dir() else PACKAGE.parents[1]
 TEMPLATES = ROOT / "templates"
+FRAMEWORKS = TEMPLATES / "frameworks"
 LIBRARIES = ROOT / "libraries"
 DRAFT = ".opgate-draft"  # ends the name of a file that is being written
 

@@ -87,7 +87,8 @@ class Fatal(Exception):
 def set_up(gpu, capability, **options):
     torch.cuda.get_device_capability = lambda device: capability
     names = {"gpu": gpu, "options": options, "facts": {}, "Fatal": Fatal}
-    exec(Path(sys.argv[1]).read_text(), names)
+    for file in sys.argv[1:]:
+        exec(Path(file).read_text(), names)
     return names
 
 def tf32(*args, **options):
@@ -124,7 +125,8 @@ print(json.dumps({
 
 def test_the_cuda_set_up_reports_tf32_and_sticky_errors():
     need(str(PYTHON))
-    command = [PYTHON, "-c", WITH_A_STAND_IN, ROOT / "libraries/torch/support/device.py"]
+    files = ["templates/frameworks/torch/device.py", "libraries/torch/support/switches.py"]
+    command = [PYTHON, "-c", WITH_A_STAND_IN, *(ROOT / name for name in files)]
     env = {name: value for name, value in os.environ.items() if "TF32" not in name}
     assert json.loads(subprocess.check_output(command, env=env)) == {
         "default": ["conv", "rnn"],

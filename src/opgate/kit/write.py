@@ -84,6 +84,7 @@ def _users_files(target: Target, builds: list[Build]) -> Iterator[Path]:
     for library in (target.library, *(build.library for build in builds)):
         yield from filter(None, (library.folder, library.source))
         yield from (path.parent for path in library.catalog.files)
+        yield from library.import_dirs
         names = [*library.runtime.include_dirs, *library.runtime.link] if library.runtime else []
         near = (library.folder / name for name in names if not Path(name).is_absolute())
         yield from (path.resolve() for path in near if path.exists())

@@ -35,7 +35,7 @@ def key(folder: Path, runtime: Runtime | None, catalog: Catalog, read: str) -> s
 def _code() -> str:
     return files.digest(
         codebase.digest(),
-        contents(shipped.library_files()),
+        contents([*shipped.library_files(), *sorted(files.FRAMEWORKS.glob("*/bindings.yaml"))]),
         sys.version,
         np.__version__,
         jinja2.__version__,

@@ -55,13 +55,15 @@ def load(folder: Path, cache_folder: Path | None = None) -> Library:
     cases = sorted((folder / regressions.FOLDER).glob("*.y*ml"))
     own = [*(path for stem in _STEMS for path in _files(folder, stem)), *cases]
     contents = caching.contents(own)
-    document = reader.read(folder / "bindings.yaml")
-    main = checked(BindingsFile, document, document.data)
+    document, main = _read(folder)
     if main.source:
         source = (folder / main.source).resolve()
         if not (source / "CMakeLists.txt").is_file():
             raise document.error(("source",), f"{files.shown(source)} has no CMakeLists.txt")
     runtime, prelude = _runtime(folder, document, main)
+    if main.framework:
+        _, framework = _read(files.FRAMEWORKS / main.framework)
+        main = replace(main, defaults=with_defaults(framework.defaults, main.defaults))
     catalog = Catalog(_operator_files(folder, document, main))
     key = caching.key(folder, runtime, catalog, contents)
     if not (entries := cache_folder and caching.read(cache_folder, folder, key)):
@@ -83,6 +85,11 @@ def load(folder: Path, cache_folder: Path | None = None) -> Library:
         key,
         catalog,
     )
+
+
+def _read(folder: Path) -> tuple[Document, BindingsFile]:
+    document = reader.read(folder / "bindings.yaml")
+    return document, checked(BindingsFile, document, document.data)
 
 
 def _operator_files(folder: Path, document: Document, main: BindingsFile) -> tuple[Path, ...]:
@@ -113,17 +120,24 @@ def _refuse_near_misses(folder: Path) -> None:
 def _runtime(
     folder: Path, document: Document, main: BindingsFile, seen: tuple[Path, ...] = ()
 ) -> tuple[Runtime, str]:
-    """The worker's settings and prelude, over those of the library it is based on."""
+    """The worker's settings and prelude, over those of its framework or its `based_on`."""
     base, prelude = Runtime(), ""
+    if main.framework:
+        if main.based_on:
+            raise document.error(("framework",), "give `framework` or `based_on`, not both")
+        if "language" in document.data and main.language != "python":
+            raise document.error(("language",), f"{main.framework} is for Python libraries")
+        other = files.FRAMEWORKS / main.framework
+        base, prelude = _runtime(other, *_read(other))
     if main.based_on:
         with blamed_on(document, ("based_on",)):
             other = locate(main.based_on, folder)
             if other in (*seen, folder):
                 raise ValueError("a library cannot be based on itself")
-        theirs = reader.read(other / "bindings.yaml")
-        base, prelude = _runtime(
-            other, theirs, checked(BindingsFile, theirs, theirs.data), (*seen, folder)
-        )
+        base, prelude = _runtime(other, *_read(other), (*seen, folder))
+    for place, name in enumerate(main.import_dirs):
+        if not (folder / Path(name).expanduser()).is_dir():
+            raise document.error(("import_dirs", place), f"there is no folder {name}")
     prelude += _included(document, main)
     named = [
         (place, path)

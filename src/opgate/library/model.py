@@ -227,6 +227,12 @@ class Library:
         return self.runtime.language if self.runtime else None
 
     @property
+    def import_dirs(self) -> list[Path]:
+        """Where its Python modules are looked for first."""
+        names = self.runtime.import_dirs if self.runtime else []
+        return [(self.folder / Path(name).expanduser()).resolve() for name in names]
+
+    @property
     def worker(self) -> Runtime:
         assert self.runtime, "only a library with bindings becomes a target"
         return self.runtime

@@ -176,6 +176,7 @@ class Runtime(Section):
     link: Strings = field(default_factory=list)
     ctypes: Table = field(default_factory=dict)
     # Python
+    import_dirs: Strings = field(default_factory=list)
     inventory: str = ""
     fork: bool = False
     requires_python: str = ""
@@ -189,6 +190,7 @@ class Runtime(Section):
 class BindingsFile(Runtime, BindingsPart):
     """`bindings.yaml`."""
 
+    framework: Annotated[str, choice("framework", "torch")] | None = None
     based_on: Text | None = None
     source: Text | None = None
     operator_files: Strings | None = None

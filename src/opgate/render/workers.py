@@ -14,7 +14,7 @@ from opgate.spec.operator import Operator
 
 _TEMPLATES = files.TEMPLATES / "workers"
 _WIRE = files.PACKAGE / "worker" / "wire.py"
-_NOT_OF_WORKERS = ("cases", "init", "report", "repro")
+_NOT_OF_WORKERS = ("cases", "frameworks", "init", "report", "repro")
 _MEMBERS: dict[Any, tuple[str, str]] = {
     bool: ("bool", "integer != 0"),
     int: ("int64_t", "integer"),

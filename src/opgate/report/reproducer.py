@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgate import dtypes, hiding, templates
+from opgate import dtypes, files, hiding, templates
 from opgate.checks.check import Check
 from opgate.checks.compare import compare
 from opgate.checks.judge import comparable
@@ -92,6 +92,7 @@ def standalone(
         return jinja.get_template("repro/python.py.j2").render(
             names,
             adapter=adapter,
+            import_dirs=list(map(files.shown, library.import_dirs)),
             support=needed_by("\n".join(users), unmarked(code)),
             steps=steps,
             array=_python_array,

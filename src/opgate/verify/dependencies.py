@@ -39,7 +39,8 @@ def _own_files(plan: Plan, target: Target) -> Iterator[Path]:
     library, environment = target.library, target.environment
     packages = filter(Path.is_absolute, map(Path, environment.packages if environment else ()))
     search_path = filter(None, target.tuning.env.get("PYTHONPATH", "").split(os.pathsep))
-    for folder in (library.folder, library.source, *packages, *map(Path, search_path)):
+    own = library.folder, library.source, *library.import_dirs
+    for folder in (*own, *packages, *map(Path, search_path)):
         names = files.tree_digests(folder, [plan.outdir], str) if folder else {}
         yield from (Path(folder or "", name).absolute() for name in names)
 

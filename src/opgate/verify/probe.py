@@ -39,7 +39,7 @@ def _key(plan: Plan, target: Target) -> str:
     toolchain = target.build and target.build.toolchain
     return files.digest(
         [(made.key, made.identity) for _, made in prerequisites(plan, target)],
-        workers.source_digest(target.library),
+        (workers.source_digest(target.library), target.library.import_dirs),
         (plan.outdir, target.python, target.device, target.launcher, target.files, toolchain),
         (target.tuning, sorted(map(repr, target.per_op.values())), Path.cwd(), processor()),
         inherited.of_worker(target.library.worker.watched_env),
@@ -155,6 +155,7 @@ def _describe(plan: Plan, target: Target, greetings: list[Greeting], key: str) -
         inherited.of_worker(target.library.worker.watched_env),
         # Whatever decides which files are read. What is in those is kept with each result.
         dependencies.places(plan).portable(repr((str(target.python), given, from_setup))),
+        dependencies.places(plan).portable(repr(target.library.import_dirs)),
     )
     if not target.build:
         watched |= receipt.watch(launch.worker_script(layout, target).parent.glob("*.py"))

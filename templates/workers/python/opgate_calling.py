@@ -129,4 +129,12 @@ def run(adapter: Any, function: Any, inputs: list[Any], attrs: Any, mode: str, c
     if backward:
         backward = Backward(backward[0], *map(adapter.tensors, backward[1:]))
     results = adapter.gradients(forward, seen, backward) if backward else forward()
+    for place, result in enumerate(results):
+        if result is None and backward:
+            raise ValueError(
+                f"the adapter's `gradients` gave None at place {place} of its list. It must give "
+                "a tensor for each input that has a request, and nothing for the others"
+            )
+        if result is None:
+            raise ValueError(f"the call gave None for its output {place}, and not a tensor")
     return given, [np.asarray(adapter.array(one)) for one in results]

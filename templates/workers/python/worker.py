@@ -17,6 +17,7 @@ import time
 import traceback
 import zlib
 from importlib.machinery import SourceFileLoader
+from linecache import getline
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -27,6 +28,7 @@ from opgate_calling import Absent, Adapter, Fatal, Unavailable, Unsupported, cha
 from opgate_timing import time_calls
 
 BINDINGS = Path(__file__).with_name("opgate_bindings.py")
+IMPORT_DIRS = sys.argv[1:]
 _GPU = "_opgate_gpu"
 
 
@@ -87,6 +89,9 @@ def own_mistake(error: Exception) -> str:
     file = frame.f_code.co_filename
     if isinstance(error, SyntaxError):
         file, line = str(error.filename), error.lineno
+    folder = next((one for one in IMPORT_DIRS if Path(one) in Path(file).parents), None)
+    if folder and line and "site-packages" not in Path(file).parts:
+        return f" (at {Path(file).relative_to(folder)}:{line}: {getline(file, line).strip()})"
     if file != BINDINGS.name or not line:
         return ""
     lines = BINDINGS.read_text("utf-8").split("\n")[: line - 1]
@@ -192,6 +197,7 @@ def supervise(requests: BinaryIO, out: BinaryIO) -> BinaryIO:
 def main() -> None:
     requests, out = take_streams()
     distrust_file_times()
+    sys.path[:0] = IMPORT_DIRS
     setup = wire.receive(requests)
     names, status = set_up(setup, out), 0
     gc.freeze()  # the library's modules: walking them takes time, and makes a fork copy their pages

@@ -1,25 +1,8 @@
-"""Chooses the device, sets TF32, and waits for a GPU's work."""
+"""Sets TF32, and says which of PyTorch's kernels this processor gets."""
 
-import contextlib
 import os
 
 import torch
-
-DEVICE = torch.device("cpu") if gpu is None else torch.device("cuda", gpu)
-
-
-def use_gpu():
-    if torch.version.cuda is None:
-        raise Unavailable(f"PyTorch {torch.__version__} was built without CUDA")
-    if torch.cuda.device_count() <= gpu:
-        raise Unavailable(f"no GPU: PyTorch finds no cuda:{gpu}")
-    torch.cuda.set_device(DEVICE)
-    facts["gpu"] = torch.cuda.get_device_name(DEVICE)
-    facts["cuda"], facts["cudnn"] = torch.version.cuda, torch.backends.cudnn.version()
-    # cuBLAS may otherwise add parts of a sum in 16 bits, and a bound for that would see little.
-    torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
-    torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
-    facts["reduced_precision_reductions"] = "off"
 
 
 def set_tf32(choice):
@@ -48,26 +31,10 @@ def onednn_kernels():
     return "AVX512" if emulated else "AVX512_BF16"
 
 
-@contextlib.contextmanager
-def on_device():
-    """Wait for the work inside, so that an error is blamed on the case that caused it."""
-    try:
-        yield
-    finally:
-        try:
-            if gpu is not None:
-                torch.cuda.synchronize(DEVICE)
-        except RuntimeError as error:
-            # An error that waiting still reports is sticky: every later call would fail too.
-            raise Fatal(str(error)) from error
-
-
 if gpu is None:
     facts["cpu_kernels"] = torch.backends.cpu.get_cpu_capability()
     # Which 16-bit dtypes oneDNN takes depends on the processor. The rest get PyTorch's own kernels.
     facts["onednn_float16"] = torch.ops.mkldnn._is_mkldnn_fp16_supported()
     facts["onednn_bfloat16"] = torch.ops.mkldnn._is_mkldnn_bf16_supported()
     facts["onednn_kernels"] = onednn_kernels()
-else:
-    use_gpu()
 set_tf32(options.get("tf32", "default").lower())
