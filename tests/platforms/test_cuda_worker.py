@@ -39,6 +39,15 @@ CALLS = {
     "idle": "(void)0",
     "scribbling": f"{NEGATE} negate({{{{ x }}}}, x.as<float>(), {{{{ x.size }}}})",
 }
+# The backward calls go by way of a saved tensor. A host pointer would be an illegal address.
+BACK = "negate({{ grad_out }}, {{ kept }}, x.size());"
+COPY = "cudaMemcpy({{ grad_x }}, {{ kept }}, x.bytes, cudaMemcpyDefault);"
+BACKWARD = {
+    "back": f"{BACK} cudaDeviceSynchronize(); {COPY}",
+    "back_idle": BACK,
+    "back_overrun": f"""{BACK} cudaDeviceSynchronize(); {COPY}
+        {LONE} mock::launch(1, [=] {{ mock::at(kept.as<float>()) = 0; }})""",
+}
 ABSENT = {
     "no-driver": ({}, "gpu", "no CUDA driver"),
     "no-device": ({"MOCK_GPUS": "0"}, "gpu", "finds no device"),
@@ -49,9 +58,14 @@ ABSENT = {
 @pytest.fixture(scope="module")
 def project(new_project):
     project = new_project()
+    bindings = [{"name": name, "call": call} for name, call in CALLS.items()]
+    bindings += [
+        {"name": name, "call": NEGATE, "saved": {"kept": "x.shape"}, "backward": call}
+        for name, call in BACKWARD.items()
+    ]
     project.library(
         "kernels",
-        {"negative": [{"name": name, "call": call} for name, call in CALLS.items()]},
+        {"negative": bindings},
         headers=["cuda_runtime_api.h"],
         prelude=PRELUDE,
         setup='opgate::facts["chosen"] = std::to_string(mock::current_device());',
@@ -82,6 +96,13 @@ def run(project):
 @pytest.mark.parametrize("call", ["sound", "allocating"])
 def test_tensors_go_to_the_device_and_come_back_once_it_is_done(run, call):
     assert run.statuses(target="card", call=call) == {"passed"}
+
+
+def test_a_backward_call_has_its_tensors_on_the_device_and_guarded(run):
+    assert run.statuses(call="back", check="gradient") == {"passed"}
+    assert {record["kind"] for record in run.bad(call="back_idle")} == {"unwritten"}
+    messages = {record["message"] for record in run.bad(call="back_overrun")}
+    assert messages == {"memory beside kept was overwritten"}
 
 
 def test_the_device_is_the_one_asked_for(run):

@@ -70,9 +70,9 @@ def in_users_terms(error: str, library: Library) -> str:
         return error
     used = re.compile(rf"\b{re.escape(missing[1].rpartition(':')[2])}\b")
     for binding in (one for own in library.bindings.values() for one in own):
-        if any(map(used.search, binding.bodies.values())):
+        for line in (line for line, body in binding.code if used.search(body)):
             # Only a name with C++ linkage is shown with its parameters.
             hint = "if it is a C function, set `language: c`; or " * bool(missing[2])
-            place = f"{binding.file}:{binding.line}"
+            place = f"{binding.file}:{line}"
             return f"{place}: {missing[1]} is not defined; {hint}add its library to `link`\n{error}"
     return error

@@ -142,6 +142,11 @@ class Check(ABC):
         return names
 
     @property
+    def tensor_names(self) -> list[str]:
+        """Of all that a worker watches over, in the order in which it numbers them."""
+        return [*self.input_names, *self.names, *self.binding.entry.saved]
+
+    @property
     def in_place(self) -> dict[str, int]:
         """By output, the input whose memory it takes."""
         names = [tensor.name for tensor in self.data.op.tensors]

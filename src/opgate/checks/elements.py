@@ -52,7 +52,8 @@ def _backward_scope(check: Check, part: Part, outputs: Sequence[Array]) -> Scope
         return {"buffer": 0.0, "added_to": 0.0, "cotangents": []}
     pairs = [pair for pair in zip(backward.buffers, backward.requests, strict=True) if pair[1]]
     whole, request = pairs[_place(check, part, outputs)]
-    buffer = np.asarray(whole, np.float64)[_span(part)]
+    with np.errstate(invalid="ignore"):  # a poisoned buffer holds signalling NaNs
+        buffer = np.asarray(whole, np.float64)[_span(part)]
     return {
         "buffer": buffer,
         "added_to": np.zeros_like(buffer) if request == "write" else buffer,

@@ -1,8 +1,9 @@
 """The forward check: each output against its reference. The other kinds build on it."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from opgate.checks.judge import judge
 from opgate.data import views
 from opgate.dtypes import FLOATS, SCALARS, Array, Shape
 from opgate.library import conditions
+from opgate.library.backward import saved_tensors
 from opgate.library.conditions import Scope
 from opgate.library.model import KnownIssue
 from opgate.oracle import pieces
@@ -49,6 +51,14 @@ class ForwardCheck(Check):
             Output(dtype, shape, self.in_place.get(name))
             for name, dtype, shape in zip(op.outputs, self.dtypes, self.shapes, strict=True)
         ]
+        self._saved = self.saved(data.attrs, [x.shape for x in data.inputs], self.shapes)
+
+    def saved(
+        self, attrs: Mapping[str, Any], inputs: Sequence[Shape], outputs: Sequence[Shape]
+    ) -> list[Output]:
+        """What the call keeps for its backward pass, if its tensors have these shapes."""
+        case = self.data.op, self.binding, self.data.variables, attrs, inputs, outputs
+        return [Output(dtype, shape) for dtype, shape in saved_tensors(*case)]
 
     def request(self) -> Request:
         data, types = self.data, self.forward.problem.types
@@ -66,6 +76,7 @@ class ForwardCheck(Check):
             self.alone,
             self.binding.entry.alignment,
             self.binding.entry.overread,
+            saved=self._saved,
             name=f"{data.id} by {self.binding.name}",
         )
         request = _viewed(request, data.view) if data.view else request

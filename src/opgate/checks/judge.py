@@ -63,7 +63,7 @@ def _faults_of_the_call(check: Check, answer: Reply | Death) -> Iterator[Finding
             "error", answer.message.strip()[:_MESSAGE_KEPT] or "the call failed", "raises"
         )
         return
-    named = dict(enumerate(["the scratch space", *check.input_names, *check.names], -1))
+    named = dict(enumerate(["the scratch space", *check.tensor_names], -1))
     for place in answer.overrun:
         yield Finding("failed", f"memory beside {named.get(place)} was overwritten", "overrun")
     if len(answer.outputs) != len(check.names):

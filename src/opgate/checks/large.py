@@ -65,11 +65,13 @@ class LargeCheck(ForwardCheck):
                 patches = [(at * row, Tensor.of(x[n : n + 1])) for n, at in enumerate(large.places)]
                 inputs[place] = np.zeros(1 << 16, x.dtype)
                 fillings[place] = Filling(shape, row * large.length, patches)
+        outputs = [replace(one, shape=large.stretched(one.shape)) for one in small.outputs]
         return replace(
             small,
             attrs=list(self.data.op.attrs(large.case.attrs).values()),
             inputs=inputs,
-            outputs=[replace(one, shape=large.stretched(one.shape)) for one in small.outputs],
+            outputs=outputs,
+            saved=self.saved(large.case.attrs, large.case.shapes, [x.shape for x in outputs]),
             fillings=fillings,
             alone=False,  # or its worker would be renewed before the answer is fetched
         )

@@ -10,8 +10,8 @@ from opgate.config.plan import Plan, Target
 from opgate.documents.fields import split_names
 from opgate.dtypes import COMMON
 from opgate.errors import UserError
-from opgate.library import conditions
-from opgate.library.calls import PROPERTIES
+from opgate.library import backward, conditions
+from opgate.library.calls import GRADIENT_PROPERTIES, PROPERTIES
 from opgate.render.workers import cpp_type
 from opgate.results.grouping import group
 from opgate.spec.operator import Operator
@@ -81,6 +81,7 @@ def _details(op: Operator, cases: int, calls: list[str]) -> Iterator[str]:
         "a binding": " ".join([*(f"{{{{ {x} }}}}" for x in tensors), *op.attributes]),
         "of tensors": ", ".join(f".{name}" for name in PROPERTIES)
         + f", as in {{{{ {tensors[-1]}.size }}}}",
+        "backward": _backward(op),
         "in C++": ", ".join(
             f"{cpp_type(kind)} {name}" for name, kind in op.attribute_types.items()
         ),
@@ -88,6 +89,15 @@ def _details(op: Operator, cases: int, calls: list[str]) -> Iterator[str]:
     }
     yield from (f"  {name:10}  {text}" for name, text in rows.items() if text)
     yield ""
+
+
+def _backward(op: Operator) -> str:
+    """What a C or C++ binding's `backward` may use."""
+    if not (names := backward.names_of(op)):
+        return ""
+    listed = " ".join(f"{{{{ {name} }}}}" for name in names)
+    more = " and ".join(f".{name}" for name in GRADIENT_PROPERTIES)
+    return f"in C++, also {listed} and what is `saved`; an input's gradient has {more}"
 
 
 def targets(plan: Plan) -> Iterator[str]:

@@ -160,6 +160,9 @@ def _details(check: Check, answer: Reply | Death) -> Iterator[str]:
     data, op = check.data, check.data.op
     yield f"code ({check.binding.file}:{check.binding.line}):"
     yield indent(check.binding.bodies[data.variables], "  ")
+    if check.backward and (body := check.binding.backward_bodies.get(data.variables)):
+        yield f"backward ({check.binding.file}:{check.binding.backward_line}):"
+        yield indent(body, "  ")
     yield from (f"{name} = {value!r}" for name, value in check.attrs.items())
     yield from map(_tensor, op.input_names(len(data.inputs)), data.inputs)
     if back := check.backward:

@@ -12,7 +12,7 @@ from opgate.documents.fields import split_names
 from opgate.documents.reader import Document, Where
 from opgate.dtypes import ALL, COMMON, FLOATS, SCALARS
 from opgate.errors import UserError, unknown
-from opgate.library import calls, conditions, limits, status
+from opgate.library import backward, calls, conditions, limits, status
 from opgate.library.model import Binding
 from opgate.library.schema import BindingEntry, BindingsPart, Runtime
 from opgate.oracle.accuracy import ByProperties
@@ -72,12 +72,13 @@ def read_bindings(
             with blamed_on(document, (*where, "use")):
                 merged = _with_presets(part, own)
             entry = checked(BindingEntry, document, merged, where)
-            if entry.gradients and runtime.language != "python":
-                raise document.error((*where, "gradients"), "needs a Python library's adapter")
+            ops = list(map(catalog.operator, names))
+            for key, why in backward.misplaced_keys(entry, ops, runtime):
+                raise document.error((*where, key), why)
             if entry.status and runtime.language == "python":
                 raise document.error((*where, "status"), "is for C and C++; Python raises")
             line = document.line((*where, "call")) or 1
-            for op in map(catalog.operator, names):
+            for op in ops:
                 _check_entry(document, where, entry, op)
                 with blamed_on(document, where):
                     limited = [*limits.conditions(op, entry), *entry.unsupported]
@@ -85,14 +86,25 @@ def read_bindings(
                 with blamed_on(document, (*where, "storage")):
                     draft = _with_storage(op, draft, catalog)
                 with blamed_on(document, (*where, "call") if raw is own else where):
-                    yield _rendered(op, draft, part.macros, runtime, catalog), where
+                    binding = _rendered(op, draft, part.macros, runtime, catalog)
+                with blamed_on(document, (*where, "backward")):
+                    binding = backward.with_backward(op, binding, part.macros, runtime)
+                yield _with_lines(binding, document, where), where
+
+
+def _with_lines(binding: Binding, document: Document, where: Where) -> Binding:
+    if not (binding.entry.backward or binding.entry.saved):
+        return binding
+    saved = {name: document.line((*where, "saved", name)) or 1 for name in binding.entry.saved}
+    line = document.line((*where, "backward")) or 1
+    return replace(binding, backward_line=line, saved_lines=saved)
 
 
 def _with_storage(op: Operator, draft: Binding, catalog: Catalog) -> Binding:
     entry, derived = draft.entry, dict[str, Any]()
     if not entry.storage:
         return draft
-    if entry.gradients or entry.views or entry.in_place:
+    if entry.gradients or entry.backward or entry.views or entry.in_place:
         raise ValueError("packed tensors have no gradients or views, and are not used in place")
     if isinstance(op.accuracy, ByProperties) or set(entry.dtypes) - set(FLOATS):
         raise ValueError(
@@ -128,6 +140,9 @@ def _check_entry(document: Document, where: Where, entry: BindingEntry, op: Oper
         check("differences", place, "dtype", one.dtype, types)
         check("differences", place, "shape", one.shape, [*names, "output", "want_shape"])
         check("differences", place, "want", one.want, [*names, *conditions.ELEMENT_NAMES])
+    for name, saved in entry.saved.items():
+        with blamed_on(document, (*where, "saved", name)):
+            backward.check_saved(op, name, saved)
     inputs = [tensor.name for tensor in op.tensors]
     for output, source in entry.in_place.items():
         if output not in op.outputs or source not in inputs:
@@ -166,6 +181,8 @@ def _rendered(
     for variables in supported if typed else supported[:1]:
         outputs = draft.output_dtypes(op, variables)
         context = calls.context(op, variables, outputs, runtime, entry.in_place, storages)
+        if entry.saved:
+            context |= calls.saved_context(backward.saved_dtypes(op, entry, variables), runtime)
         code = calls.render(entry.call, macros, context)
         body = calls.statements(code, runtime.language)
         bodies[variables] = status.checked(body, entry.status) if entry.status else body

@@ -26,6 +26,7 @@ _NOT_A_CALL = {"for", "if", "while", "switch", "return", "sizeof", "int", "float
 
 
 PROPERTIES = ("tensor", "dtype", "ctype", "shape", "strides", "size", "rank", "bytes")
+GRADIENT_PROPERTIES = ("add", "wanted")
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,19 @@ class Tensor:
 
     def __str__(self) -> str:
         return self._text
+
+
+class Gradient(Tensor):
+    """What `{{ grad_x }}` is in a backward call: the buffer, and what is asked of it."""
+
+    def __init__(self, name: str, dtype: str, runtime: Runtime) -> None:
+        super().__init__(name, dtype, runtime, "", None)
+        self.add, self.wanted = f"{name}.add", f"{name}.present"
+
+
+def saved_context(saved: Mapping[str, str], runtime: Runtime) -> dict[str, Tensor]:
+    """The names of a binding's saved tensors, given their dtypes."""
+    return {name: Tensor(name, dtype, runtime, "", None) for name, dtype in saved.items()}
 
 
 def context(
@@ -125,8 +139,9 @@ def render(source: str, macros: str, names: Mapping[str, Any]) -> str:
     except jinja2.UndefinedError as error:
         if missing := re.fullmatch(r"'(\w+)' is undefined", str(error)):
             raise ValueError(unknown("name", missing[1], names)) from None
-        if missing := re.search(r"Tensor object' has no attribute '(\w+)'", str(error)):
-            raise ValueError(unknown("tensor property", missing[1], PROPERTIES)) from None
+        if missing := re.search(r"(Tensor|Gradient) object' has no attribute '(\w+)'", str(error)):
+            valid = PROPERTIES + GRADIENT_PROPERTIES * (missing[1] == "Gradient")
+            raise ValueError(unknown("tensor property", missing[2], valid)) from None
         raise ValueError(f"in the template: {error}") from None
     except (jinja2.TemplateError, TypeError) as error:
         raise ValueError(f"in the template: {error}") from None

@@ -72,7 +72,7 @@ class CallLimits:
             return False
         if not self.unsupported:
             return True
-        inputs: list[Any] = list(map(_Outline, call.shapes))
+        inputs: list[Any] = list(map(Outline, call.shapes))
         scope = {**type_scope(op, variables), **input_scope(op, inputs, call.attrs), "view": None}
         scope["grad"] = grad.split("+") if grad else []
         for condition in self.unsupported:
@@ -82,7 +82,7 @@ class CallLimits:
         return True
 
 
-class _Outline:
+class Outline:
     """A tensor that has a shape and no values."""
 
     def __init__(self, shape: Shape) -> None:

@@ -32,10 +32,20 @@ class Binding:
     line: int
     derived: Mapping[str, Any] = field(default_factory=dict)  # its storages' attributes, with types
     storage_digest: str = ""
+    backward_bodies: Mapping[tuple[str, ...], str] = field(default_factory=dict)  # C and C++ only
+    backward_line: int = 0
+    saved_lines: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def code(self) -> list[tuple[int, str]]:
+        """Every rendered call, forward and backward, with its line."""
+        forward = [(self.line, body) for body in self.bodies.values()]
+        return forward + [(self.backward_line, body) for body in self.backward_bodies.values()]
 
     @property
     def digest(self) -> str:
-        return files.digest(self.name, self.entry, sorted(self.bodies.items()), self.storage_digest)
+        bodies = sorted(self.bodies.items()), sorted(self.backward_bodies.items())
+        return files.digest(self.name, self.entry, bodies, self.storage_digest)
 
     def function(self, variables: Sequence[str]) -> str:
         """What the worker calls this binding for these dtypes."""

@@ -19,6 +19,7 @@ from opgate.documents.fields import (
     one_or_more,
     split_names,
 )
+from opgate.oracle.gradient import REQUESTS
 from opgate.oracle.precision import Precision
 from opgate.results.record import NoAnswer, WrongAnswer
 
@@ -99,6 +100,24 @@ class Status(Section):
     message: Text | None = None  # the text for `status`
 
 
+def _saved(value: Any) -> Any:
+    return value if isinstance(value, dict) else {"shape": value}
+
+
+def _requests(value: Any) -> Any:
+    """In a list, YAML reads a bare `null` as nothing."""
+    listed = isinstance(value, list)
+    return split_names(["null" if one is None else one for one in value] if listed else value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Saved(Section):
+    """A tensor that the forward call writes for the backward call. Each value is an expression."""
+
+    shape: Text
+    dtype: Text = "float32"
+
+
 @dataclass(frozen=True, kw_only=True)
 class BindingEntry(Section):
     call: Text
@@ -109,6 +128,11 @@ class BindingEntry(Section):
     modes: Names = field(default_factory=lambda: ["default"])
     adapter: Text | None = None
     gradients: bool = False
+    backward: Text | None = None
+    saved: dict[str, Annotated[Saved, Parsed(_saved, shorthand=True)]] = field(default_factory=dict)
+    grad_req: Annotated[list[Annotated[str, choice("grad_req", *REQUESTS)]], Parsed(_requests)] = (
+        field(default_factory=list)
+    )
     in_place: Table = field(default_factory=dict)
     status: Annotated[Status, Parsed(_status, shorthand=True)] | None = None
     storage: Table = field(default_factory=dict)

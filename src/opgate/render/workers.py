@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Union, get_args, get_origin
 
 from opgate import codebase, files, templates
+from opgate.library.backward import names_of
 from opgate.library.lines import unmarked
 from opgate.library.model import Binding, Library
 from opgate.spec.operator import Operator
@@ -29,12 +30,17 @@ class _Function:
     op: Operator
     binding: Binding
     body: str
+    backward: str | None
     names: list[str] = field(default_factory=list)
 
     @property
     def attributes(self) -> dict[str, Any]:
         """With their types: the operator's own, and then those of the binding's storages."""
         return {**self.op.attribute_types, **self.binding.derived}
+
+    @property
+    def gradients(self) -> list[str]:
+        return names_of(self.op)
 
 
 @cache
@@ -61,6 +67,7 @@ def source_digest(library: Library) -> str:
         (
             binding.digest,
             binding.line,
+            binding.backward_line,
             list(map(str, (*op.tensors, *op.attributes.values(), *op.outputs))),
         )
         for op in map(library.catalog.operator, library.bindings)
@@ -116,10 +123,11 @@ def _rendered(library: Library, template: str, **names: Any) -> str:
     for name, bindings in library.bindings.items():
         for binding in bindings:
             # Dtypes for which the call reads the same share a function.
-            by_body: dict[str, _Function] = {}
+            by_body: dict[tuple[str, str | None], _Function] = {}
             for variables, body in binding.bodies.items():
+                both = body, binding.backward_bodies.get(variables)
                 shared = by_body.setdefault(
-                    body, _Function(library.catalog.operator(name), binding, body)
+                    both, _Function(library.catalog.operator(name), binding, *both)
                 )
                 shared.names.append(binding.function(variables))
             functions += by_body.values()

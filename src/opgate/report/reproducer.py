@@ -97,7 +97,8 @@ def standalone(
             steps=steps,
             array=_python_array,
         )
-    binding = replace(check.binding, bodies={data.variables: body})
+    backward = check.binding.backward_bodies if check.backward else {}
+    binding = replace(check.binding, bodies={data.variables: body}, backward_bodies=backward)
     lines = workers.cpp_bindings(replace(library, bindings={record.op: [binding]})).splitlines()
     kept = (line for line in lines[2:] if not line.lstrip().startswith("#line "))
     header = templates.read("workers/cpp/opgate.h").partition("once\n")[2]
@@ -108,6 +109,7 @@ def standalone(
         number=_cpp_number,
         attribute=_cpp_attribute,
         poison=poison,
+        shortened=_shortened,
     )
 
 
@@ -196,6 +198,12 @@ def _cpp_data(x: Array) -> str:
         values = [_cpp_number(v if name in FLOATS else int(v)) for v in x.reshape(-1).tolist()]
     text = textwrap.fill(", ".join(values), 96, subsequent_indent=" " * 6)
     return f"std::vector<{kind}>{{{text}}}"
+
+
+def _shortened(x: Array) -> Array:
+    """One element, if every other is the same: the program repeats what it is given."""
+    flat = x.reshape(-1)
+    return flat[:1] if flat.tobytes() == flat[:1].tobytes() * flat.size else flat
 
 
 def _cpp_attribute(value: Any) -> str:

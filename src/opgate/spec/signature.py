@@ -10,6 +10,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -145,6 +146,12 @@ class Signature:
             and (self.differentiable is True or name in self.differentiable)
             for name, dtype, numeric in zip(*inputs, strict=True)
         ]
+
+    @cached_property
+    def differentiable_inputs(self) -> list[str]:
+        """Those that have a gradient, in some dtype."""
+        by_dtype = [self.differentiated(one, len(self.tensors)) for one in product(*self.variables)]
+        return [x.name for x, *has in zip(self.tensors, *by_dtype, strict=True) if any(has)]
 
     def requests(self, variables: Sequence[str], count: int, grad: str) -> list[str | None]:
         """Each input's `grad_req`. `grad` lists those that have one, and its last repeats."""

@@ -51,7 +51,7 @@ def places(plan: Plan) -> Places:
 
 def encoded(plan: Plan, target: Target, found: Reads) -> bytes:
     library = target.library
-    bodies = (b for own in library.bindings.values() for one in own for b in one.bodies.values())
+    bodies = (body for own in library.bindings.values() for one in own for _, body in one.code)
     told = target.tuning, target.per_op, target.launcher, library.runtime, library.prelude
     inherited = (v for name, v in os.environ.items() if name not in ("PWD", "OLDPWD", "_", "PATH"))
     texts = [repr(told), repr(target.build and target.build.toolchain), *bodies, *inherited]

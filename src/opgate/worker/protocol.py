@@ -7,8 +7,8 @@ output to stderr. Requests are sent in batches, and answered one by one.
     Greeting  Status, message, facts, the files loaded
     Request   Number, function (or a program's steps), mode, placement, attributes, inputs, outputs
               (poison, byte length, input to overwrite). Then, where they apply: a gradient's
-              requests, buffers and cotangents, the views, the counts of timed calls, and how to
-              fill large inputs
+              requests, buffers and cotangents, the views, the counts of timed calls, how to
+              fill large inputs, and the tensors that a C++ call saves (as outputs are given)
     Fetch     Number, none, output, start, count: some bytes of a large case's answer
     Reply     Number, status (ok, unsupported, absent, raises, fatal), message, seconds, modified
               inputs, overrun tensors, outputs
@@ -47,6 +47,10 @@ class Output:
     @property
     def bytes(self) -> int:
         return math.prod(self.shape) * poison(self.dtype).itemsize
+
+    def message(self) -> list[Any]:
+        filling = Tensor(self.dtype, self.shape, poison(self.dtype).data.cast("B"))
+        return [filling, self.bytes, self.in_place]
 
 
 class View(NamedTuple):
@@ -104,13 +108,14 @@ class Request:
     views: Sequence[View | None] = ()  # none, or one for each input and then each output
     timing: Timing | None = None  # if given, the reply holds each run's seconds and the peak bytes
     fillings: Sequence[Filling | None] = ()  # if given, by input; the outputs stay in the worker
+    saved: Sequence[Output] = ()  # what a C++ call keeps for its backward call; never sent back
     name: str = ""  # of its case and call, for placing blame
 
     @cached_property
     def bytes(self) -> int:
         inputs = [x.nbytes for x in self.inputs if x is not None]
         inputs += [one.bytes for one in self.fillings if one]
-        return sum(inputs) + sum(output.bytes for output in self.outputs)
+        return sum(inputs) + sum(output.bytes for output in (*self.outputs, *self.saved))
 
     @property
     def reply_bytes(self) -> int:
@@ -132,14 +137,7 @@ class Request:
             inputs[place] = np.asarray(self.inputs[place]).item()
         back = self.backward
         backward = back and [back.requests, _tensors(back.buffers), _tensors(back.cotangents)]
-        outputs = [
-            [
-                Tensor(one.dtype, one.shape, poison(one.dtype).data.cast("B")),
-                one.bytes,
-                one.in_place,
-            ]
-            for one in self.outputs
-        ]
+        saved = [one.message() for one in self.saved]
         return [
             number,
             self.function,
@@ -147,11 +145,12 @@ class Request:
             [self.at_start, self.alignment, self.slack],
             self.attrs,
             inputs,
-            outputs,
+            [one.message() for one in self.outputs],
             backward,
             self.views,
             self.timing,
             self.fillings,
+            *[saved] * bool(saved),
         ]
 
 
@@ -198,8 +197,9 @@ class Reply:
     status: str  # ok, unsupported, absent, raises, or fatal: raised, and the worker then exits
     message: str
     seconds: float
-    modified: Sequence[int]  # inputs
-    overrun: Sequence[int]  # inputs, and then outputs; -1 is scratch space
+    # These two number the tensors as `Check.tensor_names` lists them. Scratch space is -1.
+    modified: Sequence[int]
+    overrun: Sequence[int]
     outputs: Sequence[Array]
     stored: Sequence[Array] = ()  # the outputs as they came, if they have been unpacked
 

@@ -18,7 +18,7 @@ static Tensors tensors;
 static Call call;  // the latest, whose outputs a large case goes on to fetch
 
 void Tensor::assign(const void* result, size_t result_bytes, std::vector<int64_t> result_shape) {
-  data = tensors.take(result_bytes, call.inputs.size() + (this - call.outputs.data()));
+  data = tensors.take(result_bytes, number_of(call, this));
   bytes = result_bytes;
   shape = std::move(result_shape);
   if (on_gpu) return device::copy(data, result, bytes);
@@ -66,14 +66,17 @@ static void prepare(const Request& request) {
   }
 }
 
-// Returns the seconds that the call took, to the end of the device's work.
-static double run(const Request& request) {
+static const Function& function_of(const Request& request) {
   static const auto by_name = [] {
-    std::unordered_map<std::string, void (*)(Call&)> table;
-    for (const Function& function : functions) table[function.name] = function.run;
+    std::unordered_map<std::string, const Function*> table;
+    for (const Function& function : functions) table[function.name] = &function;
     return table;
   }();
-  auto function = by_name.at(request.function);
+  return *by_name.at(request.function);
+}
+
+// Returns the seconds that the call took, to the end of the device's work.
+static double run(void (*function)(Call&)) {
   auto start = std::chrono::steady_clock::now();
   function(call);
   if (on_gpu) device::synchronise();
@@ -86,10 +89,16 @@ static Writer& begin(Writer& reply, int64_t number, const Outcome& outcome, doub
 
 static void answer(const Request& request, Writer& reply) {
   prepare(request);
-  begin(reply, request.number, {}, run(request));
-  reply.integers(tensors.modified()).integers(tensors.overrun()).list(call.outputs.size());
-  for (size_t i = 0; i < call.outputs.size(); ++i) {
-    const Tensor& output = call.outputs[i];
+  double seconds = run(function_of(request).run);
+  if (request.is_gradient()) {
+    tensors.watch_outputs(call);
+    seconds += run(function_of(request).backward);
+  }
+  const std::vector<Tensor> results = request.is_gradient() ? tensors.buffers(call) : call.outputs;
+  begin(reply, request.number, {}, seconds);
+  reply.integers(tensors.modified()).integers(tensors.overrun()).list(results.size());
+  for (size_t i = 0; i < results.size(); ++i) {
+    const Tensor& output = results[i];
     // A packed tensor goes back in the shape of its storage.
     bool packed = !request.views.empty() && request.views[call.inputs.size() + i].tag != 'N';
     reply.tensor(output.dtype, packed ? request.outputs[i][0].shape : output.shape,
@@ -97,7 +106,8 @@ static void answer(const Request& request, Writer& reply) {
   }
 }
 
-// Replies with each run's seconds, and with the peak of memory in bytes, or -1.
+// Replies with each run's seconds, and with the peak of memory in bytes, or -1. Of a gradient's
+// run, only the backward call counts.
 static void time_calls(const Request& request, Writer& reply) {
   prepare(request);
   int64_t before = on_gpu ? -1 : platform::restart_peak();
@@ -105,7 +115,9 @@ static void time_calls(const Request& request, Writer& reply) {
   std::vector<double> seconds;
   for (int64_t i = -request.timing[0].integer; i < request.timing[1].integer; ++i) {
     tensors.rewind();
-    if (double taken = run(request); i >= 0) seconds.push_back(taken);
+    double taken = run(function_of(request).run);
+    if (request.is_gradient()) taken = run(function_of(request).backward);
+    if (i >= 0) seconds.push_back(taken);
   }
   int64_t peak = before < 0 ? -1 : placed + std::max<int64_t>(platform::peak() - before, 0);
   begin(reply, request.number, {}, 0).list(0).list(0).list(2);

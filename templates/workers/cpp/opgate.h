@@ -36,6 +36,7 @@ struct Tensor {
   std::string dtype;
   Integers shape;
   Integers steps;  // its strides, if it is not dense
+  bool add = false;  // of a gradient: the call is to add to what it holds
 
   template <class T>
   T* as() const {
@@ -85,6 +86,9 @@ struct Call {
   std::string mode;
   std::vector<Tensor> inputs, outputs;
   std::vector<Attribute> attributes;
+  std::vector<Tensor> saved = {};  // by the forward call, for the backward one
+  // For a backward call: by output, and by input. One that is not wanted is not present.
+  std::vector<Tensor> cotangents = {}, gradients = {};
 };
 
 extern bool on_gpu;
@@ -95,6 +99,7 @@ extern std::map<std::string, std::string> facts;  // shown in the report
 struct Function {
   const char* name;
   void (*run)(Call&);
+  void (*backward)(Call&) = nullptr;
 };
 extern const std::vector<Function> functions;
 void set_up();

@@ -12,6 +12,18 @@ namespace opgate {
 
 constexpr int64_t kScratch = -1;  // where a reply would give a tensor's number
 
+// What a reply calls one of the call's tensors.
+inline int64_t number_of(const Call& call, const Tensor* tensor) {
+  int64_t number = 0;
+  for (auto* list : {&call.inputs, &call.outputs, &call.saved, &call.cotangents, &call.gradients}) {
+    for (const Tensor& one : *list) {
+      if (&one == tensor) return number;
+      ++number;
+    }
+  }
+  return kScratch;
+}
+
 class Tensors {
  public:
   // Takes the request's input bytes as it goes, so that a large case is not held twice.
@@ -27,24 +39,38 @@ class Tensors {
       place_input(call.inputs[i], request.inputs[i], i, request.filling(i));
     }
     for (size_t i = 0; i < call.outputs.size(); ++i) {
-      // It holds one element of poison, its length in bytes, and the input that it overwrites.
-      const Value& wanted = request.outputs[i];
-      Tensor& output = call.outputs[i];
-      if (wanted[2].tag == 'N') {
-        output = {true, take(wanted[1].integer, call.inputs.size() + i), size_t(wanted[1].integer),
-                  wanted[0].text, {}, {}};
-        fill(used_.back(), wanted[0].data);
-      } else {
-        output = call.inputs.at(wanted[2].integer);
-      }
-      output.shape = wanted[0].shape;
+      place_output(call, call.outputs[i], request.outputs[i]);
     }
+    call.saved.resize(request.saved.size());
+    for (size_t i = 0; i < call.saved.size(); ++i) {
+      place_output(call, call.saved[i], request.saved[i]);
+    }
+    if (request.is_gradient()) place_backward(call, request);
     for (size_t i = 0; i < request.views.size(); ++i) {
       size_t inputs = call.inputs.size();
       if (request.views[i].tag == 'N') continue;
       view(i < inputs ? call.inputs[i] : call.outputs.at(i - inputs), request.views[i]);
     }
     placed_ = used_.size();
+  }
+
+  // What the forward call returned is the caller's, so the backward call must leave it alone.
+  void watch_outputs(const Call& call) {
+    for (const Tensor& output : call.outputs) {
+      for (Use& use : used_) {
+        if (use.owner == number_of(call, &output)) use.digest = digest(use);
+      }
+    }
+  }
+
+  // The buffer of each input that has one, whether or not the call was given it.
+  std::vector<Tensor> buffers(const Call& call) const {
+    std::vector<Tensor> found;
+    for (size_t i = 0; i < buffers_.size(); ++i) {
+      const Tensor& given = call.gradients[i];
+      if (buffers_[i].present) found.push_back(given.present ? given : buffers_[i]);
+    }
+    return found;
   }
 
   // More room, for a result that the library allocated or for its scratch space.
@@ -100,8 +126,8 @@ class Tensors {
     Slot* slot;
     char* data;
     size_t bytes;
-    int64_t owner;  // inputs are numbered first, and then outputs
-    std::optional<uint64_t> digest;  // of an input, before the call
+    int64_t owner;  // see number_of
+    std::optional<uint64_t> digest;  // of what the call may only read, before the call
   };
 
   // A filling has a large input's shape, its length in bytes, and patches over what repeats.
@@ -118,6 +144,38 @@ class Tensors {
       }
     }
     use.digest = digest(use);
+  }
+
+  // `wanted` has one element of poison, the length in bytes, and the input that it overwrites.
+  void place_output(const Call& call, Tensor& output, const Value& wanted) {
+    if (wanted[2].tag == 'N') {
+      size_t bytes = wanted[1].integer;
+      output = {true, take(bytes, number_of(call, &output)), bytes, wanted[0].text, {}, {}};
+      fill(used_.back(), wanted[0].data);
+    } else {
+      output = call.inputs.at(wanted[2].integer);
+    }
+    output.shape = wanted[0].shape;
+  }
+
+  void place_backward(Call& call, const Request& request) {
+    const Value &asked = request.backward[0], &buffers = request.backward[1];
+    call.cotangents.resize(call.outputs.size());
+    call.gradients.resize(call.inputs.size());
+    for (size_t i = 0; i < call.cotangents.size(); ++i) {
+      const Value& given = request.backward[2][i];
+      if (given.tag == 'N') continue;
+      place_input(call.cotangents[i], given, number_of(call, &call.cotangents[i]), nullptr);
+      call.cotangents[i].shape = call.outputs[i].shape;
+    }
+    buffers_.assign(buffers.items.size(), {});
+    for (size_t i = 0; i < buffers_.size(); ++i) {
+      if (buffers[i].tag == 'N') continue;
+      place_input(buffers_[i], buffers[i], number_of(call, &call.gradients[i]), nullptr);
+      used_.back().digest.reset();
+      buffers_[i].add = asked[i].text == "add";
+      if (asked[i].text != "null") call.gradients[i] = buffers_[i];
+    }
   }
 
   // The shape that the library sees, its strides in elements, and its offset in bytes.
@@ -158,6 +216,7 @@ class Tensors {
 
   std::vector<std::unique_ptr<Slot>> slots_;
   std::vector<Use> used_;
+  std::vector<Tensor> buffers_;  // by input
   Placement placement_;
   size_t placed_ = 0;
 };

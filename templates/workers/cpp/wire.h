@@ -37,9 +37,11 @@ struct Request {
   explicit Request(const Value& message)
       : number(message[0].integer), function(message[1].text), mode(message[2].text),
         placement(message[3].items), attributes(message[4].items), inputs(message[5].items),
-        outputs(message[6].items), views(message[8].items), timing(message[9].items),
-        fillings(message[10].items) {}
+        outputs(message[6].items), backward(message[7].items), views(message[8].items),
+        timing(message[9].items), fillings(message[10].items),
+        saved(message.items.size() > 11 ? message[11].items : std::vector<Value>()) {}
 
+  bool is_gradient() const { return !backward.empty(); }
   bool is_large() const { return !fillings.empty(); }
   const Value* filling(size_t input) const {
     return is_large() && fillings.at(input).tag != 'N' ? &fillings[input] : nullptr;
@@ -47,7 +49,9 @@ struct Request {
 
   int64_t number;
   const std::string &function, &mode;
-  const std::vector<Value>&placement, &attributes, &inputs, &outputs, &views, &timing, &fillings;
+  const std::vector<Value>&placement, &attributes, &inputs, &outputs, &backward, &views, &timing,
+      &fillings;
+  const std::vector<Value> saved;
 };
 
 class Reader {
