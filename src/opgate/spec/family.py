@@ -55,9 +55,7 @@ class Traits(TypedDict, total=False):
     calls: Callable[[Shape], Iterable[Call]] | None  # for one shape of the matrix
     attrs: Sequence[Mapping[str, Any]]  # each is tried with every call
     admits: Callable[[Sequence[str], Call], bool]  # whether T and U suit a call
-    impossible: (
-        Callable[..., Iterable[str]] | None
-    )  # from shapes and attributes, why there is no answer
+    impossible: Callable[..., Iterable[str]] | None  # why some shapes and attributes have no answer
     exhaustive: bool  # every combination of dtype, call and data, where others get every pair
 
     # The inputs' values.

@@ -23,6 +23,9 @@ from opgate.api import (
 from opgate.ops import families
 
 _SCORES_AT_ONCE = 1 << 19
+# Up to these lengths a shape gets every call, and calls with as many queries as keys.
+_SHORT, _SQUARE = 70, 300
+_LONG_SQUARE = (1, 1, 1057, 64)
 
 
 def visible(
@@ -59,7 +62,8 @@ def attended(
         out = rounded_to(powers / total @ v) * 1
     else:
         out = rounded_to(powers / total) @ v
-    return out, np.where(blind, -math.inf, shift + np.log(total))[..., 0]
+    # Some kernels add up the rounded ones.
+    return out, np.where(blind, -math.inf, shift + np.log(rounded_to(total)))[..., 0]
 
 
 def _attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, **attrs: Any) -> tuple[Tensor, ...]:
@@ -70,10 +74,8 @@ def _attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, **attrs: Any) -> t
     step = max(_SCORES_AT_ONCE // max(batch * heads * keys, 1), 16)
 
     def block(rows: slice) -> tuple[Tensor, Tensor]:
-        seen, bias = (
-            visible(queries, keys, attrs["causal"], attrs["align"], attrs["window"], rows),
-            None,
-        )
+        seen = visible(queries, keys, attrs["causal"], attrs["align"], attrs["window"], rows)
+        bias = None
         if mask is not None:
             given = np.broadcast_to(plain(mask), (batch, heads, queries, keys))[:, :, rows]
             given = given.reshape((*grouped[:3], *seen.shape))
@@ -115,6 +117,9 @@ def _calls(shape: Shape) -> Iterator[Call]:
     few, window = min(length // 3 + 1, 70), length // 4 + 2
     pair = 2 if heads % 2 == 0 else heads
     end: dict[str, Any] = {"causal": True, "align": "bottom_right"}
+    if shape == _LONG_SQUARE:
+        yield _call(shape, length, length, causal=True)
+        return
     if length <= _SQUARE:
         yield _call(shape, length, length)
         yield _call(shape, length, length, causal=True)
@@ -137,21 +142,10 @@ def _calls(shape: Shape) -> Iterator[Call]:
     yield _call(shape, length, length, value_size=size // 2 or 2)
     yield _call(shape, length, length, scale=0.1875)
     yield _call(shape, length, length, softcap=1.5)
+    yield _call(shape, length, length, pair, causal=True, softcap=1.5)
     yield _call(shape, length, length, pair, (batch, heads, length, length), scale=0.1875)
     yield _call(shape, length, length, 1, (batch, 1, 1, length), causal=True)
     yield _call(shape, few, length, 1, (few, length), softcap=1.5)
-
-
-_SHORT, _SQUARE = 70, 300
-
-
-def _with_long_squares(shape: Shape) -> Iterator[Call]:
-    if shape in _LONG:
-        return iter([_call(shape, shape[2], shape[2], causal=True)])
-    return _calls(shape)
-
-
-_LONG = [(1, 1, 1057, 64)]
 
 
 def operands(draw: Draw, shapes: Sequence[Shape]) -> list[Array]:
@@ -229,6 +223,16 @@ def _model(heads: int, key_heads: int, queries: int, keys: int, size: int, **att
     return _call((1, heads, keys, size), queries, keys, heads // key_heads, **attrs)
 
 
+_MODELS = [
+    # Llama 3 8B, with a prompt and decoding.
+    _model(32, 8, 4096, 4096, 128, causal=True),
+    _model(32, 8, 1, 32768, 128),
+    # Gemma 2 2B, with a chunk of a prompt.
+    _model(8, 4, 512, 8192, 256, causal=True, align="bottom_right", window=4096, softcap=50.0),
+    # DeepSeek-V2-Lite.
+    _model(16, 16, 2048, 2048, 192, causal=True, value_size=128),
+]
+
 of_heads = families.model.but(
     types="T,T,T,U->T",
     other_dtypes=("bool", *COMPUTE_FLOATS),
@@ -236,7 +240,7 @@ of_heads = families.model.but(
     optional=("mask", "causal", "align", "window", "scale", "softcap"),
     admits=_mask_dtype,
     impossible=_impossible,
-    calls=_with_long_squares,
+    calls=_calls,
     inputs=_inputs,
     data=("normal", "peaked", "shifted"),
     probes=("rising", "cancelling", "flat"),
@@ -251,23 +255,12 @@ of_heads = families.model.but(
         (1, 2, 67, 32),
     ],
     tiled=[(1, 2, 128, 128), (1, 1, 259, 64), (1, 1, 1091, 32)],
-    long=_LONG,
+    long=[_LONG_SQUARE],
     bench_shapes=[(2, 8, 256, 64)],
 )
 
 
-@of_heads(
-    model_sizes={
-        "float16+bool, bfloat16+bool": [
-            _model(32, 8, 4096, 4096, 128, causal=True),  # Llama 3 8B
-            _model(32, 8, 1, 32768, 128),  # the same, decoding
-            _model(
-                8, 4, 512, 8192, 256, causal=True, align="bottom_right", window=4096, softcap=50.0
-            ),  # Gemma 2 2B
-            _model(16, 16, 2048, 2048, 192, causal=True, value_size=128),  # DeepSeek-V2-Lite
-        ]
-    }
-)
+@of_heads(model_sizes={"float16+bool, bfloat16+bool": _MODELS})
 def attention(
     q: Tensor,
     k: Tensor,

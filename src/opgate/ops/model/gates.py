@@ -52,9 +52,8 @@ def swiglu(gate: Tensor, up: Tensor) -> Tensor:
 @gated(
     impossible=_impossible,
     attrs=[{}, {"approximate": "tanh"}],
-    model_sizes={
-        "float16, bfloat16": [call(*[(2048, 9216)] * 2, approximate="tanh")]
-    },  # Gemma 2 2B
+    # Gemma 2 2B
+    model_sizes={"float16, bfloat16": [call(*[(2048, 9216)] * 2, approximate="tanh")]},
 )
 def geglu(gate: Tensor, up: Tensor, *, approximate: str = "none") -> Tensor:
     """gelu(gate)·up."""
