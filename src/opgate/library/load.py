@@ -3,6 +3,7 @@
 import os
 from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any
 
 from packaging.markers import Marker
 from packaging.requirements import Requirement
@@ -61,9 +62,7 @@ def load(folder: Path, cache_folder: Path | None = None) -> Library:
         if not (source / "CMakeLists.txt").is_file():
             raise document.error(("source",), f"{files.shown(source)} has no CMakeLists.txt")
     runtime, prelude = _runtime(folder, document, main)
-    if main.framework:
-        _, framework = _read(files.FRAMEWORKS / main.framework)
-        main = replace(main, defaults=with_defaults(framework.defaults, main.defaults))
+    main = replace(main, defaults=_defaults(main))
     catalog = Catalog(_operator_files(folder, document, main))
     key = caching.key(folder, runtime, catalog, contents)
     if not (entries := cache_folder and caching.read(cache_folder, folder, key)):
@@ -90,6 +89,12 @@ def load(folder: Path, cache_folder: Path | None = None) -> Library:
 def _read(folder: Path) -> tuple[Document, BindingsFile]:
     document = reader.read(folder / "bindings.yaml")
     return document, checked(BindingsFile, document, document.data)
+
+
+def _defaults(main: BindingsFile) -> dict[str, Any]:
+    if not main.framework:
+        return main.defaults
+    return with_defaults(_defaults(_read(files.FRAMEWORKS / main.framework)[1]), main.defaults)
 
 
 def _operator_files(folder: Path, document: Document, main: BindingsFile) -> tuple[Path, ...]:

@@ -214,7 +214,7 @@ class Runtime(Section):
 class BindingsFile(Runtime, BindingsPart):
     """`bindings.yaml`."""
 
-    framework: Annotated[str, choice("framework", "torch")] | None = None
+    framework: Annotated[str, choice("framework", "torch", "triton")] | None = None
     based_on: Text | None = None
     source: Text | None = None
     operator_files: Strings | None = None

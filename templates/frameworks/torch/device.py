@@ -1,7 +1,6 @@
 """Chooses the device, and waits for a GPU's work."""
 
 import contextlib
-import os
 
 import torch
 
@@ -37,8 +36,5 @@ def on_device():
 
 
 facts["torch"] = torch.__version__
-if gpu is None:
-    # Triton compiles only for GPUs. It reads this when it is imported.
-    os.environ.setdefault("TRITON_INTERPRET", "1")
-else:
+if gpu is not None:
     use_gpu()
