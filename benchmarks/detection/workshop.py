@@ -25,7 +25,7 @@ class Workshop:
     def __init__(self, library: Path, folder: Path) -> None:
         self.folder, self.library = folder, folder / "libopnative.so"
         shutil.copytree(library, folder)
-        found = (path.relative_to(folder).as_posix() for path in folder.glob("src/*/*.cpp"))
+        found = (path.relative_to(folder).as_posix() for path in folder.glob("src/**/*.cpp"))
         self.units = sorted(name for name in found if not name.endswith("blas.cpp"))
         for unit in self.units:
             self._run("g++", *_FLAGS, "-MMD", "-c", unit, "-o", f"{unit}.o", check=True)

@@ -44,6 +44,11 @@ set(operator_sources
   src/ops/logsumexp.cpp
   src/ops/loss.cpp
   src/ops/matmul.cpp
+  src/ops/model/attention.cpp
+  src/ops/model/cross_entropy.cpp
+  src/ops/model/rms_norm.cpp
+  src/ops/model/rope.cpp
+  src/ops/model/swiglu.cpp
   src/ops/movement.cpp
   src/ops/ragged.cpp
   src/ops/reduction.cpp

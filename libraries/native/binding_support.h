@@ -4,7 +4,8 @@ static opn_dtype dtype_of(const opgate::Tensor& tensor) {
   static const std::map<std::string, opn_dtype> dtypes = {
       {"bool", OPN_BOOL},       {"int8", OPN_INT8},       {"uint8", OPN_UINT8},
       {"int16", OPN_INT16},     {"int32", OPN_INT32},     {"int64", OPN_INT64},
-      {"float16", OPN_FLOAT16}, {"float32", OPN_FLOAT32}, {"float64", OPN_FLOAT64}};
+      {"float16", OPN_FLOAT16}, {"float32", OPN_FLOAT32}, {"float64", OPN_FLOAT64},
+      {"bfloat16", OPN_BFLOAT16}};
   return dtypes.at(tensor.dtype);
 }
 

@@ -21,6 +21,13 @@ macros: |
   {%- for x in outputs %}, Argument({{ x.tensor }}){% endfor %}))
   {%- endmacro %}
 
+  {% macro backward(op, inputs, gradients, attributes="") -%}
+  check(opn_{{ op }}_backward(&context
+  {%- for x in inputs %}, Argument({{ x.tensor }}){% endfor %}
+  {%- if attributes %}, {{ attributes }}{% endif %}
+  {%- for x in gradients %}, {Argument({{ x.tensor }}), {{ x.add }}}{% endfor %}))
+  {%- endmacro %}
+
   {# For a function that sizes all its outputs itself. #}
   {% macro sized(op, inputs, outputs, attributes="") -%}
   Result results[{{ outputs | length }}];

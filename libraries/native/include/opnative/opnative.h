@@ -48,7 +48,8 @@ typedef OPN_ENUM(opn_dtype) {
   OPN_INT64 = 5,
   OPN_FLOAT16 = 6,
   OPN_FLOAT32 = 7,
-  OPN_FLOAT64 = 8
+  OPN_FLOAT64 = 8,
+  OPN_BFLOAT16 = 9 /* only the language-model kernels take it */
 } opn_dtype;
 
 typedef OPN_ENUM(opn_device) { OPN_CPU = 0, OPN_GPU = 1 } opn_device;
@@ -297,6 +298,80 @@ OPN_API opn_status opn_kl_div(opn_ctx ctx, opn_in prediction, opn_in target,
 /* a @ b + bias over equal batch dimensions: floats, int32 and int64. bias is (N,), or null. */
 OPN_API opn_status opn_batch_matmul(opn_ctx ctx, opn_in a, opn_in b, opn_in bias,
                                     int32_t transpose_a, int32_t transpose_b, opn_out out);
+
+/* The kernels of language models: float16, bfloat16 or float32, computed in float32.
+ *
+ * A forward call saves a float32 statistic of each row for its backward call. Pass null for it if
+ * there will be none. dout is the gradient of out.
+ */
+
+/* Where an input's gradient goes. It has that input's dtype and shape. */
+typedef struct opn_gradient {
+  opn_out tensor; /* null if it is not wanted */
+  int32_t add;    /* whether to add to the tensor, or overwrite it */
+} opn_gradient;
+
+/* Zeroed options are plain attention. */
+typedef struct opn_attention_options {
+  int32_t causal;       /* a query sees no key after its own place */
+  int32_t bottom_right; /* the last query's place is the last key's; else the first's is the first */
+  int64_t window;       /* unless 0, a query sees only keys that are less than this far away */
+  const double* scale;  /* of the scores; null means 1/sqrt(features) */
+  double softcap;       /* unless 0, a score s becomes softcap * tanh(s / softcap) */
+} opn_attention_options;
+
+/* softmax(scale * q @ k^T + mask) @ v, on (batch, heads, places, features). Neighbouring query
+ * heads share a key head. The mask may be null, broadcasts to the scores, and has q's dtype, or is
+ * bool and hides where it is false. logsumexp is (batch, heads, queries). A query that sees no key
+ * gives zeros, and a logsumexp of -inf. */
+OPN_API opn_status opn_attention(opn_ctx ctx, opn_in q, opn_in k, opn_in v, opn_in mask,
+                                 const opn_attention_options* options, opn_out out,
+                                 opn_out logsumexp);
+OPN_API opn_status opn_attention_backward(opn_ctx ctx, opn_in dout, opn_in q, opn_in k, opn_in v,
+                                          opn_in mask, opn_in out, opn_in logsumexp,
+                                          const opn_attention_options* options, opn_gradient dq,
+                                          opn_gradient dk, opn_gradient dv);
+
+/* x * rstd * (offset + weight), where rstd is 1/sqrt(mean(x^2) + eps) over the last axis. */
+OPN_API opn_status opn_rms_norm(opn_ctx ctx, opn_in x, opn_in weight, double eps, double offset,
+                                opn_out out, opn_out rstd);
+OPN_API opn_status opn_rms_norm_backward(opn_ctx ctx, opn_in dout, opn_in x, opn_in weight,
+                                         opn_in rstd, double offset, opn_gradient dx,
+                                         opn_gradient dweight);
+
+typedef struct opn_rope_options {
+  double base;
+  int32_t interleaved; /* pair i is the features 2i and 2i + 1; else i and i + rotary/2 */
+  int64_t rotary;      /* how many features turn, from the first; 0 means all */
+} opn_rope_options;
+
+/* Turns pair i of (batch, heads, places, features) by position * base^(-2i/rotary). positions are
+ * int32 or int64 (batch, places). cos and sin are null, or tables of (positions, pairs) to use. */
+OPN_API opn_status opn_rope(opn_ctx ctx, opn_in x, opn_in positions, opn_in cos, opn_in sin,
+                            const opn_rope_options* options, opn_out out);
+OPN_API opn_status opn_rope_backward(opn_ctx ctx, opn_in dout, opn_in positions, opn_in cos,
+                                     opn_in sin, const opn_rope_options* options, opn_gradient dx);
+
+/* gate * sigmoid(gate) * up, all of one shape. */
+OPN_API opn_status opn_swiglu(opn_ctx ctx, opn_in gate, opn_in up, opn_out out);
+OPN_API opn_status opn_swiglu_backward(opn_ctx ctx, opn_in dout, opn_in gate, opn_in up,
+                                       opn_gradient dgate, opn_gradient dup);
+
+typedef struct opn_cross_entropy_options {
+  int64_t ignore_index;    /* a row with this label has no loss and no weight */
+  double smoothing;        /* the share of the target that is spread over all classes */
+  opn_reduction reduction; /* NONE, SUM, or MEAN, which divides by the labels' total weight */
+} opn_cross_entropy_options;
+
+/* -weights[label] * log softmax(x)[label], with the classes on the last axis. labels, logsumexp and
+ * an unreduced out have x's other axes. labels are int32 or int64, and null weights are all 1. */
+OPN_API opn_status opn_cross_entropy(opn_ctx ctx, opn_in x, opn_in labels, opn_in weights,
+                                     const opn_cross_entropy_options* options, opn_out out,
+                                     opn_out logsumexp);
+OPN_API opn_status opn_cross_entropy_backward(opn_ctx ctx, opn_in dout, opn_in x, opn_in labels,
+                                              opn_in weights, opn_in logsumexp,
+                                              const opn_cross_entropy_options* options,
+                                              opn_gradient dx);
 
 /* ResNet-50's fused kernels.
  *
