@@ -34,7 +34,11 @@ def wrongly_shared(
     epsilon = max(FORMATS[one.dtype].epsilon for one in even)
     errors = found - _joined([one.value for one in even])
     bounds = _joined(list(map(_bound, even))) + 2 * epsilon * np.abs(found)
-    error, bound = (np.bincount(groups, one[counted]) for one in (errors, bounds))
+    error, size, bound = (
+        np.bincount(groups, one[counted]) for one in (errors, np.abs(errors), bounds)
+    )
+    # Adding up the errors rounds too, which shows where a float64 gradient has many ties.
+    bound = bound + np.bincount(groups) * FORMATS["float64"].epsilon * size
     wrong = np.zeros(values.size, bool)
     wrong[counted] = (np.abs(error) > bound)[groups]
     masks = np.split(wrong & tied, np.cumsum([x.size for x in got])[:-1])
