@@ -9,6 +9,8 @@ from harness import catalog
 from numpy.testing import assert_allclose
 from scipy import ndimage, signal, special, stats
 
+from opgate.errors import UserError
+
 rng = np.random.default_rng(0)
 
 
@@ -123,3 +125,60 @@ def test_decoding_undoes_the_targets() -> None:
     assert classes.tolist() == [[0, 2]]
     want = np.array([[1, 1, 0.6, 0.2, 0.9, 0.7], [-1] * 6])
     assert_allclose(run("decode_detections", scores, offsets, anchors)[0], want)
+
+
+@pytest.mark.parametrize("aligned", [False, True])
+def test_linear_interpolation_is_scipy_s_zoom(aligned: bool) -> None:
+    x = rng.normal(size=(1, 1, 4, 6))
+    got = run("interpolate", x, size=(7, 4), method="linear", align_corners=aligned)
+    want = ndimage.zoom(x[0, 0], (7 / 4, 4 / 6), order=1, mode="nearest", grid_mode=not aligned)
+    assert_allclose(got[0, 0], want)
+
+
+@pytest.mark.parametrize(
+    ("name", "attrs", "want"),
+    [
+        ("interpolate", {"size": (3,)}, [1, 2, 8]),
+        ("interpolate", {"size": (3,), "method": "nearest_exact"}, [1, 4, 16]),
+        # Halfway between two pixels, the cubic weights are -3, 19, 19 and -3 parts of 32.
+        ("interpolate", {"scale": (0.5,), "method": "cubic"}, [42 / 32, 174 / 32]),
+        ("adaptive_avg_pool", {"size": (3,)}, [1.5, 14 / 3, 12]),
+        ("adaptive_max_pool", {"size": (2,)}, [4, 16]),
+        ("max_pool", {"kernel": (2,), "dilate": (3,)}, [8, 16]),
+        (
+            "average_pool",
+            {"kernel": (3,), "stride": (2,), "pad_end": (2,)},
+            [7 / 3, 28 / 3, 16 / 3],
+        ),
+    ],
+)
+def test_resizing_and_pooling_five_pixels(name: str, attrs: Any, want: Any) -> None:
+    assert_allclose(run(name, np.array([[[1.0, 2, 4, 8, 16]]]), **attrs)[0, 0], want)
+
+
+def test_unpooling_counts_places_within_each_channel() -> None:
+    x, places = np.array([[[5.0, 6], [7, 8]]]), np.array([[[1, 2], [0, 3]]])
+    got = run("max_unpool", x, places, kernel=(2,), stride=(2,), size=(5,))
+    assert got[0].tolist() == [[0, 5, 6, 0, 0], [7, 0, 0, 8, 0]]
+
+
+def test_integer_convolution_pads_with_the_zero_point() -> None:
+    x, w = np.array([[[255, 0]]]), np.array([[[127, -128]]])
+    got = run("integer_convolution", x, w, np.array(5), np.array(-1), pad=(1,))
+    assert got.ravel().tolist() == [250 * -127, 250 * 128 + 5 * 127, -5 * 128]
+
+
+@pytest.mark.parametrize(
+    ("case", "reason"),
+    [
+        ("interpolate[float32,1x1x4,normal]", "either `size` or `scale`"),
+        ("interpolate[float32,1x1x4,scale=(0.1,),normal]", "at least one pixel"),
+        ("adaptive_avg_pool[float32,1x1x4,size=(2,2),normal]", "a value for each"),
+        ("max_unpool[float32+int64,1x1x4+1x1x4,kernel=(2,),size=(2,),normal]", "no room"),
+        ("integer_matmul[int8+int8,1x40000+40000x1,normal]", "overflow int32"),
+        ("integer_convolution[int8+int8,1x3x4+2x2x1,normal]", "C / groups"),
+    ],
+)
+def test_a_layer_with_no_answer_is_refused(case: str, reason: str) -> None:
+    with pytest.raises(UserError, match=reason):
+        catalog.case(case)

@@ -9,6 +9,14 @@ operators:
     call: |
       a, b = transposed({{ a }}, transpose_a), transposed({{ b }}, transpose_b)
       stacked_product(a, b, {{ bias }})
+  integer_matmul:
+    call: torch._int_mm({{ a }}, {{ b }})
+    other_dtypes: [int8]
+    dtypes_reason: It refuses a right factor that is not int8 ("Expected mat2 dtype to be of type int8").
+    unsupported:
+      - {when: a.ndim != 2 or b.ndim != 2, reason: It refuses all but two matrices.}
+      - when: device != "cpu" and (dtype != "int8" or len(a) <= 16 or not b.size or any(n % 8 for n in b.shape))
+        reason: On a GPU it takes int8 only, over 16 rows, and other sizes that are multiples of 8.
   gemm:
     use: cublas
     name: torch.baddbmm

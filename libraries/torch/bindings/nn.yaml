@@ -9,8 +9,13 @@ operators:
     use: cudnn_conv
     name: F.convNd
     call: |
-      settings = stride or 1, pad or 0, dilate or 1, groups
+      settings = stride or 1, "same" if pad_end else pad or 0, dilate or 1, groups
       spatial("conv", {{ x }})({{ x }}, {{ w }}, {{ bias }}, *settings)
+    unsupported:
+      - when: >-
+          pad_end is not None and (stride or dilate or
+          (pad, pad_end) != tuple(zip(*(((k - 1) // 2, k // 2) for k in w.shape[2:]))))
+        reason: It pads the two ends unequally only with padding="same".
   transposed_convolution:
     use: cudnn_conv
     name: F.conv_transposeNd
@@ -18,6 +23,13 @@ operators:
       settings = stride or 1, pad or 0, extra or 0, groups, dilate or 1
       spatial("conv_transpose", {{ x }})({{ x }}, {{ w }}, {{ bias }}, *settings)
     unsupported: {when: size is not None, reason: It has no parameter for the result's size.}
+  integer_convolution:
+    name: F.convNd of int64
+    # Its result has the dtype of its operands, and int64 is the one that it dilates.
+    call: |
+      settings = stride or 1, pad or 0, dilate or 1, groups
+      spatial("conv", {{ x }})({{ x }}.long(), {{ w }}.long(), None, *settings).int()
+    unsupported: {when: device != "cpu", reason: Its integer convolutions are for the CPU only.}
   im2col:
     call: F.unfold({{ x }}, kernel, dilate or 1, pad or 0, stride or 1)
     unsupported: &images {when: len(kernel) != 2, reason: It is documented for images only.}
@@ -33,7 +45,7 @@ operators:
 
   max_pool:
     name: F.max_poolNd
-    call: pooled("max_pool", {{ x }}, kernel, stride, pad, rounding, channels_last)
+    call: pooled("max_pool", {{ x }}, kernel, stride, pad, rounding, channels_last, dilation=dilate or 1)
     unsupported: {when: rounding == "same", reason: It rounds the number of windows up or down.}
   average_pool:
     name: F.avg_poolNd
@@ -43,6 +55,14 @@ operators:
     unsupported:
       - when: device == "cpu" and x.ndim == 5 and dtype in ("float16", "bfloat16")
         reason: The CPU refuses volumes of 16-bit floats ("not implemented for 'Half'").
+  adaptive_avg_pool, adaptive_max_pool:
+    name: F.{{ op }}Nd
+    call: channels_first(spatial("{{ op }}", {{ x }}), {{ x }}, channels_last, size)
+  max_unpool:
+    name: F.max_unpoolNd
+    call: spatial("max_unpool", {{ x }})({{ x }}, {{ indices }}, kernel, stride or 1, pad or 0, size)
+    other_dtypes: [int64]
+    dtypes_reason: It refuses indices that are not int64.
   upsample_nearest:
     call: F.interpolate(xs[0], scale_factor=scale)
     unsupported: {when: len(xs) > 1, reason: It takes one input.}
@@ -51,11 +71,18 @@ operators:
     name: F.affine_grid
     call: |
       images = len({{ theta }}), 1, *size
-      F.affine_grid({{ theta }}.view(-1, 2, 3), images, align_corners=True).movedim(-1, 1)
+      F.affine_grid({{ theta }}.view(-1, 2, 3), images, align_corners).movedim(-1, 1)
     unsupported:
       - when: not theta.size
         reason: It refuses an empty batch ("Expected non-zero, positive output size").
-  grid_sample: F.grid_sample({{ x }}, {{ grid }}.movedim(1, -1), align_corners=True)
+  grid_sample: F.grid_sample({{ x }}, {{ grid }}.movedim(1, -1), align_corners=align_corners)
+  interpolate:
+    name: F.interpolate
+    call: interpolated({{ x }}, size, scale, method, align_corners, channels_last)
+    unsupported:
+      - {when: method == "cubic" and x.ndim != 4, reason: Its cubic mode is documented for images only.}
+      - when: method == "nearest_exact" and align_corners
+        reason: It refuses `align_corners` in the nearest modes.
 
   batch_norm:
     name: F.batch_norm

@@ -162,3 +162,17 @@ issues:
       On AVX-512 without bfloat16 instructions, oneDNN gives NaN for an infinity in the last column
       of the left factor, if it has an odd number of columns.
     witness: {dtype: bfloat16, inputs: {a: [inf], b: [1]}, shapes: {a: 33x33, b: 33x17}}
+
+  - id: int-mm-saturates-where-onednn-is-denied-vnni
+    calls: torch._int_mm
+    ops: integer_matmul
+    target: facts.get("onednn_denied_vnni") == "True"
+    kind: value
+    # An int8 left factor is made unsigned, by adding 128. An element may be off by what pairs lose.
+    where: >-
+      abs(got.astype(int) - want) <= np.maximum(abs(np.add.reduceat((a.astype(int) + 128 * (dtype == "int8"))[..., None]
+      * b, np.arange(0, len(b), 2), 1)) - 32767, 0).sum(1)
+    reason: >-
+      PyTorch calls oneDNN if the processor has VNNI, even where ONEDNN_MAX_CPU_ISA forbids it. Pairs of
+      products are then added in int16, and saturate.
+    witness: {dtype: int8+int8, inputs: {a: [127], b: [127]}, shapes: {a: 17x16, b: 16x8}}

@@ -9,12 +9,25 @@ def spatial(name, x):
     return getattr(F, f"{name}{x.ndim - 2}d")
 
 
-def pooled(name, x, kernel, stride, pad, rounding, channels_last, **settings):
+def channels_first(layer, x, channels_last, *settings, **named):
     """Channels that come last stay there in memory, which PyTorch has kernels of its own for."""
-    x = x.movedim(-1, 1) if channels_last else x
-    window = kernel or x.shape[2:], stride or 1, pad or 0
-    y = spatial(name, x)(x, *window, ceil_mode=rounding == "ceil", **settings)
+    y = layer(x.movedim(-1, 1) if channels_last else x, *settings, **named)
     return y.movedim(1, -1) if channels_last else y
+
+
+def pooled(name, x, kernel, stride, pad, rounding, channels_last, **settings):
+    window = kernel or (x.shape[1:-1] if channels_last else x.shape[2:]), stride or 1, pad or 0
+    settings["ceil_mode"] = rounding == "ceil"
+    return channels_first(spatial(name, x), x, channels_last, *window, **settings)
+
+
+def interpolated(x, size, scale, mode, align_corners, channels_last):
+    """The name of a mode that blends has the rank in it: linear, bilinear, trilinear."""
+    if mode.startswith("nearest"):
+        settings = mode.replace("_", "-"), None
+    else:
+        settings = ("", "bi", "tri")[x.ndim - 3] + mode, align_corners
+    return channels_first(F.interpolate, x, channels_last, size, scale, *settings)
 
 
 def recurrent(cell, x, weights, h, c, bidirectional):

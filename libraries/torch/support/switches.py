@@ -21,10 +21,19 @@ def set_tf32(choice):
         facts[f"tf32_{name}"] = "on" if capable and switch.fp32_precision == "tf32" else "off"
 
 
+def onednn_limit():
+    return os.environ.get("ONEDNN_MAX_CPU_ISA", os.environ.get("DNNL_MAX_CPU_ISA", "")).upper()
+
+
+def onednn_denied_vnni():
+    """Whether the processor has 8-bit products that sum in 32 bits, and oneDNN may not use them."""
+    lacking = onednn_limit() in ("SSE41", "AVX", "AVX2", "AVX512_CORE")
+    return lacking and bool(torch.cpu.get_capabilities().get("avx512_vnni"))
+
+
 def onednn_kernels():
     """The widest set that the processor has and oneDNN is allowed, as far as known issues ask."""
-    most = os.environ.get("ONEDNN_MAX_CPU_ISA", os.environ.get("DNNL_MAX_CPU_ISA", "")).upper()
-    has = torch.cpu.get_capabilities()
+    most, has = onednn_limit(), torch.cpu.get_capabilities()
     if not has.get("avx512_vl") or most in ("SSE41", "AVX") or most.startswith("AVX2"):
         return "other"
     emulated = not has.get("avx512_bf16") or most in ("AVX512_CORE", "AVX512_CORE_VNNI")
@@ -37,4 +46,5 @@ if gpu is None:
     facts["onednn_float16"] = torch.ops.mkldnn._is_mkldnn_fp16_supported()
     facts["onednn_bfloat16"] = torch.ops.mkldnn._is_mkldnn_bf16_supported()
     facts["onednn_kernels"] = onednn_kernels()
+    facts["onednn_denied_vnni"] = onednn_denied_vnni()
 set_tf32(options.get("tf32", "default").lower())

@@ -82,10 +82,24 @@ def _filters(shape: Shape) -> Iterator[tuple[Shape, dict[str, Any], int, int, bo
             yield kernel, settings, 2, 3, place == 3
 
 
-def _convolutions(shape: Shape) -> Iterator[Call]:
+def _lopsided(shape: Shape) -> Iterator[tuple[Shape, dict[str, Any]]]:
+    """More padding at the far end, which keeps the size under an even kernel; and less."""
+    if not 0 < (rank := len(shape) - 2) <= 3:
+        return
+    for settings in (
+        last(rank, kernel=(2, 3, 4), pad=(0, 1, 1), pad_end=(1, 1, 2)),
+        last(rank, kernel=(2, 3, 3), stride=(1, 2, 2), pad=(1, 0, 2), pad_end=(0, 1, 0)),
+    ):
+        if Windows(shape[2:], **settings).fit:  # type: ignore[arg-type]
+            yield settings.pop("kernel"), settings
+
+
+def convolutions(shape: Shape) -> Iterator[Call]:
     for kernel, settings, groups, filters, bias in _filters(shape):
         w = (groups * filters, shape[1] // groups, *kernel)
         yield call(shape, w, *[w[:1]] * bias, groups=groups, **settings)
+    for kernel, settings in _lopsided(shape):
+        yield call(shape, (3, shape[1], *kernel), **settings)
 
 
 def _biased(y: Tensor, bias: Tensor | None) -> Tensor:
@@ -93,7 +107,8 @@ def _biased(y: Tensor, bias: Tensor | None) -> Tensor:
 
 
 @nn(
-    calls=_convolutions,
+    calls=convolutions,
+    optional=("pad_end",),
     probes=probes.OF_PRODUCTS,
     overlap=lambda problem: math.prod(problem.inputs[1].shape[2:]),
     tiled=TILED_IMAGES,
@@ -107,9 +122,14 @@ def convolution(
     pad: PerAxis = None,
     dilate: PerAxis = None,
     groups: int = 1,
+    pad_end: PerAxis = None,
 ) -> Tensor:
-    """Cross-correlation with w of (filters, C / groups, kernel...)."""
-    windows, depth = Windows(x.shape[2:], w.shape[2:], stride, pad, dilate), math.prod(w.shape[1:])
+    """Cross-correlation with w of (filters, C / groups, kernel...).
+
+    `pad` is on both sides, unless `pad_end` gives the far side a width of its own.
+    """
+    windows = Windows(x.shape[2:], w.shape[2:], stride, pad, dilate, pad_end=pad_end)
+    depth = math.prod(w.shape[1:])
     columns = np.reshape(windows.gather(x), (len(x), groups, depth, math.prod(windows.counts)))
     y = np.reshape(w, (groups, len(w) // groups, depth)) @ columns
     return _biased(np.reshape(y, (len(x), len(w), *windows.counts)), bias)
@@ -119,7 +139,8 @@ def _spread_size(size: Shape, kernel: Shape, **settings: PerAxis) -> Shape:
     """The size that a convolution would take to `size`."""
     stride, dilate = (np.array(settings.get(name) or 1) for name in ("stride", "dilate"))
     pad, extra = (np.array(settings.get(name) or 0) for name in ("pad", "extra"))
-    spread = (np.array(size) - 1) * stride + dilate * (np.array(kernel) - 1) + 1 - 2 * pad + extra
+    padding = pad + np.array(settings.get("pad_end") or pad)
+    spread = (np.array(size) - 1) * stride + dilate * (np.array(kernel) - 1) + 1 - padding + extra
     return tuple(map(int, spread))
 
 
@@ -135,6 +156,9 @@ def _transposed_convolutions(shape: Shape) -> Iterator[Call]:
             if "dilate" not in settings:
                 size = _spread_size(shape[2:], kernel, stride=settings["stride"])
                 yield call(*shapes, stride=settings["stride"], size=(*size[:-1], size[-1] - 3))
+    for kernel, settings in _lopsided(shape):
+        if min(_spread_size(shape[2:], kernel, **settings)) > 0:
+            yield call(shape, (shape[1], 3, *kernel), **settings)
 
 
 def _spread(x: Tensor, w: Tensor, windows: Windows, groups: int) -> Tensor:
@@ -144,7 +168,12 @@ def _spread(x: Tensor, w: Tensor, windows: Windows, groups: int) -> Tensor:
     return windows.scatter(np.reshape(columns, (n, groups * w.shape[1], taps, places)))
 
 
-@nn(calls=_transposed_convolutions, probes=probes.OF_PRODUCTS, tiled=TILED_SMALL_IMAGES)
+@nn(
+    calls=_transposed_convolutions,
+    optional=("pad_end",),
+    probes=probes.OF_PRODUCTS,
+    tiled=TILED_SMALL_IMAGES,
+)
 def transposed_convolution(
     x: Tensor,
     w: Tensor,
@@ -156,17 +185,22 @@ def transposed_convolution(
     extra: PerAxis = None,
     size: PerAxis = None,
     groups: int = 1,
+    pad_end: PerAxis = None,
 ) -> Tensor:
     """Convolution's adjoint, with w of (C, filters / groups, kernel...).
 
     `extra` lengthens the far end. `size` replaces it and `pad`: the result is cropped to that
-    size evenly, and an odd element goes from the near end.
+    size evenly, and an odd element goes from the near end. `pad_end` is what is cropped from the
+    far end, if that is not `pad`.
     """
     kernel = w.shape[2:]
-    whole = _spread_size(x.shape[2:], kernel, stride=stride, pad=pad, dilate=dilate, extra=extra)
+    sliding = {"stride": stride, "pad": pad, "pad_end": pad_end, "dilate": dilate}
+    whole = _spread_size(x.shape[2:], kernel, extra=extra, **sliding)
     if size:
         pad = tuple((have - want + 1) // 2 for have, want in zip(whole, size, strict=True))
-    return _biased(_spread(x, w, Windows(size or whole, kernel, stride, pad, dilate), groups), bias)
+        pad_end = None
+    windows = Windows(size or whole, kernel, stride, pad, dilate, pad_end=pad_end)
+    return _biased(_spread(x, w, windows, groups), bias)
 
 
 def _upsampling_filters(shape: Shape) -> Iterator[Call]:

@@ -1,4 +1,7 @@
-"""Pooling and upsampling. A pooling with no `kernel` takes each channel as one window."""
+"""Pooling and upsampling. A pooling with no `kernel` takes each channel as one window.
+
+`dilate` spreads a window's taps. `pad_end` is the padding at the far end, if that is not `pad`.
+"""
 
 import math
 from collections.abc import Callable, Iterator
@@ -49,6 +52,24 @@ def _poolings(shape: Shape) -> Iterator[Call]:
                 yield call(channels_last, channels_last=True, **settings)
 
 
+def _dilated_and_lopsided(shape: Shape) -> Iterator[Call]:
+    if not 0 < (rank := len(shape) - 2) <= 3 or not all(shape[2:]):
+        return
+    dilated = last(rank, kernel=(2, 3, 2), stride=(1, 1, 2), pad=(0, 1, 1), dilate=(3, 2, 3))
+    settings: dict[str, Any]
+    for settings in (
+        {**dilated, "rounding": "ceil"},
+        last(rank, kernel=(2, 3, 3), stride=(1, 2, 2), pad=(0, 1, 0), pad_end=(1, 0, 2)),
+    ):
+        windows = Windows(shape[2:], **settings)
+        if windows.fit and windows.inside().any(0).all():
+            yield call(shape, **settings)
+
+
+def _every_pooling(shape: Shape) -> list[Call]:
+    return [*_poolings(shape), *_dilated_and_lopsided(shape)]
+
+
 def _terms(draw: Draw) -> list[Array]:
     shape, first = draw.shapes[0], 1 if draw.attrs["channels_last"] else 2
     axes = tuple(range(first, first + len(shape) - 2))
@@ -59,7 +80,7 @@ pooling = families.nn.but(
     accuracy=carried,
     dtypes=FLOATS,
     data=LAYER,
-    calls=_poolings,
+    optional=("dilate", "pad_end"),
     inputs=_terms,
     overlap=taps_in,
 )
@@ -74,14 +95,12 @@ picking = pooling.but(
 def _pooled(
     combine: Callable[[Tensor, Windows], Tensor],
     x: Tensor,
-    kernel: PerAxis,
-    stride: PerAxis,
-    pad: PerAxis,
-    rounding: str,
     channels_last: bool,
+    kernel: PerAxis,
+    *sliding: Any,
 ) -> Tensor:
     x = np.moveaxis(x, -1, 1) if channels_last else x
-    windows = Windows(x.shape[2:], kernel or x.shape[2:], stride, pad, rounding=rounding)
+    windows = Windows(x.shape[2:], kernel or x.shape[2:], *sliding)
     y = np.reshape(combine(x, windows), x.shape[:2] + windows.counts)
     return np.moveaxis(y, 1, -1) if channels_last else y
 
@@ -90,6 +109,7 @@ def _max_poolings(shape: Shape) -> Iterator[Call]:
     yield from _poolings(shape)
     if len(shape) == 3 and shape[2] > 2:
         yield call(shape, kernel=(3,), stride=(2,), rounding="same")
+    yield from _dilated_and_lopsided(shape)
 
 
 @picking(calls=_max_poolings, tiled=TILED_SMALL_IMAGES)
@@ -101,14 +121,18 @@ def max_pool(
     pad: PerAxis = None,
     rounding: str = "floor",
     channels_last: bool = False,
+    dilate: PerAxis = None,
+    pad_end: PerAxis = None,
 ) -> Tensor:
+    """`dilate` spreads the taps. `pad_end` is the far end's padding, if that is not `pad`."""
+
     def largest(x: Tensor, windows: Windows) -> Tensor:
         return np.max(windows.gather(x, -math.inf), 2)
 
-    return _pooled(largest, x, kernel, stride, pad, rounding, channels_last)
+    return _pooled(largest, x, channels_last, kernel, stride, pad, dilate, rounding, pad_end)
 
 
-@pooling()
+@pooling(calls=_every_pooling)
 def sum_pool(
     x: Tensor,
     *,
@@ -117,15 +141,17 @@ def sum_pool(
     pad: PerAxis = None,
     rounding: str = "floor",
     channels_last: bool = False,
+    dilate: PerAxis = None,
+    pad_end: PerAxis = None,
 ) -> Tensor:
     def total(x: Tensor, windows: Windows) -> Tensor:
         return np.sum(windows.gather(x), 2)
 
-    return _pooled(total, x, kernel, stride, pad, rounding, channels_last)
+    return _pooled(total, x, channels_last, kernel, stride, pad, dilate, rounding, pad_end)
 
 
 def _average_poolings(shape: Shape) -> Iterator[Call]:
-    for base in _poolings(shape):
+    for base in _every_pooling(shape):
         yield base
         if "pad" in base.attrs:
             yield call(*base.shapes, **base.attrs, count_padding=False)
@@ -141,6 +167,8 @@ def average_pool(
     rounding: str = "floor",
     channels_last: bool = False,
     count_padding: bool = True,
+    dilate: PerAxis = None,
+    pad_end: PerAxis = None,
 ) -> Tensor:
     """What overhangs the padding never counts, as in Caffe and PyTorch."""
 
@@ -148,11 +176,11 @@ def average_pool(
         # Dividing first rounds more, so its bound admits both orders.
         return np.sum(windows.gather(x) / np.sum(windows.inside(padded=count_padding), 0), 2)
 
-    return _pooled(mean, x, kernel, stride, pad, rounding, channels_last)
+    return _pooled(mean, x, channels_last, kernel, stride, pad, dilate, rounding, pad_end)
 
 
 def _lp_poolings(shape: Shape) -> Iterator[Call]:
-    for place, base in enumerate(_poolings(shape)):
+    for place, base in enumerate(_every_pooling(shape)):
         yield call(*base.shapes, **base.attrs, p=(2, 3, 2, 1)[(place + len(shape)) % 4])
 
 
@@ -166,6 +194,8 @@ def lp_pool(
     pad: PerAxis = None,
     rounding: str = "floor",
     channels_last: bool = False,
+    dilate: PerAxis = None,
+    pad_end: PerAxis = None,
 ) -> Tensor:
     """(Σ xᵖ)^(1/p), for p up to 3. Odd powers keep their sign."""
 
@@ -173,7 +203,7 @@ def lp_pool(
         total = np.sum(reduce(np.multiply, [windows.gather(x)] * p), 2)
         return (np.positive, np.sqrt, np.cbrt)[p - 1](total)
 
-    return _pooled(norm, x, kernel, stride, pad, rounding, channels_last)
+    return _pooled(norm, x, channels_last, kernel, stride, pad, dilate, rounding, pad_end)
 
 
 def _region_calls(shape: Shape) -> Iterator[Call]:
@@ -199,6 +229,7 @@ def _image_and_regions(draw: Draw) -> list[Array]:
     calls=_region_calls,
     inputs=_image_and_regions,
     indices=("regions",),
+    optional=(),
     overlap=lambda problem: len(problem.inputs[1]) * math.prod(problem.attrs["bins"]),
 )
 def roi_max_pool(x: Tensor, regions: Tensor, *, bins: Shape, scale: float = 1.0) -> Tensor:
@@ -236,6 +267,7 @@ def _upsamplings(shape: Shape) -> Iterator[Call]:
     inputs=Draw.tensors,
     data=("normal", "ties", "inf", "nan"),
     overlap=None,
+    optional=(),
     bench_shapes=SMALL_IMAGE_BATCH,
 )
 def upsample_nearest(*xs: Tensor, scale: int, add: bool = False) -> Tensor:

@@ -1,6 +1,7 @@
 """Windows that slide over the spatial axes of an (N, C, ...) tensor."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,7 @@ class Windows:
     """`rounding` settles a last window that overhangs the padding.
 
     `floor` drops it and `ceil` keeps it. With `same`, a window starts at every stride.
+    `pad` is on both sides of an axis, unless `pad_end` gives the far side a width of its own.
     """
 
     size: Shape
@@ -24,10 +26,17 @@ class Windows:
     pad: PerAxis = None
     dilate: PerAxis = None
     rounding: str = "floor"
+    pad_end: PerAxis = None
 
-    def _axes(self) -> list[tuple[int, int, int, int, int]]:
+    def _axes(self) -> list[tuple[int, int, int, int, int, int]]:
+        """For each axis: its length, the kernel, the stride, both paddings and the dilation."""
         ones, zeros = (1,) * len(self.size), (0,) * len(self.size)
-        steps = self.stride or ones, self.pad or zeros, self.dilate or ones
+        steps = (
+            self.stride or ones,
+            self.pad or zeros,
+            self.pad_end or self.pad or zeros,
+            self.dilate or ones,
+        )
         return list(zip(self.size, self.kernel, *steps, strict=True))
 
     @property
@@ -35,13 +44,13 @@ class Windows:
         """How many windows there are along each axis."""
         up = {"floor": 0, "ceil": 1}.get(self.rounding)
         return tuple(
-            (n + 2 * p - d * (k - 1) - 1 + up * (s - 1)) // s + 1 if up is not None else -(-n // s)
-            for n, k, s, p, d in self._axes()
+            (n + p + q - d * (k - 1) - 1 + up * (s - 1)) // s + 1 if up is not None else -(-n // s)
+            for n, k, s, p, q, d in self._axes()
         )
 
     @property
     def fit(self) -> bool:
-        return all(0 < d * (k - 1) + 1 <= n + 2 * p and n for n, k, _, p, d in self._axes())
+        return all(0 < d * (k - 1) + 1 <= n + p + q and n for n, k, _, p, q, d in self._axes())
 
     def _coordinates(self) -> list[Array]:
         """Along each axis, where each tap of each window lies: arrays of (taps, windows)."""
@@ -50,17 +59,16 @@ class Windows:
         )
         return [
             tap[:, None] * d + window * s - p
-            for tap, window, (_, _, s, p, d) in zip(taps, windows, self._axes(), strict=True)
+            for tap, window, (_, _, s, p, _, d) in zip(taps, windows, self._axes(), strict=True)
         ]
 
     def inside(self, *, padded: bool = False) -> Array:
         """Which taps fall on the input, or with `padded` on the input or its padding."""
-        along = zip(self._coordinates(), self._axes(), strict=True)
-        return np.asarray(
-            np.all(
-                [(at >= -p * padded) & (at < n + p * padded) for at, (n, _, _, p, _) in along], 0
-            )
-        )
+        along = [
+            (at >= -p * padded) & (at < n + q * padded)
+            for at, (n, _, _, p, q, _) in zip(self._coordinates(), self._axes(), strict=True)
+        ]
+        return np.asarray(np.all(along, 0))
 
     def _places(self) -> Array:
         """Flat places in one channel. One past the end stands for all that is outside."""
@@ -83,6 +91,15 @@ class Windows:
 def taps_in(problem: Problem) -> int:
     """No element lies in more windows than the kernel has taps."""
     return math.prod(problem.attrs["kernel"] or ())
+
+
+def wrong_lengths(shape: Shape, **settings: tuple[float, ...] | None) -> Iterator[str]:
+    """Why settings that have a value for each spatial axis do not suit a shape."""
+    if len(shape) < 3:
+        yield f"the input needs a batch, channels and a spatial axis, and has {len(shape)} axes"
+    for name, values in settings.items():
+        if values is not None and len(values) != len(shape) - 2:
+            yield f"`{name}` needs a value for each of the {len(shape) - 2} spatial axes"
 
 
 def last(rank: int, **settings: Shape) -> dict[str, Shape]:
