@@ -16,7 +16,8 @@ PerAxis = tuple[int, ...] | None
 class Windows:
     """`rounding` settles a last window that overhangs the padding.
 
-    `floor` drops it and `ceil` keeps it. With `same`, a window starts at every stride.
+    `floor` drops it. `ceil` keeps it, unless it starts past the end of the input. With `same`, a
+    window starts at every stride.
     `pad` is on both sides of an axis, unless `pad_end` gives the far side a width of its own.
     """
 
@@ -42,11 +43,14 @@ class Windows:
     @property
     def counts(self) -> Shape:
         """How many windows there are along each axis."""
-        up = {"floor": 0, "ceil": 1}.get(self.rounding)
-        return tuple(
-            (n + p + q - d * (k - 1) - 1 + up * (s - 1)) // s + 1 if up is not None else -(-n // s)
-            for n, k, s, p, q, d in self._axes()
-        )
+
+        def count(n: int, k: int, s: int, p: int, q: int, d: int) -> int:
+            if self.rounding not in ("floor", "ceil"):
+                return -(-n // s)
+            whole, rest = divmod(n + p + q - d * (k - 1) - 1, s)
+            return whole + 1 + (self.rounding == "ceil" and rest > 0 and (whole + 1) * s < n + p)
+
+        return tuple(count(*axis) for axis in self._axes())
 
     @property
     def fit(self) -> bool:

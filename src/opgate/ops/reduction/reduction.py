@@ -106,7 +106,7 @@ def _logits(draw: Draw) -> list[Array]:
 
 
 def _shift(x: Tensor, axis: Axes) -> Tensor:
-    top = np.max(plain(x), axis, keepdims=True)
+    top = np.max(plain(x), axis, keepdims=True, initial=-np.inf)
     return np.where(np.isfinite(top), top, 0)
 
 
