@@ -97,7 +97,7 @@ def _value(op: Operator, name: str, given: Any) -> Any:
     if isinstance(given, list):
         return tuple(_value(op, name, one) for one in given)
     kind, text = op.attribute_types[name], str(given).strip()
-    if text.lower() in _WORDS:
+    if text.lower() in _WORDS and kind is not str:  # as a `reduction` may be "none"
         return _WORDS[text.lower()]
     value = parse_attrs(f"value={text}")["value"]
     if isinstance(value, str) and "str" not in str(kind):
