@@ -265,6 +265,57 @@ def test_a_compilers_error_is_told_at_the_line_of_the_backward_call(project, old
     assert message in project.report().expect(1).target("t")["reason"]
 
 
+MIXED = """\
+format: 1
+headers: [math.h, string.h]
+prelude: |
+  static float wide(uint16_t x) { uint32_t b = x << 16; float f; memcpy(&f, &b, 4); return f; }
+  static uint16_t narrow(float x) {
+    uint32_t b;
+    memcpy(&b, &x, 4);
+    return (b + 0x7fff + (b >> 16 & 1)) >> 16;
+  }
+  static void loss(const uint16_t* x, const int64_t* label, uint16_t* out, float* lse, int rows,
+                   int n, int64_t ignored) {
+    for (int r = 0; r < rows; ++r, x += n) {
+      double peak = -INFINITY, total = 0;
+      for (int i = 0; i < n; ++i) peak = fmax(peak, wide(x[i]));
+      for (int i = 0; i < n; ++i) total += exp(wide(x[i]) - peak);
+      lse[r] = peak + log(total);
+      out[r] = label[r] == ignored ? 0 : narrow(lse[r] - wide(x[label[r]]));
+    }
+  }
+  static void slope(const uint16_t* dy, const uint16_t* x, const int64_t* label, const float* lse,
+                    uint16_t* dx, int size, int n, int64_t ignored) {
+    for (int i = 0; i < size; ++i) {
+      const float share = expf(wide(x[i]) - lse[i / n]) - (i % n == label[i / n]);
+      dx[i] = label[i / n] == ignored ? 0 : narrow(share * wide(dy[i / n]));
+    }
+  }
+operators:
+  cross_entropy:
+    dtypes: [bfloat16]
+    other_dtypes: [int64]
+    attrs: {reduction: none}
+    saved: {lse: label.shape}
+    call: loss({{ x }}, {{ label }}, {{ out }}, {{ lse }}, x.dim(0), x.dim(1), ignore_index)
+    backward: slope({{ grad_out }}, {{ x }}, {{ label }}, {{ lse }}, {{ grad_x }}, x.size(),
+                    x.dim(1), ignore_index)
+"""
+
+
+@pytest.mark.slow
+def test_each_pointer_of_a_call_has_its_own_dtype(project):
+    need("g++")
+    project.write("lib/bindings.yaml", MIXED)
+    project.configure(
+        builds={"b": {"library": "lib", "cmake": UNOPTIMISED}}, targets={"t": {"build": "b"}}
+    )
+    passed = project.report().expect(0).select(status="passed")
+    assert {one["check"] for one in passed} == {"forward", "gradient"}
+    assert all("[bfloat16+int64," in one["case"] for one in passed)
+
+
 @pytest.mark.parametrize(
     ("op", "keys", "message"),
     [

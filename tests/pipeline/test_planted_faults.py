@@ -47,6 +47,11 @@ FAULTS = {
             "x = std::exp(x); for (int i = 20; i--;) x = std::nextafter(x, 2 * x); return x;",
         ),
     ),
+    "lost term of a gradient": (
+        "swiglu",
+        {"value"},
+        ("src/kernels/model/swiglu.h", "(1 + x * sigmoid.rest)", "1"),
+    ),
     "segfault": (
         "sqrt",
         {"crash"},
@@ -109,6 +114,10 @@ def test_only_the_operators_concerned_fail(story):
     assert {(one["target"], one["op"]) for one in broken.bad()} == {("copy", op) for op in FAULTY}
     assert all(broken.statuses(target="copy", op=op) == {"passed"} for op in SOUND)
     assert broken.statuses(target="bystander") == {"passed"}
+
+
+def test_a_fault_in_a_backward_kernel_fails_only_gradient_cases(story):
+    assert {one["check"] for one in story.broken.bad(op="swiglu")} == {"gradient"}
 
 
 @pytest.mark.parametrize("op", ["sqrt", "log"])

@@ -28,6 +28,7 @@ LOADED = {
     "native-mingw": "libopnative.dll",
     "native-openblas": "libopenblas",
 }
+TRAINED = {"attention", "rms_norm", "rope", "swiglu", "cross_entropy"}
 
 
 @pytest.fixture(scope="module")
@@ -55,12 +56,16 @@ def test_the_matrix_passes(run):
 def test_each_target_passes_the_same_cases(run, target):
     build, backends = NATIVE[target]
     need(*PREREQUISITES[build])
-    # What is skipped is whole dtypes and the gradients, which the library does not have.
+    # What is skipped is whole dtypes and gradients that the library does not have.
     single = [one for one in run.select(target=target) if "*" not in one["case"]]
     blunt = [one for one in single if one.get("kind") == "blunt"]
     assert len(run.select(target=target, status="passed")) == len(single) - len(blunt)
     # Chance may leave a sum so close to zero that its rounding error is a tenth of it.
-    assert len(blunt) < 10
+    assert len([one for one in blunt if one["op"] not in TRAINED]) < 10
+    # Gradients of these kernels cancel, down to nothing where a row has one element.
+    assert len(blunt) < 50
+    gradients = run.select(target=target, check="gradient", status="passed")
+    assert {one["op"] for one in gradients} == TRAINED
     assert cases(run, target) == cases(run, "native-gcc")
     assert backends in run.target(target)["facts"]["backends"]
 
