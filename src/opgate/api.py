@@ -37,6 +37,7 @@ from opgate.oracle.accuracy import (
 )
 from opgate.oracle.error_bounds import (
     Bounded,
+    logcumsumexp,
     never_exact,
     piecewise,
     plain,
@@ -117,6 +118,7 @@ __all__ = [
     "identical",
     "is_traced",
     "lift",
+    "logcumsumexp",
     "mask",
     "never_exact",
     "operator",

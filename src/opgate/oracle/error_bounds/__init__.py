@@ -14,11 +14,13 @@ from opgate.oracle.error_bounds import (
 from opgate.oracle.error_bounds.arithmetic import never_exact, piecewise, rounded_to
 from opgate.oracle.error_bounds.bounded import Arithmetic, Bounded, plain
 from opgate.oracle.error_bounds.movement import rearranged
+from opgate.oracle.error_bounds.scans import logcumsumexp
 from opgate.oracle.error_bounds.sums import scatter_add
 
 __all__ = [
     "Arithmetic",
     "Bounded",
+    "logcumsumexp",
     "never_exact",
     "piecewise",
     "plain",

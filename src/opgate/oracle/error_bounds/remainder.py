@@ -1,4 +1,4 @@
-"""The remainder of a floored division: a sawtooth, with a jump at each whole quotient."""
+"""The remainder of a division: a sawtooth, with a jump at each whole quotient."""
 
 from typing import Any
 
@@ -17,3 +17,13 @@ def _remainder(left: Any, right: Any) -> Bounded:
 
 
 derivative("remainder")(lambda g, y, a, b: (g, -g * np.floor(a / b)))
+
+
+@step("fmod")
+def _fmod(left: Any, right: Any) -> Any:
+    a, b = lift(left, right)
+    size = _remainder(np.abs(a), np.abs(b))
+    return size.with_value(np.copysign(size.value, a.value))
+
+
+derivative("fmod")(lambda g, y, a, b: (g, -g * np.trunc(a / b)))
