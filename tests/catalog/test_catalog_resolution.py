@@ -29,7 +29,8 @@ _DRAWN = "normal logistic gumbel lognormal exponential rayleigh weibull pareto d
 EXCEPTIONS = [
     (
         "backward .* all zeros",
-        "round floor ceil trunc around sign stop_gradient unique zeros_like ones_like full_like",
+        "round floor ceil trunc around sign stop_gradient unique zeros_like ones_like full_like"
+        " floor_divide trunc_divide",
         "The gradient is zero, so no factor changes it.",
     ),
     ("forward .* all zeros", "zeros zeros_like reset_arrays", "The result is zero."),

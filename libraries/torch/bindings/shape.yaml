@@ -35,8 +35,8 @@ operators:
       - when: dtype == "bool" and fill != "constant"
         reason: It refuses bool in these modes ("not implemented for 'Bool'").
   diag, diagflat: torch.{{ op }}({{ x }}, k)
-  tril:
-    call: torch.tril({{ x }}, k)
+  tril, triu:
+    call: torch.{{ op }}({{ x }}, k)
     unsupported: {when: x.ndim < 2, reason: It refuses a vector ("must have at least 2 dimensions").}
   extract_diagonal: torch.linalg.diagonal({{ a }}, offset=offset)
   make_diagonal: torch.diag_embed({{ x }}, offset)

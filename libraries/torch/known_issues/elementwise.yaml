@@ -173,3 +173,35 @@ issues:
     where: abs(got - want) <= 1e-6 * (1 + abs(want).max())
     reason: The float32 operand is squared in float32, although the result is float64.
     witness: {dtype: float64+float32, inputs: {x: [1], y: [1.1]}, grad: write}
+
+  - id: fmod-of-a-huge-quotient-is-nan
+    cause: remainder-of-a-huge-quotient-is-nan
+    minor: true
+    calls: torch.fmod
+    target: *vectorised
+    kind: nonfinite
+    where: *huge_quotient
+    reason: *remainder
+    witness: {dtype: float32, inputs: {x: [1e30], y: [1e-30]}, shapes: {x: 128}}
+
+  - id: trunc-divide-rounds-the-quotient-to-16-bits
+    minor: true
+    calls: torch.div
+    ops: trunc_divide
+    kind: value
+    when: dtype in ("float16", "bfloat16")
+    where: got == np.trunc((x.astype("float32") / y.astype("float32")).astype(x.dtype))
+    reason: The quotient is rounded to 16 bits before it is truncated, so 242 ÷ 3.03125 = 79.8 gives 80 in bfloat16.
+    witness: {dtype: bfloat16, inputs: {x: [242, 242], y: [2.015625, 3.03125]}}
+
+  - id: floor-divide-takes-its-steps-in-16-bits
+    minor: true
+    calls: torch.div
+    ops: floor_divide
+    kind: value
+    when: dtype in ("float16", "bfloat16")
+    where: abs(got - want) <= abs(want) * (2**-9 if dtype == "float16" else 2**-6)
+    reason: >-
+      It rounds x - fmod(x, y) to 16 bits before it divides by y. So a quotient that the dtype holds may
+      be off by one: 20.5 ÷ 0.1953125 = 104.96 gives 103 in bfloat16.
+    witness: {dtype: bfloat16, inputs: {x: [20.5, 11.9375], y: [0.1953125, 0.09521484375]}}

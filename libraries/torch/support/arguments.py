@@ -47,3 +47,9 @@ def stacked_product(a, b, addend, **scales):
         return torch.bmm(a, b).unflatten(0, batch)
     addend = addend.flatten(0, -3) if addend.ndim > 2 else addend
     return torch.baddbmm(addend, a, b, **scales).unflatten(0, batch)
+
+
+def for_every_line(indices, x, axis, broadcast):
+    """With `broadcast`, a view that repeats the indices. The CPU has kernels for just that."""
+    shape = [-1 if dim == axis % x.ndim else size for dim, size in enumerate(x.shape)]
+    return indices.expand(shape) if broadcast else indices

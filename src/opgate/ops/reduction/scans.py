@@ -1,6 +1,9 @@
 """Running sums, their inverse the differences, and sums along diagonals."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -30,6 +33,36 @@ def along_one_axis(shape: Shape) -> Iterator[Call]:
     return (call(shape, axis=axis) for axis in (*single_axes(len(shape)), None, *last))
 
 
+def turned(shape: Shape) -> Iterator[Call]:
+    """Reversed and exclusive scans. Two ranks are enough for them."""
+    if len(shape) in (2, 3):
+        yield call(shape, axis=-1, reverse=True)
+        yield call(shape, axis=1, exclusive=True)
+        yield call(shape, axis=0, exclusive=True, reverse=True)
+
+
+def no_such_axis(x: Shape, *, axis: int | None, **_: Any) -> Iterator[str]:
+    if axis is not None and not -len(x) <= axis < len(x):
+        yield f"x has no axis {axis}"
+
+
+def scanned(
+    run: Callable[[Tensor, int], Tensor],
+    empty: float,
+    x: Tensor,
+    axis: int | None,
+    exclusive: bool,
+    reverse: bool,
+) -> Tensor:
+    """Any kind of scan, from the plain one and its result for no elements."""
+    x, axis = (np.ravel(x), 0) if axis is None else (x, axis)
+    found = run(np.flip(x, axis) if reverse else x, axis)
+    if exclusive:
+        first = np.indices(x.shape, sparse=True)[axis] == 0
+        found = np.where(first, empty, np.roll(found, 1, axis))
+    return np.flip(found, axis) if reverse else found
+
+
 scan = families.reduction.but(
     accuracy=carried,
     dtypes=NUMBERS,
@@ -46,9 +79,22 @@ difference = families.reduction.but(
 )
 
 
-@scan(extra_shapes=RANK_6_TO_REDUCE, tiled=TILED_ROWS)
-def cumsum(x: Tensor, *, axis: int | None = None) -> Tensor:
-    return np.cumsum(x, axis)
+def _plain_and_turned(shape: Shape) -> Iterator[Call]:
+    return chain(along_one_axis(shape), turned(shape) if math.prod(shape) < 1 << 14 else ())
+
+
+@scan(
+    calls=_plain_and_turned,
+    optional=("exclusive", "reverse"),
+    impossible=no_such_axis,
+    extra_shapes=RANK_6_TO_REDUCE,
+    tiled=TILED_ROWS,
+)
+def cumsum(
+    x: Tensor, *, axis: int | None = None, exclusive: bool = False, reverse: bool = False
+) -> Tensor:
+    """An `exclusive` sum leaves out the element at its own place. `reverse` starts at the end."""
+    return scanned(np.cumsum, 0, x, axis, exclusive, reverse)
 
 
 @scan(**AS_DTYPE)

@@ -88,20 +88,23 @@ def terms(draw: Draw, power: int = 1, kept: bool = False) -> list[Array]:
 
 
 def _factors(draw: Draw, kept: bool = False) -> list[Array]:
-    """Factors of which no subset overflows or vanishes."""
-    (shape,), dtype, axes = draw.shapes, draw.types[0], _reduced(draw, kept)
-    length = max(length_of(shape, axes), 1)
+    return [factors_along(draw, draw.shapes[0], _reduced(draw, kept), draw.variables[-1])]
+
+
+def factors_along(draw: Draw, shape: Shape, axes: tuple[int, ...], result: str = "") -> Array:
+    """Factors of which no subset overflows or vanishes, in the dtype `result` or their own."""
+    dtype, length = draw.types[0], max(length_of(shape, axes), 1)
     if dtype == "bool":
         # One false factor in all, so that the other products are 1.
         size = math.prod(shape)
-        return [np.asarray((draw.rng.permutation(size) > 0) | (size == length)).reshape(shape)]
+        return np.asarray((draw.rng.permutation(size) > 0) | (size == length)).reshape(shape)
     if dtype in FLOATS and draw.recipe != "exact":
         x = draw.tensor(shape, "float64")
         near_one = np.copysign(np.exp(np.tanh(x) * min(1, 4 / length)), draw.rng.normal(size=shape))
         x = np.where(np.isfinite(x), near_one, x)
     else:
         # Ones, but for a few where kernels lose elements. An odd base needs every bit of a result.
-        count, base, result = min(length, 4), 3, draw.variables[-1]
+        count, base, result = min(length, 4), 3, result or dtype
         if draw.recipe == "large" and result not in FLOATS:
             root = int(np.iinfo(result).max ** (1 / count) * 0.99)
             base = max((min(root, int(np.iinfo(dtype).max)) - 1) | 1, base)
@@ -110,7 +113,7 @@ def _factors(draw: Draw, kept: bool = False) -> list[Array]:
     if draw.recipe == "zeros" and x.size:
         x = plant(draw.rng, x.flatten(), [0], min(0.5, 1 / length)).reshape(shape)
         x.flat[-1] = 0
-    return [dtypes.convert(x, dtype)]
+    return dtypes.convert(x, dtype)
 
 
 def widening(variables: Sequence[str], call: Call) -> bool:

@@ -138,9 +138,18 @@ def diagonal(x: Tensor, *, k: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor
     return np.diagonal(x, k, axis1, axis2)
 
 
-@moving(
+triangle = moving.but(
     calls=lambda shape: _offsets(_short(shape) if len(shape) == 1 else shape) if shape else (),
     extra_shapes=RANK_7,
 )
+
+
+@triangle()
 def tril(x: Tensor, *, k: int = 0) -> Tensor:
     return np.tril(x, k)
+
+
+@triangle()
+def triu(x: Tensor, *, k: int = 0) -> Tensor:
+    """Zeros below the k-th diagonal of the last two axes. A vector stands for every row."""
+    return np.triu(x, k)

@@ -1,0 +1,97 @@
+# Defects of gathering, scattering and searching along an axis.
+format: 1
+
+anchors:
+  - &expanded U == "int32" and broadcast and axis == 0
+  # The first elements of a dense copy of the expanded indices.
+  - &misread as_if(indices=np.repeat(indices, x[0].size)[:indices.size].reshape(indices.shape))
+
+issues:
+  - id: gather-misreads-expanded-int32-indices
+    calls: torch.gather
+    ops: take_along_axis
+    device: cpu
+    kind: value, nonfinite
+    when: *expanded
+    where: *misread
+    reason: >-
+      With int32 indices that are expanded along the rows, it copies the wrong rows, and raises nothing.
+      The indices [[2], [1], [0]], expanded to 3×5, give row 2 three times. As int64 they get the answer.
+    witness: {dtype: float32+int32, inputs: {x: [[1, 2], [3, 4]], indices: [[1], [0]]}, attrs: "axis=0,broadcast=True"}
+
+  - id: scatter-gradient-misreads-expanded-int32-indices
+    cause: gather-misreads-expanded-int32-indices
+    calls: torch.scatter, torch.scatter_add
+    ops: put_along_axis, scatter_add
+    device: cpu
+    kind: value
+    when: *expanded
+    where: >-
+      output == "grad_values"
+      and close(got, added_to + cotangents[0][np.repeat(indices, x[0].size)[:indices.size]])
+    reason: The gradient of the values is such a gather.
+    witness: &two_rows
+      dtype: float32+int32
+      inputs: {x: [[1, 2], [3, 4]], indices: [[1], [0]], values: [[5, 1], [0.5, 8]]}
+      attrs: "axis=0,broadcast=True"
+      grad: write
+
+  - id: scatter-reduce-gradient-misreads-expanded-int32-indices
+    cause: gather-misreads-expanded-int32-indices
+    calls: torch.scatter_reduce
+    device: cpu
+    kind: value, nonfinite
+    when: *expanded
+    where: output == "grad_values" or op in ("scatter_max", "scatter_min", "scatter_prod")
+    arbitrary: It gathers cotangents, counts and results from the wrong rows, and divides one by another.
+    reason: Its backward pass is made of such gathers.
+    witness: *two_rows
+
+  - id: scatter-refuses-expanded-int32-indices
+    minor: true
+    calls: torch.scatter_add, torch.scatter_reduce
+    device: cpu
+    kind: raises
+    when: U == "int32" and broadcast and axis == 0 and x[0].size >= 16
+    checks: gradient
+    message: expected scalar type Long but found Int
+    reason: The kernel for expanded indices takes only int64, and is chosen for rows of 16 elements or more.
+    witness:
+      dtype: float32+int32
+      inputs: {x: [1], indices: [[1], [0]], values: [2]}
+      shapes: {x: 2x16, values: 2x16}
+      attrs: "axis=0,broadcast=True"
+
+  - id: index-reduce-gradient-refuses-int32-indices
+    minor: true
+    calls: torch.index_reduce
+    kind: raises
+    when: U == "int32" and not include_self
+    message: Expected dtype int64 for index
+    reason: The forward pass takes int32 indices. Without `include_self`, the backward pass does not.
+    witness: {<<: *two_rows, attrs: "axis=0,broadcast=True,include_self=False"}
+
+  - id: scatter-extreme-shares-its-gradient-with-an-excluded-element
+    calls: torch.scatter_reduce, torch.index_reduce
+    ops: scatter_max, scatter_min
+    kind: value
+    when: not include_self
+    where: >-
+      output == "grad_values" and (abs(got - added_to) >= 0.49 * abs(want - added_to) - bound)
+      & (abs(got - added_to) < abs(want - added_to) + bound)
+      & (values == np.take_along_axis(x[tuple(slice(None if i == axis % x.ndim else n) for i, n in enumerate(values.shape))], indices, axis))
+    reason: >-
+      Without `include_self`, the input's own element still counts as a tie if it equals the result. The
+      value that was picked then gets half of its gradient, and the other half is lost.
+    witness: {dtype: float32+int64, inputs: {x: [[3]], indices: [[0]], values: [[3]]}, attrs: "axis=0,broadcast=True,include_self=False", grad: write}
+
+  - id: searchsorted-goes-past-nan
+    minor: true
+    calls: torch.searchsorted, torch.bucketize
+    kind: value
+    when: isnan(a).any()
+    where: got > np.sum(~isnan(a), -1, keepdims=a.ndim > 1)
+    reason: >-
+      torch.sort puts NaN last, but the search takes it for a small number. In [1, 2, nan, nan, nan] every
+      value goes to the end.
+    witness: {dtype: float32, inputs: {a: [1, 2, nan, nan, nan], v: [0, 1.5]}}
