@@ -89,7 +89,7 @@ def outcomes(
                 answers = [_answer(one, inputs, attrs, g) for one in kernels.values()]
                 wide = [one.astype(np.float32) for one in inputs]
                 g = g.astype(np.float32) if backward else None
-                pickle.dump((op, wide, attrs, g, answers), server.stdin)
+                pickle.dump(("by_pytorch", op, wide, attrs, g, answers), server.stdin)
                 server.stdin.flush()
                 found = dict(zip(kernels, pickle.load(server.stdout), strict=True))
                 for one in alike:

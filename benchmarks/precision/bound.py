@@ -25,10 +25,10 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 OPERATORS = HERE / "library/operators.py"
-_CATALOG = Catalog((OPERATORS,))
 _BATCH = 8
 _PRELUDES = {
     "numpy": [HERE / "library/adapter.py"],
+    "model": [HERE / "library/model_adapter.py"],
     "pytorch": [ROOT / "templates/frameworks/torch/adapter.py", HERE / "library/pytorch.py"],
 }
 
@@ -49,15 +49,20 @@ def add_torch_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--torch", type=Path, default=default, metavar="PYTHON", help=text)
 
 
+@cache
+def _catalog(library: str) -> Catalog:
+    return Catalog(() if library == "model" else (OPERATORS,))
+
+
 def _binding(one: Bound) -> dict:
-    op = _CATALOG.operator(one.kernel.op)
+    op = _catalog(one.library).operator(one.kernel.op)
     arguments = [tensor.name for tensor in op.tensors] + [f"{key}={key}" for key in op.attributes]
-    function = repr(one.kernel) if one.library == "numpy" else f"PYTORCH[{op.name!r}]"
+    function = f"PYTORCH[{op.name!r}]" if one.library == "pytorch" else repr(one.kernel)
     entry = {"name": one.name, "call": f"{function}({', '.join(arguments)})"}
     entry["call"] = "{% raw %}" + entry["call"] + "{% endraw %}"
     entry["dtypes"] = [one.kernel.dtype]
     if len(op.variables) > 1:
-        entry["other_dtypes"] = ["float32"]
+        entry["other_dtypes"] = list(op.variables[1]) if one.library == "model" else ["float32"]
     if one.precision:
         entry["precision"] = [{**one.precision, "reason": "The kernel computes that way."}]
     if one.unsupported:
@@ -76,8 +81,8 @@ def _write_library(folder: Path, kernels: Sequence[Bound]) -> None:
         "format": 1,
         "language": "python",
         "prelude": start + "\n".join(path.read_text() for path in _PRELUDES[library]),
-        "defaults": {"adapter": "Explicit" if library == "numpy" else "Eager", "gradients": True},
-        "operator_files": [str(OPERATORS)],
+        "defaults": {"adapter": "Eager" if library == "pytorch" else "Explicit", "gradients": True},
+        "operator_files": [] if library == "model" else [str(OPERATORS)],
         "operators": operators,
     }
     folder.mkdir()
@@ -91,7 +96,7 @@ class Bench:
         targets = {}
         for name in sorted({one.library for one in kernels}):
             _write_library(folder / name, [one for one in kernels if one.library == name])
-            python = sys.executable if name == "numpy" else str(torch.absolute())
+            python = str(torch.absolute()) if name == "pytorch" else sys.executable
             targets[name] = {"library": str(folder / name), "python": python, "env": ONE_THREAD}
         config = {"outdir": str(folder / "results"), "builds": {}, "targets": targets}
         (folder / "config.yaml").write_text(yaml.safe_dump(config))
@@ -102,10 +107,10 @@ class Bench:
 
     def _cases(self, op: str) -> list:
         """Of every library, so that all the kernels of an operator meet the same."""
-        having = (one for one in self.targets if op in one.library.bindings)
+        having = [one for one in self.targets if op in one.library.bindings]
         given = (one.matrices[op] for one in having)
         used = (one if self.tiled else replace(one, tiled=()) for one in given)
-        found = (case for one in used for case in matrix.cases(_CATALOG.operator(op), one))
+        found = (case for one in used for case in matrix.cases(having[0].operator(op), one))
         return list({case.id: case for case in found}.values())
 
     def records(self, seed: int, finished: set[str] = frozenset()) -> Iterator[Record]:

@@ -1,4 +1,4 @@
-"""Runs in PyTorch's interpreter: compares answers with its float64 result, by `assert_close`."""
+"""Runs in PyTorch's interpreter: `assert_close`, against its float64 result or a given one."""
 
 import pickle
 import sys
@@ -7,20 +7,20 @@ import torch
 from library.pytorch import PYTORCH
 
 
-def _compare(answer, wanted):
+def _compare(answer, wanted, **tolerance):
     """Whether `assert_close` passes every tensor, and each one's RMS error."""
     close, errors = True, []
     for (values, name), want in zip(answer, wanted, strict=False):
         got = torch.from_numpy(values).to(getattr(torch, name))
         errors.append((got.double() - want).square().mean().sqrt().nan_to_num(torch.inf).item())
         try:
-            torch.testing.assert_close(got, want.to(got.dtype))
+            torch.testing.assert_close(got, want.to(got.dtype), **tolerance)
         except AssertionError:
             close = False
     return close, errors
 
 
-def serve(op, inputs, attrs, cotangent, answers):
+def by_pytorch(op, inputs, attrs, cotangent, answers):
     leaves = [torch.from_numpy(x).double() for x in inputs]
     differentiated = [x.requires_grad_(cotangent is not None) for x in leaves[:3]]
     wanted = [PYTORCH[op](*leaves, **attrs)]
@@ -29,8 +29,15 @@ def serve(op, inputs, attrs, cotangent, answers):
     return [_compare(answer, wanted) for answer in answers]
 
 
+def against(wanted, answers, tolerance):
+    wanted = [torch.from_numpy(x).double() for x in wanted]
+    return [_compare(answer, wanted, **tolerance)[0] for answer in answers]
+
+
 if __name__ == "__main__":
     torch.set_num_threads(1)
     while sys.stdin.buffer.peek(1):
-        pickle.dump(serve(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+        name, *arguments = pickle.load(sys.stdin.buffer)
+        serve = {"by_pytorch": by_pytorch, "against": against}[name]
+        pickle.dump(serve(*arguments), sys.stdout.buffer)
         sys.stdout.buffer.flush()

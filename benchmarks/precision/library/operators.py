@@ -1,4 +1,4 @@
-"""Operators that the catalog lacks, defined as a user would."""
+"""Plain forms of some operators, defined as a user would."""
 
 import numpy as np
 
