@@ -9,11 +9,12 @@ BUGS = {
         window_one_too_wide window_starts_a_tile_late blind_row_gives_nan empty_first_tile_gives_nan
         peak_starts_at_zero mask_is_finite mask_of_first_batch mask_is_scaled scale_ignored
         scale_of_padded_head scale_of_value_size cap_after_mask cap_before_scale narrow_accumulator
-        narrow_total narrow_scores splits_not_weighted""",
+        narrow_accumulator_of_wide_tiles narrow_total narrow_scores splits_not_weighted""",
     ("attention_logsumexp", "forward"): "logsumexp_in_base_2 narrow_logsumexp",
     ("attention", "backward"): """
         no_delta keys_unscaled group_overwrites no_slope_of_cap narrow_saved_logsumexp
-        window_forgotten last_queries_lost narrow_query_gradient blind_row_gives_nan_gradient""",
+        window_forgotten last_queries_lost narrow_query_gradient narrow_value_gradient
+        blind_row_gives_nan_gradient""",
 }
 STYLES = {
     "attention": [
@@ -32,7 +33,7 @@ class _Call:
     def __init__(self, how, q, k, v, mask, causal, align, window, scale, softcap):
         bug, (_, heads, queries, size), (_, key_heads, keys, _) = how.bug, q.shape, k.shape
         self.how, self.bug, self.softcap = how, bug, softcap
-        self.tile = 128 if how.style == "wide_tiles" else 32
+        self.tile = 128 if "wide_tiles" in how.style + bug else 32
         self.head = np.arange(heads) // (heads // key_heads)
         if bug == "heads_grouped_by_remainder":
             self.head = np.arange(heads) % key_heads
@@ -105,7 +106,7 @@ def _online(call, scores, v):
         if each:
             p, shrink = (one / np.where(total == 0, 1, total) for one in (p, shrink * before))
         out = out * shrink + how.stored(p) @ v[:, :, start : start + tile]
-        out = how.stored(out) if bug == "narrow_accumulator" else out
+        out = how.stored(out) if bug.startswith("narrow_accumulator") else out
     divisor = total if bug == "blind_row_gives_nan" else np.where(total == 0, 1, total)
     return out if each else out / divisor, _finite(peak) + np.log(total)
 
@@ -139,7 +140,10 @@ def _backward(call, out, logsumexp, g):
     queries = call.q.shape[2]
     rows = slice((queries - queries % tile or None) if bug == "last_queries_lost" else None)
     dk = ds[:, :, rows].mT @ call.q[:, :, rows] * (1 if bug == "keys_unscaled" else call.scale)
-    dv = p[:, :, rows].mT @ g[:, :, rows]
+    dv = np.zeros_like(call.v)
+    for start in range(0, rows.stop or queries, tile):
+        dv += p[:, :, start : start + tile].mT @ g[:, :, start : start + tile]
+        dv = how.stored(dv) if bug == "narrow_value_gradient" else dv
 
     def of_groups(each):
         each = how.stored(each) if how.style == "heads_apart" else each

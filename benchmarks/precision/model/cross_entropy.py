@@ -43,7 +43,7 @@ def cross_entropy(how, x, label, weight=None, *, ignore_index, smoothing, reduct
     shares = ((1 - smoothing) * hot + smoothing * spread) * weight
     logsumexp = _logsumexp(how, x)
     surprise = -log_softmax(x, 1) if how.style == "log_softmax" and rows else logsumexp - x
-    losses = np.where(shares > 0, shares * surprise, 0).sum(1) * kept
+    losses = np.where((shares > 0) & kept[:, None], shares * surprise, 0).sum(1)
     count = np.float32(kept.sum()) if bug == "weighted_mean_by_count" else weight[label] @ kept
     count = weight[label].sum() if bug == "ignored_labels_counted" else count
     count = count if reduction == "mean" else np.float32(1)

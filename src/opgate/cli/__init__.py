@@ -57,7 +57,9 @@ def run(context: typer.Context) -> None:
 @app.command()
 def init(
     folder: Annotated[Path, typer.Argument(help="Where to write it.")] = Path(),
-    kind: Annotated[str, typer.Option(help="Of library: cmake, prebuilt, python or torch.")] = "cmake",
+    kind: Annotated[
+        str, typer.Option(help="Of library: cmake, prebuilt, python or torch.")
+    ] = "cmake",
 ) -> None:
     """Write a small project that passes, to start from. It overwrites nothing."""
     from opgate.cli.init import init

@@ -88,3 +88,10 @@ def factors(draw: Draw, axes: Sequence[int]) -> list[Array]:
         return [cancelling(draw, first, dtype, axes), *equal]
     x, *rest = (draw.tensor(shape, dtype, "normal") for shape in draw.shapes)
     return [np.asarray(np.where(draw.sparse(first, dtype, axes, 4) != 0, x, x * 0), x.dtype), *rest]
+
+
+def opposed(x: Array) -> Array:
+    """The sizes of x: positive in the first half of its last axis but one, and then negative."""
+    rows = x.shape[-2] if x.ndim > 1 else 1
+    signs = np.sign((rows - 1) / 2 - np.arange(rows)) if rows > 1 else np.ones(1)
+    return np.asarray(abs(x) * signs[:, None]).reshape(x.shape)

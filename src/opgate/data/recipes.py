@@ -18,7 +18,7 @@ SELECTING = ("normal", "positive", "negative", "ties", "wide", "inf", "nan", "la
 # For gradients: `ties` lands on zeros and on equal operands.
 AT_KINKS = ("normal", "ties")
 # Sums of one sign, a large mean, masked or close logits, and sums of few terms.
-HARD_BACKWARD = ("positive", "offset", "far", "masked", "flat", "sparse")
+HARD_BACKWARD = ("positive", "offset", "far", "masked", "flat", "sparse", "opposed")
 
 _FLOATS_ONLY = {"wide", "special", "inf", "nan", "offset", "far", "sparse", "cancelling"}
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from opgate import dtypes
+from opgate.data import probes
 from opgate.dtypes import FLOATS, FORMATS, Array, Shape
 from opgate.oracle.accuracy import as_stored, carried, declared, entering
 from opgate.oracle.error_bounds import Arithmetic, Bounded
@@ -38,7 +39,7 @@ class Backward:
         """Random values or, for a witness, plain ones: cotangents 1, 2, 3… and buffers of ½.
 
         Some recipes have cotangents to match. Those of one sign make the sums of a backward pass
-        grow, and `sparse` ones leave each sum a few terms.
+        grow, `opposed` ones then make them cancel, and `sparse` ones leave each sum a few terms.
         """
 
         def values(shape: Shape, dtype: str, plain: Array) -> Array:
@@ -54,6 +55,8 @@ class Backward:
             for x, request in zip(inputs, requests, strict=True)
         ]
         cotangents = [values(one[1], one[0], np.arange(1, 8)) if one else None for one in outputs]
+        if rng and recipe == "opposed":
+            cotangents = [x if x is None else probes.opposed(x).astype(x.dtype) for x in cotangents]
         if rng and recipe == "sparse":
             for x in (one for one in cotangents if one is not None and one.ndim):
                 x[rng.random(x.shape) * max(x.shape) > 3] = 0

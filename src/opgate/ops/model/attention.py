@@ -16,6 +16,7 @@ from opgate.api import (
     Tensor,
     call,
     dtypes,
+    is_traced,
     plain,
     probes,
     rounded_to,
@@ -25,7 +26,8 @@ from opgate.ops import families
 _SCORES_AT_ONCE = 1 << 19
 # Up to these lengths a shape gets every call, and calls with as many queries as keys.
 _SHORT, _SQUARE = 70, 300
-_LONG_SQUARE = (1, 1, 1057, 64)
+# These have one call each. The gradients of keys and values are sums over the queries.
+_LONG_SQUARE, _MANY_QUERIES = (1, 1, 1057, 64), (1, 1, 1063, 32)
 
 
 def visible(
@@ -56,14 +58,15 @@ def attended(
     blind = peak == -math.inf
     powers = np.exp(scores - (shift := np.where(blind, 0, peak)))
     total = np.where(blind, 1, np.sum(powers, -1, keepdims=True))
-    # Kernels round the probabilities for the second product. Equal ones all round alike, which
-    # scales the result and leaves a narrow accumulator nothing to hide behind.
-    if bias is None and not np.any(plain(q)):
-        out = rounded_to(powers / total @ v) * 1
-    else:
-        out = rounded_to(powers / total) @ v
-    # Some kernels add up the rounded ones.
-    return out, np.where(blind, -math.inf, shift + np.log(rounded_to(total)))[..., 0]
+    # Kernels round the probabilities for the second product, before or after they are normalised.
+    exact = powers / total
+    rounded = rounded_to(exact, any_scale=True)
+    out = rounded @ v
+    if rounded is not exact and not is_traced(out):
+        # Some divide by the total of the rounded ones.
+        out = out / np.where(blind, 1, np.sum(rounded, -1, keepdims=True))
+    logsumexp = shift + np.log(rounded_to(total, any_scale=True))
+    return out, np.where(blind, -math.inf, logsumexp)[..., 0]
 
 
 def _attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, **attrs: Any) -> tuple[Tensor, ...]:
@@ -120,6 +123,9 @@ def _calls(shape: Shape) -> Iterator[Call]:
     if shape == _LONG_SQUARE:
         yield _call(shape, length, length, causal=True)
         return
+    if shape == _MANY_QUERIES:
+        yield _call(shape, length, 40)
+        return
     if length <= _SQUARE:
         yield _call(shape, length, length)
         yield _call(shape, length, length, causal=True)
@@ -153,17 +159,18 @@ def operands(draw: Draw, shapes: Sequence[Shape]) -> list[Array]:
 
     In `peaked` data a few keys outweigh the rest, and in `flat` data none does. `rising` scores
     have a new maximum in each tile, and `shifted` ones are past the range of exp, either way.
-    `cancelling` gives equal weights to values that cancel, as a narrow accumulator cannot do.
+    `opposed` values change sign halfway, so each sum grows large and then cancels. That shows a
+    narrow accumulator, which rounds partial sums, apart from probabilities that are rounded.
     """
     q, k, v = (draw.tensor(shape, "float64", "normal") for shape in shapes)
     root = math.sqrt(q.shape[-1])
-    q = q * {"peaked": 5, "flat": 0.25, "cancelling": 0}.get(draw.recipe, 1)
+    q = q * {"peaked": 5, "flat": 0.25, "opposed": 0.25}.get(draw.recipe, 1)
     if draw.recipe == "rising":
         q[..., 0], k[..., 0] = root, np.linspace(-4, 4, k.shape[-2])
     if draw.recipe == "shifted":
         q[..., 0], k[..., 0] = draw.rng.choice([-8, 8], q.shape[:-1]) * root, 16
-    if draw.recipe == "cancelling":
-        v = probes.cancelling(draw, v.shape, "float64", [v.ndim - 2])
+    if draw.recipe == "opposed":
+        q, k, v = abs(q), abs(k), probes.opposed(v)
     return [dtypes.convert(x, draw.types[0]) for x in (q, k, v)]
 
 
@@ -243,7 +250,7 @@ of_heads = families.model.but(
     calls=_calls,
     inputs=_inputs,
     data=("normal", "peaked", "shifted"),
-    probes=("rising", "cancelling", "flat"),
+    probes=("rising", "opposed", "flat"),
     split=_by_head,
     # batch, heads, places, features
     shapes=[
@@ -254,7 +261,7 @@ of_heads = families.model.but(
         (2, 2, 32, 64),
         (1, 2, 67, 32),
     ],
-    tiled=[(1, 2, 128, 128), (1, 1, 259, 64), (1, 1, 1091, 32)],
+    tiled=[(1, 2, 128, 128), (1, 1, 259, 64), (1, 1, 1091, 32), _MANY_QUERIES],
     long=[_LONG_SQUARE],
     bench_shapes=[(2, 8, 256, 64)],
 )

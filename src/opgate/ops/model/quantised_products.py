@@ -18,6 +18,7 @@ from opgate.api import (
     dtypes,
     exact_total,
     probes,
+    rounded_to,
 )
 from opgate.ops import families
 from opgate.ops.model.quantisation import (
@@ -254,4 +255,5 @@ def quantized_linear(
     """
     where = w.shape, _axis(block), block
     level = w if zero_point is None else w - spread(zero_point, *where)
-    return x @ np.transpose(level * spread(scale, *where))
+    # Tensor cores take the weights in x's dtype.
+    return x @ np.transpose(rounded_to(level * spread(scale, *where)))

@@ -201,22 +201,35 @@ def never_exact(x: Any) -> Any:
     return Bounded(x.value, x.errors, x.arithmetic, x.noise) if isinstance(x, Bounded) else x
 
 
-def rounded_to(x: Any, dtype: str | None = None) -> Any:
+def rounded_to(x: Any, dtype: str | None = None, any_scale: bool = False) -> Any:
     """Mark a step that a definition rounds to `dtype`, or else to the case's narrowest float.
 
-    Keeping more precision is no fault.
+    Keeping more precision is no fault. With `any_scale`, what is rounded may be a multiple of x.
     """
     if not isinstance(x, Bounded):
         return x
-    if (
-        dtype is None
-        and FORMATS[dtype := x.arithmetic.tensors].digits >= x.arithmetic.working.digits
-    ):
+    if dtype is None and FORMATS[x.arithmetic.tensors].digits >= x.arithmetic.working.digits:
         return x
-    return apply("rounded_to", x, dtype)
+    return apply("rounded_to", x, dtype or x.arithmetic.tensors, any_scale)
 
 
-step("rounded_to")(lambda x, dtype: stored_in(x, FORMATS[dtype]))
+@step("rounded_to")
+def _rounded_to(x: Bounded, dtype: str, any_scale: bool) -> Bounded:
+    format_ = FORMATS[dtype]
+    if not any_scale:
+        return stored_in(x, format_)
+    # The multiple may lie just above a power of two, where rounding costs the most.
+    error = np.maximum((np.abs(x.value) + x.error) * format_.epsilon, format_.smallest) / 2
+    return result(
+        x.value, x.error + error, x.arithmetic, lambda: _once_stored(x, format_, 2 * error)
+    )
+
+
+def _once_stored(x: Bounded, format_: Format, gap: Array) -> Noise:
+    if not format_.narrow:
+        return x.noise + Noise.systematic(gap / 4)
+    squares = np.square(x.value) + x.noise.variance
+    return x.noise + of_rounding(x.value, squares, format_, format_.smallest)
 
 
 def stored_in(x: Bounded, format_: Format) -> Bounded:
@@ -225,13 +238,6 @@ def stored_in(x: Bounded, format_: Format) -> Bounded:
     if x.errorless and np.array_equal(format_.nearest(x.value), x.value, equal_nan=True):
         return x
     gap = format_.ulp(np.asarray(np.abs(x.value) + x.error))
-
-    def noise() -> Noise:
-        if not format_.narrow:
-            return x.noise + Noise.systematic(gap / 4)
-        squares = np.square(x.value) + x.noise.variance
-        return x.noise + of_rounding(x.value, squares, format_, format_.smallest)
-
-    found = result(x.value, x.error + gap / 2, x.arithmetic, noise)
+    found = result(x.value, x.error + gap / 2, x.arithmetic, lambda: _once_stored(x, format_, gap))
     found.stored = format_
     return found

@@ -27,7 +27,7 @@ derivative("subtract")(lambda g, y, a, b: (g, -g))
 derivative("multiply")(lambda g, y, a, b: (g * b, g * a))
 derivative("divide")(lambda g, y, a, b: (g / b, -g * y / b))
 derivative("negative")(lambda g, y, x: (-g,))
-derivative("rounded_to")(lambda g, y, x, dtype: (g, None))
+derivative("rounded_to")(lambda g, y, x, dtype, any_scale: (g, None, None))
 derivative("scatter_add")(
     lambda g, y, x, places, size: (np.reshape(g[places], x.shape), None, None)
 )
