@@ -161,7 +161,7 @@ def _by_query_head(inputs: Sequence[Array], attrs: Mapping[str, Any]) -> Split:
     impossible=_attention_impossible,
     inputs=_attention_inputs,
     data=("normal", "peaked", "shifted", "nan", "shared", "idle"),
-    probes=("rising", "cancelling"),
+    probes=("rising", "opposed"),
     split=_by_query_head,
     shapes=[(5, 3, 16, 4, 64), (4, 5, 3, 2, 16), (2, 7, 1, 3, 80), (1, 1, 1, 1, 8)],
     tiled=[(3, 67, 16, 2, 32), (2, 2, 256, 2, 128)],

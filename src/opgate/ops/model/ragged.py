@@ -115,7 +115,7 @@ def _by_head(inputs: Sequence[Array], attrs: Mapping[str, Any]) -> Split:
     impossible=_impossible,
     inputs=_inputs,
     data=("normal", "peaked", "shifted"),
-    probes=("rising", "cancelling", "flat"),
+    probes=("rising", "opposed", "flat"),
     split=_by_head,
     shapes=[(4, 15, 4, 16), (3, 70, 2, 64), (1, 1, 1, 8), (2, 0, 2, 16)],
     tiled=[(4, 431, 1, 80)],
