@@ -19,6 +19,9 @@ import yaml
 from opgate.catalog import Catalog
 
 ROOT = Path(__file__).resolve().parents[1]
+TORCH_PYTHON = Path(
+    os.environ.get("OPGATE_TORCH_PYTHON", ROOT / ".venv/torch/bin/python")
+).absolute()
 
 catalog = Catalog()  # that of a library with no operators of its own
 

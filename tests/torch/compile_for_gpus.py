@@ -1,6 +1,6 @@
 """Compiles the Triton example's kernels for a GPU that is not there, and launches none.
 
-Arguments: the kernels' folder, and compute capabilities such as 90. It runs in PyTorch's environment.
+Arguments: the kernels' folder, and compute capabilities such as 90. It needs Triton.
 """
 
 import json

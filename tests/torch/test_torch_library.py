@@ -3,11 +3,11 @@
 import json
 import os
 import subprocess
-from pathlib import Path
 
 import pytest
 import yaml
 from harness import ROOT, need
+from harness import TORCH_PYTHON as PYTHON
 
 from opgate.config.load import load
 from opgate.config.plan import Sources
@@ -15,7 +15,6 @@ from opgate.config.plan import Sources
 pytestmark = pytest.mark.slow
 
 CONFIG = ROOT / "configs" / "torch.yaml"
-PYTHON = Path(os.environ.get("OPGATE_TORCH_PYTHON", ROOT / ".venv/torch/bin/python")).absolute()
 
 
 @pytest.fixture(scope="module")

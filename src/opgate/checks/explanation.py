@@ -26,9 +26,11 @@ def explain(check: Check, outputs: Sequence[Array], thorough: bool) -> str | Non
     with np.errstate(all="ignore"):
         if not (part := _first_wrong(check, outputs)):
             return None
-        if (found := _pattern(part)) or not thorough:
+        found = "; ".join(filter(None, [_pattern(part), _no_gradient(check, part)])) or None
+        if found or not thorough:
             return found
-        return _rounded_inputs(check, outputs) or _lower_precision(check, outputs)
+        searches = _swapped_axes, _rounded_inputs, _lower_precision
+        return next(filter(None, (search(check, outputs) for search in searches)), None)
 
 
 def _first_wrong(check: Check, outputs: Sequence[Array]) -> Part | None:
@@ -58,6 +60,36 @@ def _pattern(part: Part) -> str | None:
     if np.sum((error - error.mean()) ** 2) < power / 10:
         return f"the error is a uniform offset of {error.mean():+.3g}"
     return None
+
+
+def _no_gradient(check: Check, part: Part) -> str | None:
+    """To a library's autograd, a gradient that is missing is one of zero."""
+    if not (check.backward and check.binding.entry.gradients) or part.got.size < _FEWEST:
+        return None
+    taking_part = zip(check.backward.requests, check.backward.buffers, strict=True)
+    request, buffer = [one for one in taking_part if one[0]][check.names.index(part.name)]
+    if (part.got != (0 if request == "write" else buffer)).any():
+        return None
+    return (
+        f"as if {part.name} were never computed. A backward pass that returns None for it does "
+        "that, and a call that has no backward pass needs `gradients: false`"
+    )
+
+
+def _swapped_axes(check: Check, outputs: Sequence[Array]) -> str | None:
+    """Whether the answer is right for (batch, places, heads, features), as many kernels take."""
+    data = check.data
+    if data.grad or not data.op.impossible or any(x.ndim != 4 for x in (*data.inputs, *outputs)):
+        return None
+    inputs, answers = ([np.swapaxes(x, 1, 2) for x in some] for some in (data.inputs, outputs))
+    if data.op.why_impossible([x.shape for x in inputs], data.attrs):
+        return None
+    other = copy.copy(check)
+    other.data = data.with_inputs(inputs)
+    other.expect(check.binding.precision(check.scope))
+    if list(other.catalog_shapes) != [x.shape for x in answers] or _first_wrong(other, answers):
+        return None
+    return "as if axes 1 and 2 of each tensor were swapped (transpose them in the binding)"
 
 
 def _rounded_inputs(check: Check, outputs: Sequence[Array]) -> str | None:

@@ -67,9 +67,9 @@ def _faults_of_the_call(check: Check, answer: Reply | Death) -> Iterator[Finding
     for place in answer.overrun:
         yield Finding("failed", f"memory beside {named.get(place)} was overwritten", "overrun")
     if len(answer.outputs) != len(check.names):
-        yield Finding(
-            "failed", f"{len(answer.outputs)} outputs, should be {len(check.names)}", "shape"
-        )
+        text = f"{len(answer.outputs)} outputs, should be {len(check.names)}"
+        text += f": the call must give just {', '.join(check.names)}"
+        yield Finding("failed", text, "shape")
         return
     for name, got, dtype, shape in zip(
         check.names, answer.outputs, check.dtypes, check.shapes, strict=True

@@ -11,6 +11,12 @@ _BITS = {"bfloat16": np.int16, "float8_e4m3fn": np.uint8, "float8_e5m2": np.uint
 _NO_KERNEL = re.compile(r"\".*\" not implemented for '\w+'")
 
 
+def _as_result(value):
+    if not isinstance(value, torch.Tensor):
+        raise TypeError(f"the call gave {type(value).__name__} in place of a tensor")
+    return value
+
+
 class Eager(Adapter):
     def tensor(self, array):
         name = array.dtype.names[0] if array.dtype.names else array.dtype.name
@@ -36,7 +42,7 @@ class Eager(Adapter):
 
     def array(self, tensor):
         with on_device():
-            host = tensor.detach().cpu()
+            host = _as_result(tensor).detach().cpu()
         name = str(host.dtype).partition(".")[2]
         if name in _BITS:
             bits = host.view(getattr(torch, _BITS[name].__name__)).numpy()
@@ -63,7 +69,7 @@ class Eager(Adapter):
             x.requires_grad_(request != "null")
             x.grad = None if request == "write" else buffer
         pairs = zip(forward(), backward.cotangents)
-        heads = [(y, g) for y, g in pairs if g is not None and y.requires_grad]
+        heads = [(y, g) for y, g in pairs if g is not None and _as_result(y).requires_grad]
         with on_device():
             torch.autograd.backward([y for y, _ in heads], [g for _, g in heads])
         # To autograd, no gradient is a gradient of zero.

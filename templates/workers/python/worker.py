@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import faulthandler
 import gc
+import itertools
 import math
 import os
 import re
@@ -84,14 +85,15 @@ def outcome(error: Exception) -> tuple[str, str]:
 
 
 def own_mistake(error: Exception) -> str:
-    """Where the user wrote the line that raised, if it was not the library that did."""
-    *_, (frame, line) = traceback.walk_tb(error.__traceback__)
-    file = frame.f_code.co_filename
-    if isinstance(error, SyntaxError):
-        file, line = str(error.filename), error.lineno
-    folder = next((one for one in IMPORT_DIRS if Path(one) in Path(file).parents), None)
-    if folder and line and "site-packages" not in Path(file).parts:
-        return f" (at {Path(file).relative_to(folder)}:{line}: {getline(file, line).strip()})"
+    """The user's line that raised: the last in a module of theirs, or else one of the bindings."""
+    places = [(one.f_code.co_filename, n) for one, n in traceback.walk_tb(error.__traceback__)]
+    places += [(str(error.filename), error.lineno)] if isinstance(error, SyntaxError) else []
+    for (file, line), folder in itertools.product(reversed(places), IMPORT_DIRS):
+        path = Path(file)
+        installed = path.parent == BINDINGS.parent or "site-packages" in path.parts
+        if line and Path(folder) in path.parents and not installed:
+            return f" (at {path.relative_to(folder)}:{line}: {getline(file, line).strip()})"
+    file, line = places[-1]
     if file != BINDINGS.name or not line:
         return ""
     lines = BINDINGS.read_text("utf-8").split("\n")[: line - 1]
