@@ -45,7 +45,7 @@ def test_the_page_alone_verifies_an_attention_kernel(project):
     replace_once(
         kernel, "_weights(q, k, causal).to", "_weights(q, k, causal and q.shape[2] < 65).to"
     )
-    bad = project.run(*command).expect(1).bad()
+    bad = project.run(*command, "--config", "dtypes=float16").expect(1).bad()
     assert checks(bad) == {"forward"} and all("causal=True" in one["case"] for one in bad)
 
     project.opgate("replay", "mine", bad[0]["case"], "--reproducer", "r.py").expect(1)
@@ -53,7 +53,7 @@ def test_the_page_alone_verifies_an_attention_kernel(project):
 
 
 NARROW = """
-import torch
+import torch, torch.nn.functional as F
 from my_attention import attention as whole
 
 class Dropped(torch.autograd.Function):
@@ -70,7 +70,7 @@ def ungrouped(q, k, v, causal):
 def aligned_at_the_end(q, k, v, causal):
     seen = torch.ones(q.shape[2], k.shape[2]).tril(k.shape[2] - q.shape[2]).bool() | (not causal)
     wide = (x.float() for x in (q, k, v))
-    return torch.nn.functional.scaled_dot_product_attention(*wide, seen, enable_gqa=True).to(q.dtype)
+    return F.scaled_dot_product_attention(*wide, seen, enable_gqa=True).to(q.dtype)
 
 def pair(q, k, v, causal):
     return whole(q, k, v, causal), q.sum(-1)
@@ -88,7 +88,7 @@ def no_backward(q, k, v, causal):
 # A kernel, what it is told if it is bound as the page's first is, and the page's row for it.
 MISFITS = [
     ("places_first", "as if axes 1 and 2 of each tensor were swapped", "Takes (batch, places"),
-    ("ungrouped", "(at narrow.py:14: assert q.shape[1] == k.shape[1])", "Has no grouped heads"),
+    ("ungrouped", "(at narrow.py:13: assert q.shape[1] == k.shape[1])", "Has no grouped heads"),
     ("aligned_at_the_end", "values wrong", "Aligns a causal mask"),
     ("pair", "2 outputs, should be 1: the call must give just out", "Returns the log-sum-exp"),
     ("named", "the call gave dict in place of a tensor", None),

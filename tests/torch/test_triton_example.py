@@ -16,18 +16,28 @@ EXAMPLE = ROOT / "examples/triton"
 # Each has the operator, the check that must see it, the right code and the wrong code.
 FAULTS = {
     "lost_rescale": ("attention", "forward", "out * rescale[:, None] +", "out +"),
-    "mask_off_by_one": ("attention", "forward", "<= rows[:, None] + reach", "< rows[:, None] + reach"),
+    "mask_off_by_one": (
+        "attention",
+        "forward",
+        "<= rows[:, None] + reach",
+        "< rows[:, None] + reach",
+    ),
     "narrow_accumulator": (
         "attention",
         "forward",
         "        peak = new_peak\n",
         "        peak, out = new_peak, out.to(q.dtype).to(tl.float32)\n",
     ),
-    "one_head_of_a_group": ("attention", "gradient", "key_head * group + member", "key_head * group"),
+    "one_head_of_a_group": (
+        "attention",
+        "gradient",
+        "key_head * group + member",
+        "key_head * group",
+    ),
     "unscaled_keys": ("attention", "gradient", "d_k * scale", "d_k"),
     "padding_counted": ("rms_norm", "forward", "/ width + eps", "/ COLUMNS + eps"),
     "offset_forgotten": ("rms_norm", "gradient", "d_out * weight", "d_out * (weight - offset)"),
-}  # fmt: skip
+}
 MODULES = {"attention": "flash_attention", "rms_norm": "rms_norm"}
 # The interpreter is slow, so each fault meets only a few of its operator's cases.
 LEFT_OUT = {
