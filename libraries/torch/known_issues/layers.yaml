@@ -45,7 +45,12 @@ issues:
     target: facts.get("onednn_float16") == "False"
     kind: value
     when: dtype == "float16" and (w != np.rint(w)).any()
-    where: abs(got - want) <= 2**-9 * (1 + np.max(abs(want), where=isfinite(want), initial=0))
+    # One rounding of each tap's share, and one of each running total.
+    where: >-
+      abs(got - want) <= bound + (2**-11 if dtype == "float16" else 2**-8) * (abs(shares := np.array([
+      want_if(x=np.nan_to_num(x, posinf=0, neginf=0), w=where(tap.reshape(w.shape[2:]), w, 0),
+      **({} if bias is None else {"bias": np.zeros_like(bias)}))
+      for tap in np.eye(w[0, 0].size, dtype=bool)])) + abs(shares.cumsum(0))).sum(0)
     reason: >-
       Without oneDNN, each tap's share and the bias are added in 16 bits. A convolution adds them
       in float32.
@@ -56,7 +61,6 @@ issues:
     cause: conv-transpose-accumulates-in-16-bits
     target: facts.get("onednn_bfloat16") == "False"
     when: dtype == "bfloat16" and (w != np.rint(w)).any()
-    where: abs(got - want) <= 2**-6 * (1 + np.max(abs(want), where=isfinite(want), initial=0))
     witness: {dtype: bfloat16, inputs: {x: [[[1], [1]]], w: [[[1]], [[0.0004]]], bias: [-1]}}
 
   - id: softmax-rounds-before-dividing
