@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from opgate.cases import injection
-from opgate.catalog import definitions, digests, selection, shipped
+from opgate.catalog import definitions, digests, selection, shipped, storages
 from opgate.catalog.definitions import Definitions
 from opgate.data.views import VIEWS
 from opgate.dtypes import FLOATS
@@ -70,8 +70,13 @@ class Catalog:
             return source.digest, audit.packages()
         return digests.of_operator(self.operator(name), cache_folder)
 
+    @cached_property
+    def storages(self) -> Mapping[str, Storage]:
+        """As with operators, one of the library's own replaces a shipped one of its name."""
+        return storages.SHIPPED | self.defined.storages
+
     def storage(self, name: str) -> Storage:
-        if name not in (known := self.defined.storages):
+        if name not in (known := self.storages):
             text = unknown("storage type", name, known)
             raise UserError(f"{text}; define it in {definitions.USUAL_FILE}")
         return known[name]

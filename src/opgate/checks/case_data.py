@@ -4,9 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from opgate.cases import large as large_cases
+from opgate.checks.rounding import Rounding, Roundings
 from opgate.data.draw import generator
-from opgate.dtypes import FLOATS, Array
+from opgate.dtypes import FLOATS, Array, convert
 from opgate.library.model import KnownIssue
 from opgate.oracle.expectation import Expectation, Piece
 from opgate.oracle.gradient import Backward, expect_gradients
@@ -79,12 +82,26 @@ class CaseData:
         changes: dict[str, Any] = {"_forward": {}, "_backward": {}, "exact_data": False}
         return replace(self, op=op or self.op, inputs=inputs, **changes)
 
-    def forward(self, precision: Precision, outputs: Sequence[str]) -> Expectation:
-        if (key := (precision, *outputs)) not in self._forward:
+    def with_dtypes(self, own: Mapping[str, str]) -> "CaseData":
+        """The same case, with the named inputs in dtypes of their own."""
+        op = self.op.with_input_dtypes(self.variables, own)
+        with np.errstate(over="ignore"):
+            types = op.input_dtypes(self.variables, len(self.inputs))
+            inputs = list(map(convert, self.inputs, types))
+        exact = self.exact_data and all(map(np.array_equal, inputs, self.inputs))
+        return replace(self.with_inputs(inputs, op), exact_data=exact)
+
+    def forward(
+        self, precision: Precision, outputs: Sequence[str], roundings: Roundings | None = None
+    ) -> Expectation:
+        key = precision, *outputs, *((place, repr(one)) for place, one in (roundings or {}).items())
+        if key not in self._forward:
             given = self.variables, self.inputs, self.attrs, outputs, precision, self.exact_data
-            self._forward[key] = Expectation(
-                self.op.problem(*given), self.op.accuracy, self.op.split
-            )
+            accuracy, split = self.op.accuracy, self.op.split
+            if roundings:
+                accuracy = rounding = Rounding(accuracy, roundings)
+                split = rounding.splitter(split)
+            self._forward[key] = Expectation(self.op.problem(*given), accuracy, split)
         return self._forward[key]
 
     def backward(self, forward: Expectation) -> tuple[Backward, Piece]:

@@ -55,7 +55,8 @@ def _as_a_whole(
 ) -> Mismatch:
     if expected.noise:
         among = np.asarray(among & np.isfinite(got))
-        if fault := whole_output.fault(expected, got, among):
+        fault = whole_output.fault(expected, got, among)
+        if fault and all(compare(other, got, False).wrong for other in expected.alternatives):
             return Mismatch({"value": among}, min(ratio, 1.0), np.asarray(excess), fault)
     return Mismatch(ratio=min(ratio, 1.0))
 

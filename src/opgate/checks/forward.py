@@ -11,6 +11,7 @@ from opgate import dtypes
 from opgate.checks import resolution
 from opgate.checks.check import Answer, Check, Fetcher, Part
 from opgate.checks.judge import judge
+from opgate.checks.rounding import Roundings
 from opgate.data import views
 from opgate.dtypes import FLOATS, SCALARS, Array, Shape
 from opgate.library import conditions
@@ -22,6 +23,7 @@ from opgate.oracle.expectation import Piece
 from opgate.oracle.precision import Precision
 from opgate.oracle.problem import Expected
 from opgate.results.finding import Finding
+from opgate.spec.storage import Storage
 from opgate.worker.protocol import Output, Request, View, chained, poison
 
 
@@ -33,7 +35,22 @@ class ForwardCheck(Check):
             return next(one.reason for one in self.binding.entry.precision if one.finite_only)
         if self.data.recipe == "far" and "float16" in (precision.working, precision.accumulator):
             return "this data overflows float16, which it is declared to use"
+        names = self.data.op.input_names(len(self.data.inputs))
+        for place, kind in self._roundings().items():
+            if isinstance(kind, Storage) and (
+                refusal := kind.refusal(names[place], self.data.inputs[place])
+            ):
+                return refusal
         return None
+
+    def _roundings(self) -> Roundings:
+        declared = self.binding.rounds(self.scope)
+        names = self.data.op.input_names(len(self.data.inputs)) if declared else []
+        return {
+            place: self.context.storages.get(declared[name], declared[name])
+            for place, name in enumerate(names)
+            if name in declared and dtypes.name_of(self.data.inputs[place]) in FLOATS
+        }
 
     def expect(self, precision: Precision) -> None:
         data, op = self.data, self.data.op
@@ -44,7 +61,7 @@ class ForwardCheck(Check):
             given if usual in FLOATS and given in FLOATS else usual
             for given, usual in zip(self.dtypes, op.output_dtypes(data.variables), strict=True)
         ]
-        self.forward = data.forward(precision, judged)
+        self.forward = data.forward(precision, judged, self._roundings())
         self.catalog_shapes = self.forward.shapes
         self.shapes = list(map(self._documented_shape, op.outputs, self.catalog_shapes))
         self._outputs = [

@@ -19,6 +19,8 @@ def check_for(
 ) -> Check:
     if (entry := call_mode.binding.entry).domain:
         data = data.with_inputs(limits.within(data.op, entry, data.inputs))
+    if entry.input_dtypes:
+        data = data.with_dtypes(entry.input_dtypes)
     return _kind(data, call_mode.binding)(data, call_mode, context, before)
 
 

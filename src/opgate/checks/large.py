@@ -43,8 +43,9 @@ class LargeCheck(ForwardCheck):
         if refusal := super().refuse(precision):
             return refusal
         entry, available = self.binding.entry, self.context.memory_mb
-        if entry.storage or (entry.domain and "scattered" in self.large.roles):
-            return "a large case cannot be made of packed values, or without zeros"
+        converted = entry.storage or entry.input_dtypes or self.binding.rounds(self.scope)
+        if converted or (entry.domain and "scattered" in self.large.roles):
+            return "a large case cannot be made of packed or converted values, or without zeros"
         if (needed := memory_mb(self.data.op, self.large)) > available:
             return (
                 f"needs {needed / 1024:.1f} GiB of memory, and the run has {available / 1024:.1f} "

@@ -26,7 +26,6 @@ from opgate.worker.protocol import Output, Reply, Request, View
 
 # Scaling and shifting a value are done in floats, and may tip one that lies by a half.
 _TIPPING = 2.0**-10
-_SPAN = 2.0**40
 
 
 class _Packed(NamedTuple):
@@ -51,15 +50,22 @@ class _Packed(NamedTuple):
 
 @dataclass(frozen=True)
 class _FromPacked(Carried):
-    """A library may scale its integers at any step, so an unpacked value is exact only to a ULP."""
+    """A library may scale its integers at any step, so an unpacked value is exact only to a ULP.
+
+    In 16 bits the reference gets it rounded, and the library may or may not round it.
+    """
+
+    packed: Sequence[int]  # the places of those inputs
 
     def operands(self, problem: Problem, arithmetic: Arithmetic) -> list[Any]:
-        return [
-            Bounded(x.value, x.errors + arithmetic.working.ulp(x.value), arithmetic)
-            if isinstance(x, Bounded)
-            else x
-            for x in super().operands(problem, arithmetic)
-        ]
+        found = super().operands(problem, arithmetic)
+        for place, x in enumerate(found):
+            if isinstance(x, Bounded):
+                error = x.errors + arithmetic.working.ulp(x.value)
+                if place in self.packed and FORMATS[problem.types[place]].narrow:
+                    error = error + FORMATS[problem.types[place]].ulp(x.value) / 2
+                found[place] = Bounded(x.value, error, arithmetic)
+        return found
 
 
 class PackedCheck(ForwardCheck):
@@ -80,8 +86,9 @@ class PackedCheck(ForwardCheck):
                 self.packed[n].values(dtypes.name_of(x)) if n in self.packed else x
                 for n, x in named
             ]
-            if isinstance(op.accuracy, Carried | Ulps) and op.differentiable:
-                op = replace(op, accuracy=_FromPacked())
+            if isinstance(op.accuracy, Carried | Ulps if op.differentiable else Carried):
+                places = [place for place, (name, _) in enumerate(named) if name in self.packed]
+                op = replace(op, accuracy=_FromPacked(places))
             data = data.with_inputs(inputs, op)
         super().__init__(data, call_mode, context, before)
         self.refusal = self.refusal or refusal
@@ -91,13 +98,8 @@ class PackedCheck(ForwardCheck):
                 self.packed |= {n: _Packed.of(self._storages[n], x) for n, x in wanted.items()}
 
     def _refusal(self, tensors: Mapping[str, Array]) -> str | None:
-        for name, x in tensors.items():
-            block, sizes = self._storages[name].block, np.abs(x[x != 0].astype(np.float64))
-            if not x.size or (block > 1 and (not x.ndim or x.shape[-1] % block)):
-                return f"{name} is packed, which takes whole blocks of {block}, and at least one"
-            if not ((sizes < _SPAN) & (sizes > 1 / _SPAN)).all():
-                return "a packed tensor holds only finite values between 2^-40 and 2^40 in size"
-        return None
+        reasons = (self._storages[name].refusal(name, x) for name, x in tensors.items())
+        return next(filter(None, reasons), None)
 
     def _wanted(self) -> dict[str, Array]:
         named = enumerate(self.names)

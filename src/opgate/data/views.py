@@ -7,7 +7,7 @@ import numpy as np
 
 from opgate.dtypes import Array, Shape
 
-VIEWS = ("offset", "padded", "strided", "transposed")
+VIEWS = ("offset", "padded", "strided", "transposed", "permuted")
 
 
 class Viewed(NamedTuple):
@@ -19,7 +19,9 @@ class Viewed(NamedTuple):
 def viewed(x: Array, view: str, junk: Array, alignment: int = 1) -> Viewed:
     """`junk` fills the gaps. Rows and the offset keep to the `alignment`, in bytes."""
     unit = max(alignment // x.itemsize, 1)
-    order = range(x.ndim) if view == "transposed" else range(x.ndim)[::-1]
+    order = sorted(range(x.ndim), reverse=view != "transposed")  # from the fastest axis
+    if view == "permuted":
+        order[1:3] = order[1:3][::-1]
     strides, step = [0] * x.ndim, 2 if view == "strided" else 1
     for axis in order:
         strides[axis] = step
@@ -38,5 +40,7 @@ def viewed(x: Array, view: str, junk: Array, alignment: int = 1) -> Viewed:
 
 def differs(view: str, shapes: tuple[Shape, ...]) -> bool:
     """Whether some input would not be just as it is when dense."""
+    if view == "permuted":
+        return any(len(one) > 2 and all(one) and min(one[-3:-1]) > 1 for one in shapes)
     long_axes = max((sum(size > 1 for size in one) for one in shapes if all(one)), default=0)
     return long_axes >= (2 if view in ("padded", "transposed") else 1)

@@ -124,7 +124,8 @@ def _context(
 ) -> dict[str, Any]:
     """The forward call's names, with its outputs now read-only, and the gradients."""
     dtypes, saved = binding.output_dtypes(op, variables), saved_dtypes(op, binding.entry, variables)
-    names = calls.context(op, variables, dtypes, runtime, {}, {})
+    taken = op.with_input_dtypes(variables, binding.entry.input_dtypes)
+    names = calls.context(taken, variables, dtypes, runtime, {}, {})
     names |= calls.saved_context(saved, runtime)
     own = names_of(op)
     for name, dtype in zip(op.outputs, dtypes, strict=True):

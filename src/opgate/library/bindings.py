@@ -10,12 +10,11 @@ from opgate.catalog import Catalog
 from opgate.documents.check import checked
 from opgate.documents.fields import split_names
 from opgate.documents.reader import Document, Where
-from opgate.dtypes import ALL, COMMON, FLOATS, SCALARS
+from opgate.dtypes import ALL, COMMON, SCALARS
 from opgate.errors import UserError, unknown
-from opgate.library import backward, calls, conditions, limits, status
+from opgate.library import backward, calls, conditions, limits, operands, status
 from opgate.library.model import Binding
 from opgate.library.schema import BindingEntry, BindingsPart, Runtime
-from opgate.oracle.accuracy import ByProperties
 from opgate.spec.operator import Operator
 
 _LISTS = ("unsupported", "differences", "precision")
@@ -84,7 +83,11 @@ def read_bindings(
                     limited = [*limits.conditions(op, entry), *entry.unsupported]
                 draft = Binding(op.name, "", replace(entry, unsupported=limited), {}, file, line)
                 with blamed_on(document, (*where, "storage")):
-                    draft = _with_storage(op, draft, catalog)
+                    draft = operands.with_storage(op, draft, catalog)
+                with blamed_on(document, (*where, "input_dtypes")):
+                    draft = operands.with_input_dtypes(op, draft)
+                with blamed_on(document, (*where, "precision")):
+                    draft = operands.with_roundings(op, draft, catalog)
                 with blamed_on(document, (*where, "call") if raw is own else where):
                     binding = _rendered(op, draft, part.macros, runtime, catalog)
                 with blamed_on(document, (*where, "backward")):
@@ -98,27 +101,6 @@ def _with_lines(binding: Binding, document: Document, where: Where) -> Binding:
     saved = {name: document.line((*where, "saved", name)) or 1 for name in binding.entry.saved}
     line = document.line((*where, "backward")) or 1
     return replace(binding, backward_line=line, saved_lines=saved)
-
-
-def _with_storage(op: Operator, draft: Binding, catalog: Catalog) -> Binding:
-    entry, derived = draft.entry, dict[str, Any]()
-    if not entry.storage:
-        return draft
-    if entry.gradients or entry.backward or entry.views or entry.in_place:
-        raise ValueError("packed tensors have no gradients or views, and are not used in place")
-    if isinstance(op.accuracy, ByProperties) or set(entry.dtypes) - set(FLOATS):
-        raise ValueError(
-            "a storage holds floats that have one right answer; list only float dtypes"
-        )
-    names = [*(x.name for x in op.tensors if x.kind is not x.VAR_POSITIONAL), *op.outputs]
-    for name, kind in entry.storage.items():
-        if name not in names:
-            raise ValueError(unknown(f"tensor of {op.name}", name, names))
-        storage = catalog.storage(kind)
-        if name in op.outputs and not storage.error:
-            raise ValueError(f"{kind} has no `error`, so an output in it cannot be judged")
-        derived |= {f"{name}_{key}": type_ for key, type_ in storage.attributes.items()}
-    return replace(draft, derived=derived, storage_digest=catalog.defined.digest)
 
 
 def _check_entry(document: Document, where: Where, entry: BindingEntry, op: Operator) -> None:
@@ -180,7 +162,10 @@ def _rendered(
     typed = runtime.language == "c++" or calls.uses_dtypes(f"{entry.call} {entry.name} {macros}")
     for variables in supported if typed else supported[:1]:
         outputs = draft.output_dtypes(op, variables)
-        context = calls.context(op, variables, outputs, runtime, entry.in_place, storages)
+        taken = op.with_input_dtypes(variables, entry.input_dtypes)
+        context = calls.context(taken, variables, outputs, runtime, entry.in_place, storages)
+        for tensor, kind in entry.storage.items():
+            context[tensor].storage = kind
         if entry.saved:
             context |= calls.saved_context(backward.saved_dtypes(op, entry, variables), runtime)
         code = calls.render(entry.call, macros, context)

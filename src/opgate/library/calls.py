@@ -25,7 +25,7 @@ _NOT_A_CALL = {"for", "if", "while", "switch", "return", "sizeof", "int", "float
 }
 
 
-PROPERTIES = ("tensor", "dtype", "ctype", "shape", "strides", "size", "rank", "bytes")
+PROPERTIES = ("tensor", "dtype", "ctype", "storage", "shape", "strides", "size", "rank", "bytes")
 GRADIENT_PROPERTIES = ("add", "wanted")
 
 
@@ -53,6 +53,7 @@ class Tensor:
     ) -> None:
         cpp = runtime.language == "c++"
         self.tensor, self.dtype = name, dtype
+        self.storage = ""  # the name of its storage type, if it is packed
         self.ctype = (
             storage.ctype if storage else runtime.ctypes.get(dtype, dtypes.info(dtype).ctype)
         )

@@ -112,6 +112,7 @@ def described(entry: BindingEntry) -> Mapping[str, Any]:
         "domain": "; ".join(spans).replace(f"{EVERY_INPUT} from", "from"),
         "alignment": entry.alignment > 1 and f"{entry.alignment} bytes",
         "overread": entry.overread and f"{entry.overread} bytes",
+        "input_dtypes": ", ".join(f"{name} as {one}" for name, one in entry.input_dtypes.items()),
         "storage": ", ".join(f"{name} as {kind}" for name, kind in entry.storage.items()),
     }
     return {key: text for key, text in found.items() if text}

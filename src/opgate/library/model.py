@@ -76,6 +76,12 @@ class Binding:
                 precision = replace(precision, **_changes(declared))
         return precision
 
+    def rounds(self, scope: Scope) -> dict[str, str]:
+        """The inputs that the library rounds itself, each with its format or storage type."""
+        declared = (one for one in self.entry.precision if one.rounds)
+        holding = (one for one in declared if conditions.holds(one.when, scope))
+        return {name: kind for one in holding for name, kind in one.rounds.items()}
+
     def output_dtypes(self, op: Operator, variables: Sequence[str]) -> list[str]:
         """The catalog's output dtypes, but for documented differences."""
         result = op.output_dtypes(variables)
@@ -100,7 +106,7 @@ class Binding:
             *[declared("limit", changed, "True", entry.limits_reason or "")] * bool(changed),
             *(declared("unsupported", {}, one.when, one.reason) for one in entry.unsupported),
             *(
-                declared("precision", _changes(one), one.when, one.reason)
+                declared("precision", _changes(one) | _rounded(one), one.when, one.reason)
                 for one in entry.precision
             ),
             *(
@@ -118,6 +124,11 @@ class Binding:
 def _changes(declared: DeclaredPrecision) -> dict[str, Any]:
     values = {one.name: getattr(declared, one.name) for one in fields(Precision)}
     return {name: value for name, value in values.items() if value != getattr(_USUAL, name)}
+
+
+def _rounded(declared: DeclaredPrecision) -> dict[str, Any]:
+    each = (f"{name} to {kind}" for name, kind in declared.rounds.items())
+    return {"rounds": " and ".join(each) or None}
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,7 @@ class Difference(Section):
 
 @dataclass(frozen=True, kw_only=True)
 class DeclaredPrecision(Precision, Section):
+    rounds: Table = field(default_factory=dict)  # by input: a float format, or a storage type
     when: Text = "True"
     reason: Text
 
@@ -136,6 +137,7 @@ class BindingEntry(Section):
     in_place: Table = field(default_factory=dict)
     status: Annotated[Status, Parsed(_status, shorthand=True)] | None = None
     storage: Table = field(default_factory=dict)
+    input_dtypes: Table = field(default_factory=dict)
     views: Annotated[list[Annotated[str, choice("view", *VIEWS)]], Parsed(split_names)] = field(
         default_factory=list
     )

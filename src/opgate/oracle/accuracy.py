@@ -10,7 +10,7 @@ from opgate import dtypes
 from opgate.dtypes import FLOATS, FORMATS, Array
 from opgate.oracle.error_bounds import Arithmetic, Bounded, rounded_to
 from opgate.oracle.error_bounds.arithmetic import reach
-from opgate.oracle.error_bounds.bounded import OVERFLOWED
+from opgate.oracle.error_bounds.bounded import OVERFLOWED, lift
 from opgate.oracle.error_bounds.noise import Noise
 from opgate.oracle.precision import Precision
 from opgate.oracle.problem import Expected, Problem, exactly
@@ -193,10 +193,14 @@ class Carried(Accuracy):
         return [expected(*pair) for pair in zip(results, problem.outputs, strict=True)]
 
     def operands(self, problem: Problem, arithmetic: Arithmetic) -> list[Any]:
-        return [
+        found = [
             entering(x, problem.precision, arithmetic) if x.dtype == np.float64 else x
             for x in problem.widened()
         ]
+        for place, error in problem.input_errors.items():
+            (x,) = lift(found[place])
+            found[place] = Bounded(x.value, x.errors + error, arithmetic)
+        return found
 
     def arithmetic(self, problem: Problem) -> Arithmetic:
         precision, working = problem.precision, FORMATS[problem.working]

@@ -1,6 +1,6 @@
 """One evaluation of a reference, and what it says an output should hold."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -50,6 +50,8 @@ class Problem:
     outputs: Sequence[str]  # their dtypes
     precision: Precision = field(default_factory=Precision)
     exact_data: bool = False
+    # By place, how far the library's own form of an input may be from the one here.
+    input_errors: Mapping[int, Array] = field(default_factory=dict)
 
     @property
     def floats(self) -> list[str]:

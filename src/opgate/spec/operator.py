@@ -10,7 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 from opgate import dtypes
 from opgate.data.draw import Draw, generator
 from opgate.data.recipes import HARD_BACKWARD, Domain, applies
-from opgate.dtypes import ALL, INDICES, SCALARS, Array, Shape
+from opgate.dtypes import ALL, FLOATS, INDICES, SCALARS, Array, Shape
 from opgate.oracle.accuracy import Accuracy, ByProperties, Carried, Exact, Identical
 from opgate.oracle.pieces import Splitter
 from opgate.oracle.precision import Precision
@@ -18,7 +18,7 @@ from opgate.oracle.problem import Problem
 from opgate.spec.calls import Call
 from opgate.spec.case import Case
 from opgate.spec.large import LargeCase
-from opgate.spec.signature import Signature
+from opgate.spec.signature import TYPE_VARIABLES, Signature
 
 # What a reference works on: a NumPy array, or a `Bounded` that stands in for one.
 Tensor: TypeAlias = Any
@@ -64,6 +64,16 @@ class Operator(Signature):
             if repr(value) != repr(self.attributes[name].default)
         }
         return Case(self.name, tuple(variables), call.shapes, data, attrs, grad)
+
+    def with_input_dtypes(self, variables: Sequence[str], own: Mapping[str, str]) -> "Operator":
+        """As a binding sees it that takes the named inputs, where they are floats, in others."""
+        if not own:
+            return self
+        types = self.input_dtypes(TYPE_VARIABLES, len(self.tensors))
+        for place, dtype in enumerate(self.input_dtypes(variables, len(self.tensors))):
+            if dtype in FLOATS:
+                types[place] = own.get(self.tensors[place].name, types[place])
+        return replace(self, types=f"{','.join(types)}->{self.types.partition('->')[2]}")
 
     def why_impossible(self, shapes: Sequence[Shape], attrs: Mapping[str, Any]) -> str | None:
         """Why a call that a user wrote has no answer, if the operator can tell."""

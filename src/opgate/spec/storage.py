@@ -4,7 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from opgate.dtypes import Array
+
+_SPAN = 2.0**40
 
 
 @dataclass(frozen=True)
@@ -28,3 +32,23 @@ class Storage:
     attributes: Mapping[str, Any] = field(default_factory=dict)
     ctype: str = "uint8_t"
     block: int = 1
+
+    def round_trip(self, x: Array) -> Array:
+        """What packing makes of these values."""
+        data, attributes = self.pack(x.astype(np.float64))
+        values = self.unpack(np.asarray(data, order="C"), x.shape, **attributes)
+        return np.reshape(values, x.shape).astype(np.float64)
+
+    def refusal(self, name: str, x: Array) -> str | None:
+        """Why the tensor of that name cannot be packed, if it cannot."""
+        if not x.size or (self.block > 1 and (not x.ndim or x.shape[-1] % self.block)):
+            return self.block_reason(name)
+        sizes = np.abs(x[x != 0].astype(np.float64))
+        if not ((sizes < _SPAN) & (sizes > 1 / _SPAN)).all():
+            return "a packed tensor holds only finite values between 2^-40 and 2^40 in size"
+        with np.errstate(all="ignore"):
+            overflows = not np.isfinite(self.round_trip(x)).all()
+        return f"{name} is packed, and its values are too large for that" if overflows else None
+
+    def block_reason(self, name: str) -> str:
+        return f"{name} is packed, which takes whole blocks of {self.block}, and at least one"

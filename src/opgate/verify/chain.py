@@ -136,8 +136,9 @@ class Chain:
                 return record
             check, reply = self.seen[binding.name, call_mode.mode]
             assert isinstance(reply, Reply)
+            entry = binding.entry
             whole = whole and not (
-                binding.entry.in_place or binding.entry.storage or binding.entry.domain
+                entry.in_place or entry.storage or entry.input_dtypes or entry.domain
             )
             # Each part of the program too, so that the blame goes to the first step that is wrong.
             together = (

@@ -64,7 +64,7 @@ class Fingerprints:
         return (
             library.catalog.digest(op, self._layout.code_digests),
             [binding.digest for binding in library.bindings[op]],
-            any(binding.entry.storage for binding in library.bindings[op]) and audit.packages(),
+            any(binding.storage_digest for binding in library.bindings[op]) and audit.packages(),
             [issue.entry for issue in library.issues if issue.op == op],
         )
 

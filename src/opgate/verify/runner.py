@@ -30,7 +30,7 @@ class Runner:
         target, library = session.target, session.target.library
         self.session, self.op = session, target.operator(op)
         scope = target_scope(target, session.probed, op)
-        self.context = Context(scope, library.catalog.defined.storages, session.plan.memory_mb)
+        self.context = Context(scope, library.catalog.storages, session.plan.memory_mb)
         bindings = (one for one in library.bindings[op] if call in (None, one.name))
         self.call_modes = CallModes(self.op, bindings)
         self.issues = [one for one in library.issues if one.op == op and one.applies_to(scope)]

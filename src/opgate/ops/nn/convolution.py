@@ -46,7 +46,7 @@ def _dense_calls(shape: Shape) -> Iterator[Call]:
 @nn(
     calls=_dense_calls,
     probes=probes.OF_PRODUCTS,
-    extra_shapes=families.LOW_RANKS,
+    extra_shapes=[*families.LOW_RANKS, (5, 128)],  # rows of whole blocks, for packed weights
     tiled=TILED_ROWS,
 )
 def linear(x: Tensor, w: Tensor, bias: Tensor | None = None, *, flatten: bool = False) -> Tensor:

@@ -62,12 +62,15 @@ def _any_order(descending: bool) -> ByProperties:
     return ByProperties(partial(_an_order, descending=descending), "any order of equal elements")
 
 
-@ordering(accuracy=_any_order(descending=False), types="T->int64")
+_places = ordering.but(types="T->int64", extra_shapes=[(3, 2, 7)])
+
+
+@_places(accuracy=_any_order(descending=False))
 def argsort(x: Tensor, *, axis: int | None = -1) -> Tensor:
     return np.argsort(x, axis)
 
 
-@ordering(accuracy=_any_order(descending=True), types="T->int64")
+@_places(accuracy=_any_order(descending=True))
 def argsort_descending(x: Tensor, *, axis: int | None = -1) -> Tensor:
     return np.flip(np.argsort(x, axis), axis)
 
