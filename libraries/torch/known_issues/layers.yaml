@@ -140,6 +140,19 @@ issues:
     reason: For a vector that is not contiguous, the product is rounded to 16 bits before the bias is added.
     witness: {dtype: float16, inputs: {x: [1.194], w: [-1.575], bias: [0.961]}, shapes: {w: 3x1, bias: 3}, view: strided}
 
+  - id: batched-linear-rounds-before-its-bias
+    cause: linear-rounds-before-its-bias
+    minor: true
+    calls: F.linear
+    device: cpu
+    kind: value
+    when: >-
+      dtype in ("float16", "bfloat16") and view in ("strided", "transposed") and x.ndim > 2
+      and bias is not None and not flatten
+    where: abs(got - want) <= (2**-11 if dtype == "float16" else 2**-8) * (abs(want) + abs(want - bias.astype(float)))
+    reason: For a batch that is not contiguous, the product is rounded to 16 bits before the bias is added.
+    witness: {dtype: float16, inputs: {x: [1.194], w: [-1.575], bias: [0.961]}, shapes: {x: 2x2x1, w: 3x1, bias: 3}, view: strided}
+
   - id: instance-norm-rounds-its-statistics
     calls: F.instance_norm
     device: cpu

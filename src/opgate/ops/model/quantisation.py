@@ -165,7 +165,8 @@ class _Nearest(Accuracy):
     """Exact, but a value beside a half may round either way: the quotient has an error too.
 
     A library may multiply by the scale's reciprocal, and add the zero point before it rounds.
-    Where the scale is a power of two, a half is still exact, and must round to even.
+    Where the scale is a power of two, a half is still exact, and must round to even. With
+    `ties: any`, that may be before or after the zero point is added.
     """
 
     def evaluate(self, problem: Problem) -> list[Expected]:
@@ -175,6 +176,8 @@ class _Nearest(Accuracy):
         where = x.shape, problem.attrs["axis"], problem.attrs["block"]
         step, zero = spread(scale, *where), spread(zero_point.astype(np.float64), *where)
         is_exact = (np.frexp(step)[0] == 0.5) & ((zero == 0) | (2 * x / step % 1 == 0))
+        if problem.precision.ties == "any":
+            is_exact = is_exact & (zero % 2 == 0)
         slack = FORMATS[problem.working].epsilon * (3 * np.abs(x) + np.abs(zero * step))
         slack = np.where(is_exact | ~np.isfinite(x), 0, slack)
         usual, *others = (
