@@ -17,6 +17,9 @@ def blocks(x, fault=1.0):
     scales[..., -1, :] *= fault
     return levels, scales
 
+def unrounded(x):
+    return x.reshape(*x.shape[:-1], -1, 32), np.ones((1, 1), np.float32)
+
 def unpacked(w):
     w = w.view([("scale", "<f2"), ("levels", "i1", 32)])
     return w["levels"].astype(np.float32), w["scale"].astype(np.float32)
@@ -47,7 +50,7 @@ HONEST = {
         **rounds("q8_0"),
     },
     "need_not_quantise": {
-        "call": "dot((x.reshape(*x.shape[:-1], -1, 32), np.ones((1, 1), 'f')), unpacked(w)).astype(x.dtype)",
+        "call": "dot(unrounded(x), unpacked(w)).astype(x.dtype)",
         "dtypes": ["float16", "float32"],
         **Q8_0,
         **rounds("q8_0"),
