@@ -37,6 +37,7 @@ from opgate.oracle.accuracy import (
 )
 from opgate.oracle.error_bounds import (
     Bounded,
+    conditioned,
     logcumsumexp,
     never_exact,
     piecewise,
@@ -109,6 +110,7 @@ __all__ = [
     "call",
     "carried",
     "coins",
+    "conditioned",
     "dtypes",
     "eigen",
     "exact",

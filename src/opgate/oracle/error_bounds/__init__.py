@@ -13,6 +13,7 @@ from opgate.oracle.error_bounds import (
 )
 from opgate.oracle.error_bounds.arithmetic import never_exact, piecewise, rounded_to
 from opgate.oracle.error_bounds.bounded import Arithmetic, Bounded, plain
+from opgate.oracle.error_bounds.conditioning import conditioned
 from opgate.oracle.error_bounds.movement import rearranged
 from opgate.oracle.error_bounds.scans import logcumsumexp
 from opgate.oracle.error_bounds.sums import scatter_add
@@ -20,6 +21,7 @@ from opgate.oracle.error_bounds.sums import scatter_add
 __all__ = [
     "Arithmetic",
     "Bounded",
+    "conditioned",
     "logcumsumexp",
     "never_exact",
     "piecewise",

@@ -73,6 +73,7 @@ def _power_slopes(y: Any, x: Any, p: Any) -> tuple[Any, Any]:
 
 
 _smooth("exp", 3, lambda y, x: y)
+_smooth("exp2", 3, lambda y, x: y * math.log(2))
 _smooth("expm1", 3, lambda y, x: y + 1)
 _smooth("log", 3, lambda y, x: 1 / x)
 _smooth("log2", 3, lambda y, x: 1 / (x * math.log(2)))
