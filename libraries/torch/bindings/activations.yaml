@@ -6,9 +6,18 @@ operators:
   gelu: F.gelu({{ x }}, approximate=approximate)
   silu: F.silu({{ x }})
   # Past the threshold it gives x itself. The default of 20 is too soon for float64's digits.
-  softplus: F.softplus({{ x }}, threshold={{ 40 if T == "float64" else 20 }})
+  softplus: F.softplus({{ x }}, beta, threshold={{ 40 if T == "float64" else 20 }})
   sigmoid: {use: real, call: "F.sigmoid({{ x }})"}
   softsign: {use: "real, composite", call: "F.softsign({{ x }})"}
+  relu6, hardswish, mish, logsigmoid: F.{{ op }}({{ x }})
+  tanhshrink: {use: composite, call: "F.tanhshrink({{ x }})"}
+  hardshrink, softshrink: F.{{ op }}({{ x }}, lambd)
+  threshold: F.threshold({{ x }}, threshold, value)
+  celu: F.celu({{ x }}, alpha)
+  glu: F.glu({{ x }}, axis)
+  hard_sigmoid:
+    call: F.hardsigmoid({{ x }})
+    unsupported: {when: "(alpha, beta) != (1 / 6, 0.5)", reason: Its slope is 1/6 and its offset 1/2.}
   leaky_relu: F.leaky_relu({{ x }}, slope)
   prelu: F.prelu({{ x }}, {{ slope }})
   elu: F.elu({{ x }}, alpha)

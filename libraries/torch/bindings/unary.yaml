@@ -13,9 +13,15 @@ operators:
     dtypes: [float16, bfloat16, float32, float64]
     dtypes_reason: With `decimals` it refuses integers ("not implemented for 'Int'").
   clip:
-    call: torch.clamp({{ x }}, low, high)
-    dtypes: [int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64]
-    dtypes_reason: It takes a tensor, and no Python number.
+    - &clamp
+      call: torch.clamp({{ x }}, low, high)
+      dtypes: [int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64]
+      dtypes_reason: It takes a tensor, and no Python number.
+    - <<: *clamp
+      call: F.hardtanh({{ x }}, low, high)
+      unsupported:
+        - when: low is None or high is None or low > high
+          reason: It needs both limits, and refuses them if they cross.
   nan_to_num: torch.nan_to_num({{ x }}, nan, posinf, neginf)
 
   sqrt, rsqrt, reciprocal, exp, expm1, log, log2, log10, log1p, erf, erfinv: &function

@@ -101,6 +101,7 @@ issues:
   - id: smooth-l1-rounds-beta
     minor: true
     calls: F.smooth_l1_loss
+    ops: smooth_l1
     device: cpu
     kind: value
     when: dtype == "float16" and float(np.float16(sigma**-2)) != sigma**-2

@@ -63,6 +63,7 @@ activation = families.nn.but(
     elementwise=True,
 )
 of_any_number = activation.but(dtypes=NUMBERS, types="T->real", admits=integers_at_one_size)
+compact = activation.but(dtypes=COMPUTE_FLOATS, shapes=[(3, 67), (), (0,), (2, 3, 5), (1025,)])
 
 
 @activation(
@@ -81,8 +82,9 @@ def sigmoid(x: Tensor) -> Tensor:
     return special.expit(x)
 
 
-@activation(calls=_with({}, {"alpha": 0.5, "beta": 0.25}, {"alpha": -0.3}))
+@activation(calls=_with({}, {"alpha": 0.5, "beta": 0.25}, {"alpha": -0.3}, {"alpha": 1 / 6}))
 def hard_sigmoid(x: Tensor, *, alpha: float = 0.2, beta: float = 0.5) -> Tensor:
+    """With an alpha of 1/6 it is also called hardsigmoid."""
     return np.clip(alpha * x + beta, 0, 1)
 
 
@@ -91,9 +93,11 @@ def softsign(x: Tensor) -> Tensor:
     return np.where(np.isinf(x), np.sign(x), x / (1 + np.abs(x)))
 
 
-@activation()
-def softplus(x: Tensor) -> Tensor:
-    """log(1 + exp(x))."""
+@activation(calls=_with({}, {"beta": 2.5}), optional=("beta",))
+def softplus(x: Tensor, *, beta: float = 1.0) -> Tensor:
+    """log(1 + exp(beta·x)) / beta."""
+    if beta != 1:
+        return softplus.reference(beta * x) / beta
     positive = plain(x) > 0
     return np.where(positive, x, 0) + np.log(1 + np.exp(np.where(positive, -x, x)))
 
