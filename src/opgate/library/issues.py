@@ -129,6 +129,8 @@ def _witness(
             shape = entry.shapes[name]
             array = np.resize(array, parse_shape(str(shape).replace("'", "")))
         inputs.append(array)
+    if reason := op.why_impossible([x.shape for x in inputs], attrs):
+        raise ValueError(f"the witness is impossible: {reason}")
     if entry.grad and not set(entry.grad.split("+")) <= set(REQUESTS):
         raise ValueError(unknown("grad", entry.grad, REQUESTS))
     if entry.grad and not any(op.differentiated(variables, len(inputs))):

@@ -1,11 +1,10 @@
 """The gated activations of feed-forward layers."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from opgate.api import Array, Draw, Shape, Tensor, call, dtypes, rounded_to, special
 from opgate.ops import families
-from opgate.ops.nn.activations import gelu
+from opgate.ops.nn.activations import gelu, unknown_approximation
 
 
 def _inputs(draw: Draw) -> list[Array]:
@@ -16,11 +15,10 @@ def _inputs(draw: Draw) -> list[Array]:
     return [gate, *up]
 
 
-def _impossible(gate: Shape, up: Shape, **attrs: Any) -> Iterator[str]:
+def _impossible(gate: Shape, up: Shape, approximate: str = "none") -> Iterator[str]:
     if gate != up:
         yield "gate and up need one shape"
-    if attrs.get("approximate", "none") not in ("none", "tanh"):
-        yield "approximate is none or tanh"
+    yield from unknown_approximation(approximate=approximate)
 
 
 gated = families.model.but(

@@ -143,7 +143,16 @@ def selu(x: Tensor) -> Tensor:
     return _SELU_SCALE * _exponential(x, _SELU_ALPHA)
 
 
-@activation(calls=_with({}, {"approximate": "tanh"}), optional=("approximate",))
+def unknown_approximation(*shapes: Shape, approximate: str) -> Iterator[str]:
+    if approximate not in ("none", "tanh"):
+        yield "approximate is none or tanh"
+
+
+@activation(
+    calls=_with({}, {"approximate": "tanh"}),
+    optional=("approximate",),
+    impossible=unknown_approximation,
+)
 def gelu(x: Tensor, *, approximate: str = "none") -> Tensor:
     """x·Φ(x), with the normal distribution itself or with its approximation by `tanh`."""
     if approximate == "tanh":
