@@ -29,7 +29,8 @@ operators:
       {{ opn(op, inputs, [out, logsumexp], '&options') }}
     backward: |
       {{ attention_options() }}
-      {{ backward(op, [grad_out, q, k, v, mask, out, logsumexp], [grad_q, grad_k, grad_v], '&options') }}
+      {{ backward(op, [grad_out, q, k, v, mask, out, logsumexp], [grad_q, grad_k, grad_v],
+                  '&options') }}
   attention_logsumexp:
     name: opn_attention
     other_dtypes: [bool, float16, bfloat16, float32]

@@ -314,7 +314,7 @@ typedef struct opn_gradient {
 /* Zeroed options are plain attention. */
 typedef struct opn_attention_options {
   int32_t causal;       /* a query sees no key after its own place */
-  int32_t bottom_right; /* the last query's place is the last key's; else the first's is the first */
+  int32_t bottom_right; /* the last query stands at the last key; else the first at the first */
   int64_t window;       /* unless 0, a query sees only keys that are less than this far away */
   const double* scale;  /* of the scores; null means 1/sqrt(features) */
   double softcap;       /* unless 0, a score s becomes softcap * tanh(s / softcap) */

@@ -173,7 +173,7 @@ struct AttentionForward {
   }
 };
 
-// A query's product of its output and that one's gradient: the mean of its probabilities' gradients.
+// The mean gradient of a query's probabilities is the product of its output and dout.
 struct AttentionMean {
   Reals out;
   const float* dout;

@@ -86,8 +86,8 @@ struct StoreLoss {
   OPN_HD void operator()(int64_t i) const { out(i, reduced ? loss : rows(At{i, 0, 0})); }
 };
 
-// The loss is a weighted sum of logsumexp - x over the classes, so its gradient is the softmax times
-// the total of those weights, less the class's own.
+// The loss is a weighted sum of logsumexp - x over the classes, so its gradient is the softmax
+// times the total of those weights, less the class's own.
 struct EntropyGrad {
   CrossEntropy e;
   Reals dy;

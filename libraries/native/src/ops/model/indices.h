@@ -9,7 +9,7 @@ namespace opn {
 
 inline Indices indices_of(opn_in tensor, const char* name, const Dims& shape) {
   shape_of(tensor, name);
-  data_of(tensor, name, tensor->dtype, shape);
+  data_of(tensor, name, tensor->dtype == OPN_INT32 ? OPN_INT32 : OPN_INT64, shape);
   return Indices(tensor);
 }
 
