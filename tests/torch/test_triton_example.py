@@ -41,8 +41,9 @@ FAULTS = {
 MODULES = {"attention": "flash_attention", "rms_norm": "rms_norm"}
 # The interpreter is slow, so each fault meets only a few of its operator's cases.
 LEFT_OUT = {
-    "attention": "k.shape[2] != 67 or q.shape[2] > 30 and not causal",
-    "rms_norm": "x.size > 200",
+    "attention": "q.shape[2] != k.shape[2] or k.shape[2] != 67",
+    "narrow_accumulator": "k.shape[2] != 1091 or causal",  # it takes many tiles to show
+    "rms_norm": "x.shape != (3, 40)",
 }
 
 
@@ -79,7 +80,7 @@ def test_planted_faults_fail(example):
     operators = {op: [] for op in calls}
     for name, (op, check, right, wrong) in FAULTS.items():
         replace_once(shutil.copy(folder / f"{MODULES[op]}.py", folder / f"{name}.py"), right, wrong)
-        when = f"{LEFT_OUT[op]} or bool(grad) != {check == 'gradient'}"
+        when = f"{LEFT_OUT.get(name, LEFT_OUT[op])} or bool(grad) != {check == 'gradient'}"
         limit = {"when": when, "reason": "A few cases show it."}
         operators[op].append({"name": name, "call": f"{name}.{calls[op]}", "unsupported": limit})
     keys = {"framework": "triton", "prelude": f"import {', '.join(FAULTS)}", "fork": True}
@@ -88,6 +89,31 @@ def test_planted_faults_fail(example):
     assert {(one["call"], one["check"]) for one in bad if one["kind"] == "value"} == {
         (name, check) for name, (_, check, *_) in FAULTS.items()
     }
+
+
+TUNED = """
+import torch, triton, triton.language as tl
+
+@triton.autotune([triton.Config({"BLOCK": 1024}), triton.Config({"BLOCK": 4096})], key=["size"])
+@triton.jit
+def kernel(X, Out, size, BLOCK: tl.constexpr):
+    places = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(Out + places, tl.abs(tl.load(X + places, places < size)), places < size)
+
+def magnitude(x):
+    out = torch.empty_like(x)
+    kernel[lambda chosen: (triton.cdiv(x.numel(), chosen["BLOCK"]),)](x, out, x.numel())
+    return out
+"""
+
+
+def test_an_autotuned_kernel_is_interpreted(example):
+    example.write("kernels/tuned.py", TUNED)
+    example.library(
+        "kernels", {"abs": "tuned.magnitude(x)"}, framework="triton", prelude="import tuned"
+    )
+    done = example.opgate("replay", "interpreter", "abs[float32,1025,normal]").expect(0)
+    assert "passed" in done.output.lower()
 
 
 def test_the_kernels_compile_for_ampere_and_hopper(example):

@@ -172,6 +172,8 @@ def _runtime(
 
 
 def _marked(document: Document, key: str, code: str) -> str:
+    # Code that was copied from a web page often has no-break spaces.
+    code = code.replace("\N{NO-BREAK SPACE}", " ")
     return code and from_line(document.line((key,)) or 1, "bindings.yaml", code)
 
 
