@@ -107,8 +107,8 @@ def global_pool(x, *, name):
 
 @maps("MaxUnpool")
 def max_unpool(x, indices, shape=None, *, kernel_shape, strides):
-    only_if(shape is None, "ONNX counts places in the least size and then pads, unlike PyTorch")
-    return run("max_unpool", x, indices, kernel=kernel_shape, stride=strides)
+    size = None if shape is None else ints(shape[2:])
+    return run("max_unpool", x, indices, kernel=kernel_shape, stride=strides, size=size)
 
 
 @maps("Upsample")

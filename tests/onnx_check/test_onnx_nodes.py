@@ -16,7 +16,7 @@ from onnx_nodes import MAPPINGS, LeftOut, node_tests
 pytestmark = pytest.mark.slow
 
 # What agrees with the locked version of onnx. Raise these as mappings are added.
-LEAST_CASES, LEAST_OF_ONNX, LEAST_OF_OURS = 1194, 169, 178
+LEAST_CASES, LEAST_OF_ONNX, LEAST_OF_OURS = 1195, 169, 178
 
 UNMAPPED = {
     "control flow, and constants of a graph": "Constant If Loop Scan",
