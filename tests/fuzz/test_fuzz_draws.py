@@ -6,7 +6,7 @@ from dataclasses import replace
 import hypothesis
 import numpy as np
 import pytest
-from harness import catalog
+from harness import ROOT, catalog
 from hypothesis import strategies as st
 
 from opgate import dtypes
@@ -50,10 +50,19 @@ def drawn(strategy, count):
     return found
 
 
+@pytest.fixture(scope="module")
+def shipped(plan):
+    """The default targets and PyTorch's and ggml's, each with its plan."""
+    others = (load(Sources([ROOT / f"configs/{name}.yaml"])) for name in ("torch", "ggml"))
+    return [(one, target) for one in (plan, *others) for target in one.targets.values()]
+
+
 @pytest.mark.parametrize("family", sorted({op.family for op in catalog.everything.values()}))
-def test_drawn_cases_have_an_answer_and_survive_their_id_and_their_file(plan, family, tmp_path):
+def test_drawn_cases_have_an_answer_and_survive_their_id_and_their_file(shipped, family, tmp_path):
     for name in (op.name for op in catalog.everything.values() if op.family == family):
-        target = next(one for one in plan.targets.values() if name in one.library.bindings)
+        binding = [pair for pair in shipped if name in pair[1].library.bindings]
+        assert binding, f"no shipped library binds {name}"
+        plan, target = binding[0]
         op, found = catalog.operator(name), drawn(cases(Space(plan, target, name), 0), 6)
         for case in found:
             assert catalog.case(case.id).id == case.id
