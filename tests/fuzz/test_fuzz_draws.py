@@ -51,18 +51,20 @@ def drawn(strategy, count):
 
 
 @pytest.fixture(scope="module")
-def shipped(plan):
-    """The default targets and PyTorch's and ggml's, each with its plan."""
-    others = (load(Sources([ROOT / f"configs/{name}.yaml"])) for name in ("torch", "ggml"))
+def targets(plan, tmp_path_factory):
+    """Each with its plan. The last is never run: it binds what no shipped library has."""
+    folder = tmp_path_factory.mktemp("rest")
+    operators = "{model: {call: f(), dtypes: [float16, float32]}}"
+    (folder / "bindings.yaml").write_text(f"format: 1\nlanguage: python\noperators: {operators}")
+    (folder / "rest.yaml").write_text(f"targets: {{rest: {{library: '{folder}'}}}}")
+    others = (load(Sources([one])) for one in (ROOT / "configs/torch.yaml", folder / "rest.yaml"))
     return [(one, target) for one in (plan, *others) for target in one.targets.values()]
 
 
 @pytest.mark.parametrize("family", sorted({op.family for op in catalog.everything.values()}))
-def test_drawn_cases_have_an_answer_and_survive_their_id_and_their_file(shipped, family, tmp_path):
+def test_drawn_cases_have_an_answer_and_survive_their_id_and_their_file(targets, family, tmp_path):
     for name in (op.name for op in catalog.everything.values() if op.family == family):
-        binding = [pair for pair in shipped if name in pair[1].library.bindings]
-        assert binding, f"no shipped library binds {name}"
-        plan, target = binding[0]
+        plan, target = next(pair for pair in targets if name in pair[1].library.bindings)
         op, found = catalog.operator(name), drawn(cases(Space(plan, target, name), 0), 6)
         for case in found:
             assert catalog.case(case.id).id == case.id
