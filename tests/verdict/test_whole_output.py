@@ -61,3 +61,16 @@ def test_rows_may_share_the_rounding_of_their_normalised_weights(factor, valid):
     got = given.cotangents[0][:, None] * (weights / weights.sum())[:, None]
     found = compare(piece.expected[0], (got.astype("float64") * factor).astype("float16"))
     assert (not found.wrong) == valid
+
+
+@pytest.mark.parametrize(("accumulator", "valid"), [("float32", True), ("float16", False)])
+def test_a_running_sum_may_grow_large_before_it_cancels(accumulator, valid):
+    case = catalog.case("batch_matmul[float32,128x1024+1024x128,normal]")
+    op = catalog.operator(case.op)
+    a, b = (1 + np.abs(x) / 4 for x in op.draw(case, 0))
+    b[512:] *= -1
+    (piece,) = CaseData.of(op, case, [a, b], 0).forward(Precision(), ["float32"]).pieces()
+    got = np.zeros((128, 128), accumulator)
+    for column, row in zip(a.T, b, strict=True):
+        got += np.outer(column, row)
+    assert (not compare(piece.expected[0], got.astype("float32")).wrong) == valid

@@ -45,14 +45,16 @@ def _accumulated(
     arithmetic: Arithmetic,
     share: float,
     exact_terms: bool = False,
+    reach: Array | None = None,
 ) -> Noise:
     """The noise of a running sum, which no other order exceeds.
 
     Each addition rounds a partial sum. Terms of one sign may also all round one way, as small
-    terms do once the sum has outgrown them, so that part grows with their number.
+    terms do once the sum has outgrown them, so that part grows with their number. `reach` is
+    how large the partial sums get, if that is more than the result.
     """
     unit, mean = arithmetic.accumulator.epsilon / 2, value / terms
-    walk = additions * (value * value + squares) * (unit * unit / 6)
+    walk = additions * (np.square(value if reach is None else reach) + squares) * (unit * unit / 6)
     drift = np.minimum(additions * unit / 12, 0.5) * np.where(size > 0, value * value / size, 0)
     if exact_terms:
         # Inputs of about one size that differ by more than the sum's last place have no such bias.
@@ -157,6 +159,16 @@ def _terms(a: Array, b: Array) -> Any:
     )
 
 
+def _reach(a: Array, b: Array, value: Array, squares: Array) -> Array:
+    """The size of each sum or, if its terms change sign halfway, of its partial sum there.
+
+    What terms of random signs would reach is left out, since `squares` stands for that.
+    """
+    half = a.shape[-1] // 2
+    halfway = a[..., :half] @ (b[..., :half, :] if b.ndim > 1 else b[:half])
+    return np.asarray(np.sqrt(np.fmax(value * value, halfway * halfway - 4 * squares)))
+
+
 @step("matmul")
 def _matmul(left: Any, right: Any) -> Bounded:
     a, b = lift(left, right)
@@ -176,11 +188,12 @@ def _matmul(left: Any, right: Any) -> Bounded:
 
     def noise() -> Noise:
         squares, share = a.value**2 @ b.value**2, 1 / max(value.size, 1)
-        found = _accumulated(value, size, squares, terms, additions, arithmetic, share)
+        reach = _reach(a.value, b.value, value, squares)
+        found = _accumulated(value, size, squares, terms, additions, arithmetic, share, reach=reach)
         found += with_share(squares * (product / 2) ** 2, share if inner.narrow else 1)
         if not arithmetic.accumulator.narrow:
             # Tensor cores may truncate a partial sum, once for each block of four or more terms.
-            partial = np.abs(value) + np.sqrt(squares)
+            partial = reach + np.sqrt(squares)
             found += Noise.systematic(terms * arithmetic.accumulator.epsilon / 48 * partial)
         return found + _through_product(a, b, share) + Noise.systematic(floor / 4)
 
