@@ -22,15 +22,11 @@ def _calls(shape: Shape) -> Iterator[Call]:
     if len(shape) != 2 or not shape[1]:
         return
     k = min(shape[1] // 3 + 1, 50)
-    for ties in _TIES:
-        yield call(shape, top_k=k, ties=ties)
-        yield call(shape, top_p=0.75, ties=ties)
-        yield call(shape, top_k=k, top_p=0.9, ties=ties)
-    yield call(shape, min_p=0.1)
-    yield call(shape, top_k=k, top_p=0.95, min_p=0.05)
+    cuts: list[dict[str, Any]] = [{"top_k": k}, {"top_p": 0.75}, {"min_p": 0.1}]
+    cuts += [{"top_k": k, "top_p": 0.9}, {"top_k": k, "top_p": 0.95, "min_p": 0.05}]
     if shape[1] < 100:
-        ends: list[dict[str, Any]] = [{"top_k": 1}, {"top_k": shape[1]}, {"min_p": 1.0}]
-        yield from (call(shape, **one) for one in (*ends, {"top_p": 1e-6}, {"top_p": 1.0}))
+        cuts += [{"top_k": 1}, {"top_k": shape[1]}, {"top_p": 1e-6}, {"top_p": 1.0}, {"min_p": 1.0}]
+    yield from (call(shape, ties=ties, **cut) for ties in _TIES for cut in cuts)
 
 
 def _impossible(logits: Shape, *, top_k: int | None, ties: str, **shares: Any) -> Iterator[str]:
