@@ -77,9 +77,10 @@ issues:
     kind: value
     when: not include_self
     where: >-
-      output == "grad_values" and (abs(got - added_to) >= 0.49 * abs(want - added_to) - bound)
-      & (abs(got - added_to) < abs(want - added_to) + bound)
-      & (values == np.take_along_axis(x[tuple(slice(None if i == axis % x.ndim else n) for i, n in enumerate(values.shape))], indices, axis))
+      output == "grad_values" and where(
+      values == np.take_along_axis(x[tuple(slice(None if i == axis % x.ndim else n) for i, n in enumerate(values.shape))], indices, axis),
+      abs(got - added_to - 0.75 * (want - added_to)) <= abs(want - added_to) / 4 + bound,
+      close(got, want))
     reason: >-
       Without `include_self`, the input's own element still counts as a tie if it equals the result. The
       value that was picked then gets half of its gradient, and the other half is lost.

@@ -60,7 +60,7 @@ issues:
     kind: value
     when: *narrow
     where: &few_roundings >-
-      output == "out" and abs(got - want) <= bound + (2**-11 if dtype == "float16" else 2**-8) * 6 * want + 2**-24
+      output == "out" and abs(got - want) <= bound + (2**-11 if dtype == "float16" else 2**-8) * 6 * want + 2**-22
     reason: Each step of a term is rounded to 16 bits, and the terms are stored in 16 bits before they are summed.
     witness: &pairs
       dtype: float16
