@@ -26,7 +26,7 @@ operators:
     unsupported: {when: "np.broadcast_shapes(x.shape, y.shape) != x.shape", reason: It repeats only the second operand.}
   copy:
     - {use: halves, views: [offset, padded, strided, transposed, permuted], call: "OUT = ggml_cont(g, in(x))"}
-    - {name: ggml_cast+q8_0, views: [], storage: {out: q8_0}, call: "OUT = ggml_cast(g, in(x), GGML_TYPE_Q8_0)"}
+    - {name: ggml_cast+q8_0, modes: [three_threads], views: [], storage: {out: q8_0}, call: "OUT = ggml_cast(g, in(x), GGML_TYPE_Q8_0)"}
   sum, mean, cumsum: {use: rows, call: "OUT = ggml_{{ 'sum_rows' if op == 'sum' else op }}(g, in(x))"}
   argsort: {use: places, call: "OUT = ggml_argsort(g, in(x), GGML_SORT_ORDER_ASC)"}
   argsort_descending: {use: places, call: "OUT = ggml_argsort(g, in(x), GGML_SORT_ORDER_DESC)"}

@@ -7,6 +7,8 @@ from harness import catalog
 from numpy.testing import assert_allclose, assert_array_equal
 
 from opgate.catalog.storages import SHIPPED
+from opgate.checks.compare import compare
+from opgate.dtypes import numpy_dtype
 from opgate.errors import UserError
 
 rng = np.random.default_rng(0)
@@ -55,6 +57,61 @@ def test_products_apply_each_block_its_own_scale():
 def test_what_does_not_fit_is_impossible(case, reason):
     with pytest.raises(UserError, match=f"is impossible: .*{reason}"):
         catalog.case(case)
+
+
+def one_scale_off(scale):
+    scale = scale.copy()
+    scale.reshape(-1)[-1] *= 1.02
+    return scale
+
+
+@pytest.mark.parametrize(
+    ("case", "faulty"),
+    [
+        (
+            "quantize[float32+int8,3x64+scalar,ties]",
+            lambda right, x, scale: np.clip(np.floor(x / scale + 0.5), -128, 127),
+        ),
+        (
+            "quantize[float32+int8,3x64+scalar,normal]",
+            lambda right, x, scale: np.rint(x / scale).astype(int),
+        ),
+        (
+            "dequantize[bfloat16+int8,3x1056+3x33,axis=-1,block=32,normal]",
+            lambda right, x, scale: right(x, one_scale_off(scale)),
+        ),
+        (
+            "quantized_linear[float32+int8,2x4224+16x4224+16x132,bits=4,block=32,normal]",
+            lambda right, x, w, scale: right(x, w, one_scale_off(scale)),
+        ),
+        (
+            "scaled_mm[float32+int8,2x4224+16x4224+2x33+1x33,scaling=block,normal]",
+            lambda right, x, w, of_x, of_w: right(x, w, of_x, one_scale_off(of_w)),
+        ),
+    ],
+)
+def test_halves_saturation_and_one_wrong_scale_show(case, faulty):
+    case = catalog.case(case)
+    op = catalog.operator(case.op)
+    problem = op.problem(case.dtypes, op.draw(case, 0), case.attrs)
+    (expected,) = op.accuracy.expect(problem)
+    got = faulty(lambda *xs: problem.reference(*xs)[0], *(x.astype(float) for x in problem.inputs))
+    assert not compare(expected, expected.value.astype(numpy_dtype(expected.dtype)), False).wrong
+    assert compare(expected, got.astype(numpy_dtype(expected.dtype)), False).wrong
+
+
+@pytest.mark.parametrize("weights", ["int8", "float8_e4m3fn"])
+@pytest.mark.parametrize("recipe", ["normal", "sparse"])
+def test_weights_may_be_dequantised_to_16_bits_but_not_summed_in_them(weights, recipe):
+    case = catalog.case(f"quantized_linear[bfloat16+{weights},33x384+48x384+48,{recipe}]")
+    op = catalog.operator(case.op)
+    x, w, scale = inputs = op.draw(case, 0)
+    (expected,) = op.accuracy.expect(op.problem(case.dtypes, inputs, case.attrs))
+    w = (w.astype(float) * scale.astype(float)[:, None]).astype(x.dtype)
+    terms = x.astype(np.float32)[:, None] * w.astype(np.float32)
+    assert not compare(expected, terms.sum(-1).astype(x.dtype), False).wrong
+    narrow = np.cumsum(terms.astype(x.dtype), -1)[..., -1]
+    assert recipe == "sparse" or compare(expected, narrow, False).wrong
 
 
 def uneven_rows():

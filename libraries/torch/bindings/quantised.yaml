@@ -113,7 +113,6 @@ operators:
         - {when: device != "gpu", reason: It has a kernel only for CUDA.}
         - when: w.shape[0] % 8 or w.shape[1] % (block or 1)
           reason: It takes whole groups, and weights whose rows are a multiple of 8.
-      precision: {working: bfloat16, accumulator: float32, reason: It dequantises to bfloat16.}
       call: |
         packed = torch._convert_weight_to_int4pack(w[:, ::2] << 4 | w[:, 1::2], 2)
         torch._weight_int4pack_mm({{ x }}, packed, block, scales_and_offsets(scale, zero_point))

@@ -51,4 +51,5 @@ class Storage:
         return f"{name} is packed, and its values are too large for that" if overflows else None
 
     def block_reason(self, name: str) -> str:
-        return f"{name} is packed, which takes whole blocks of {self.block}, and at least one"
+        least = f"whole blocks of {self.block}, and at least one" if self.block > 1 else "a value"
+        return f"{name} is packed, which takes {least}"

@@ -35,9 +35,9 @@ def level_range(dtype: str, bits: int | None) -> tuple[float, float]:
     """The least and the greatest value that a quantised tensor may hold."""
     if dtype in FLOATS:
         return -FORMATS[dtype].largest, FORMATS[dtype].largest
-    kind = dtypes.info(dtype)
-    count = 2 ** min(bits or kind.bits, kind.bits)
-    return (0, count - 1) if kind.kind == "unsigned" else (-count // 2, count // 2 - 1)
+    limits = np.iinfo(dtype)
+    count = 2 ** min(bits or limits.bits, limits.bits)
+    return (0, count - 1) if limits.min == 0 else (-count // 2, count // 2 - 1)
 
 
 def spread(scale: Tensor, shape: Shape, axis: int | None, block: int | None) -> Tensor:

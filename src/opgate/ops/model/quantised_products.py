@@ -224,6 +224,7 @@ def _by_column(inputs: Sequence[Array], attrs: Mapping[str, Any]) -> Split:
 @product(
     other_dtypes=("int8", "uint8", "float8_e4m3fn"),
     types="T,U,T,U->T",
+    indices=("w", "zero_point"),  # so that no step may be rounded to their float8
     optional=("zero_point", "block", "bits"),
     calls=_weights_calls,
     admits=_suits_weights,
