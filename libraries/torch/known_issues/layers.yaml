@@ -45,12 +45,15 @@ issues:
     target: facts.get("onednn_float16") == "False"
     kind: value
     when: dtype == "float16" and (w != np.rint(w)).any()
-    # One rounding of each tap's share, and one of each running total.
+    # Just that answer: each tap's share, to within float32's error, is rounded and added in 16 bits.
     where: >-
-      abs(got - want) <= bound + (2**-11 if dtype == "float16" else 2**-8) * (abs(shares := np.array([
-      want_if(x=np.nan_to_num(x, posinf=0, neginf=0), w=where(tap.reshape(w.shape[2:]), w, 0),
-      **({} if bias is None else {"bias": np.zeros_like(bias)}))
-      for tap in np.eye(w[0, 0].size, dtype=bool)])) + abs(shares.cumsum(0))).sum(0)
+      (b := [] if bias is None else [bias.astype("float64").reshape(-1, *[1] * (w.ndim - 2))]) is not None and
+      (of := lambda x, w: want_if(x=np.nan_to_num(x, posinf=0, neginf=0), w=w) - sum(b)) and
+      (shares := [of(x, w * tap.reshape(w.shape[2:])) for tap in np.eye(w[0, 0].size, dtype=w.dtype)]) and
+      (ends := [(np.array(shares) + side * len(w) * 2**-24 * of(abs(x), abs(w)))
+                .astype("float32").astype(w.dtype).cumsum(0, w.dtype)[-1].astype("float64") + sum(b)
+                for side in (-1, 1)]) and
+      close(got, np.clip(got.astype("float64"), *ends))
     reason: >-
       Without oneDNN, each tap's share and the bias are added in 16 bits. A convolution adds them
       in float32.
