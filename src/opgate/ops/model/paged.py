@@ -80,7 +80,7 @@ def _occupancy(draw: Draw, tokens: int, cache: Shape, *layout: Shape) -> list[Ar
     unfilled = draw.rng.integers(1, size) if size > 1 else 0
     ends = [width * size - unfilled, whole[0] + 1, whole[1], 1]
     others = draw.rng.integers(1, width * size + 1, sequences)
-    lengths = np.clip(draw.rng.permutation([*ends, *others][:sequences]), new, width * size)
+    lengths = np.clip(draw.rng.permutation(np.r_[ends, others][:sequences]), new, width * size)
     return [new, draw.rng.permutation(pages)[: sequences * width].reshape(-1, width), lengths]
 
 
