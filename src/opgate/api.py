@@ -43,6 +43,7 @@ from opgate.oracle.error_bounds import (
     piecewise,
     plain,
     rearranged,
+    recomputed,
     rounded_to,
     scatter_add,
 )
@@ -132,6 +133,7 @@ __all__ = [
     "probes",
     "pseudo_inverse",
     "rearranged",
+    "recomputed",
     "reducing",
     "repeated_rows",
     "resolve",

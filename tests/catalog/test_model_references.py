@@ -9,10 +9,12 @@ from harness import catalog
 from numpy.testing import assert_allclose
 from scipy import special
 
+from opgate.checks.case_data import CaseData
 from opgate.errors import UserError
 from opgate.ops.model import attention
 from opgate.oracle import pieces
 from opgate.oracle.expectation import Expectation
+from opgate.oracle.precision import Precision
 
 rng = np.random.default_rng(0)
 
@@ -73,6 +75,23 @@ def test_pieces_give_what_the_whole_gives(text, monkeypatch):
     for place, one in enumerate(whole):
         values = [part.expected[place].value for part in parts]
         assert_allclose(np.concatenate(values, parts[0].axes[place]), one.value, atol=1e-12)
+
+
+@pytest.mark.parametrize("grad", ["write", "null+write"])
+def test_blocks_of_queries_give_the_gradients_that_the_whole_gives(grad, monkeypatch):
+    shapes = "1x4x40x8+1x2x45x8+1x2x45x8+40x45"
+    case = catalog.case(f"attention[float32+float32,{shapes},causal=True,normal,grad={grad}]")
+    op = catalog.operator(case.op)
+
+    def gradients():
+        data = CaseData.of(op, case, op.draw(case, 0), 0)
+        return data.backward(data.forward(Precision(), ["float32"]))[1].expected
+
+    whole = gradients()
+    monkeypatch.setattr(attention, "_SCORES_AT_ONCE", 1)
+    for one, wanted in zip(gradients(), whole, strict=True):
+        assert_allclose(one.value, wanted.value, atol=1e-12)
+        assert one.bound is None or one.bound.max() < 2 * wanted.bound.max()
 
 
 def test_rms_norm_adds_eps_under_the_root_and_the_offset_to_the_weight():

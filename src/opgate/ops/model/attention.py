@@ -19,6 +19,7 @@ from opgate.api import (
     is_traced,
     plain,
     probes,
+    recomputed,
     rounded_to,
 )
 from opgate.ops import families
@@ -76,7 +77,7 @@ def _attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, **attrs: Any) -> t
     q, k, v = np.reshape(q, (*grouped, size)), k[:, :, None], v[:, :, None]
     step = max(_SCORES_AT_ONCE // max(batch * heads * keys, 1), 16)
 
-    def block(rows: slice) -> tuple[Tensor, Tensor]:
+    def block(rows: slice) -> Sequence[Tensor]:
         seen = visible(queries, keys, attrs["causal"], attrs["align"], attrs["window"], rows)
         bias = None
         if mask is not None:
@@ -90,7 +91,8 @@ def _attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, **attrs: Any) -> t
         near = slice(used[0], used[-1] + 1) if used.size else slice(1)
         tensors = q[..., rows, :], k[..., near, :], v[..., near, :]
         bias = None if bias is None else bias[..., near]
-        return attended(*tensors, seen[..., near], bias, attrs["scale"], attrs["softcap"])
+        rest = seen[..., near], bias, attrs["scale"], attrs["softcap"]
+        return recomputed(lambda q, k, v: attended(q, k, v, *rest), *tensors)
 
     blocks = [block(slice(start, start + step)) for start in range(0, max(queries, 1), step)]
     out, logsumexp = (

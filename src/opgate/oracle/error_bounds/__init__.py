@@ -15,6 +15,7 @@ from opgate.oracle.error_bounds.arithmetic import never_exact, piecewise, rounde
 from opgate.oracle.error_bounds.bounded import Arithmetic, Bounded, plain
 from opgate.oracle.error_bounds.conditioning import conditioned
 from opgate.oracle.error_bounds.movement import rearranged
+from opgate.oracle.error_bounds.recomputing import recomputed
 from opgate.oracle.error_bounds.scans import logcumsumexp
 from opgate.oracle.error_bounds.sums import scatter_add
 
@@ -27,6 +28,7 @@ __all__ = [
     "piecewise",
     "plain",
     "rearranged",
+    "recomputed",
     "rounded_to",
     "scatter_add",
 ]
