@@ -23,7 +23,7 @@ TARGET = {
     "toolchain": None,
     "options": {},
     "env": {},
-    "facts": {"avx512": "yes"},
+    "facts": {"avx512": "yes", "tf32_matmul": "off", "tf32_conv": "off"},
     "version": lambda specifiers: True,
 }
 

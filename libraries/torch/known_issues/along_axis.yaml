@@ -91,7 +91,7 @@ issues:
     calls: torch.searchsorted, torch.bucketize
     kind: value
     when: isnan(a).any()
-    where: got > np.sum(~isnan(a), -1, keepdims=a.ndim > 1)
+    where: (got > np.sum(~isnan(a), -1, keepdims=a.ndim > 1)) & (got <= a.shape[-1])
     reason: >-
       torch.sort puts NaN last, but the search takes it for a small number. In [1, 2, nan, nan, nan] every
       value goes to the end.

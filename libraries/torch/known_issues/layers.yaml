@@ -189,10 +189,10 @@ issues:
     ops: integer_matmul
     target: facts.get("onednn_denied_vnni") == "True"
     kind: value
-    # An int8 left factor is made unsigned, by adding 128. An element may be off by what pairs lose.
+    # An int8 left factor is made unsigned, by adding 128. An element is off by what its pairs lose.
     where: >-
-      abs(got.astype(int) - want) <= np.maximum(abs(np.add.reduceat((a.astype(int) + 128 * (dtype == "int8"))[..., None]
-      * b, np.arange(0, len(b), 2), 1)) - 32767, 0).sum(1)
+      want - got == ((pairs := np.add.reduceat((a.astype(int) + 128 * (dtype == "int8"))[..., None] * b,
+      np.arange(0, len(b), 2), 1)) - pairs.clip(-32768, 32767)).sum(1)
     reason: >-
       PyTorch calls oneDNN if the processor has VNNI, even where ONEDNN_MAX_CPU_ISA forbids it. Pairs of
       products are then added in int16, and saturate.

@@ -38,7 +38,7 @@ issues:
     calls: F.multi_margin_loss
     kind: nonfinite
     when: isnan(x).any()
-    where: isnan(want) & isfinite(got)
+    where: &fewer_terms isnan(want) & (got >= 0) & (got <= 1.02 * want_if(x=where(isnan(x), 0, x)))
     reason: &nan A term counts only if it is above 0, so a NaN score gives a finite loss.
     witness: {dtype: float32+int64, inputs: {x: [[nan, 1]], label: [0]}}
 
@@ -47,7 +47,7 @@ issues:
     calls: F.multilabel_margin_loss
     kind: nonfinite
     when: isnan(x).any()
-    where: isnan(want) & isfinite(got)
+    where: *fewer_terms
     reason: *nan
     witness: {dtype: float32+int64, inputs: {x: [[nan, 1]], label: [[0, -1]]}}
 
