@@ -177,8 +177,9 @@ def test_the_matrix_has_mxnet_with_and_without_onednn(monkeypatch):
 
 def test_bfloat16_is_in_no_matrix_unless_a_library_names_it():
     plan = load(Sources([], {"matrix": {"all": {"dtypes": ["bfloat16"]}}}))
-    matrices = (one for target in plan.targets.values() for one in target.matrices.values())
-    assert not any("bfloat16" in one.dtypes for one in matrices)
+    mxnet, native = (plan.targets[name].matrices for name in ("mxnet", "native"))
+    assert not any("bfloat16" in one.dtypes for one in (*mxnet.values(), native["exp"]))
+    assert "bfloat16" in native["attention"].dtypes
 
 
 seeded = settings(

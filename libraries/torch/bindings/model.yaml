@@ -52,6 +52,11 @@ operators:
       - when: q.shape[3] != v.shape[3]
         reason: It refuses values whose head size is not that of the queries.
   rms_norm: F.rms_norm(x, weight.shape, weight, eps)
+  add_rms_norm:
+    name: F.rms_norm of a sum
+    call: |
+      total = x + residual
+      F.rms_norm(total, weight.shape, weight, eps), total
   rope:
     name: torch.onnx.ops.rotary_embedding
     use: composite
