@@ -26,7 +26,8 @@ operators:
     unsupported: {when: beta != 1, reason: It has no parameter for the sigmoid's slope.}
   rrelu: F.rrelu({{ x }}, lower, upper)
   rrelu_training:
-    call: F.rrelu({{ x }}, lower, upper, training=True)
+    name: F.rrelu
+    call: torch.manual_seed(0); F.rrelu({{ x }}, lower, upper, training=True)
     unsupported:
       - when: device == "cpu" and dtype == "float16"
         reason: The CPU refuses it ("not implemented for 'Half'").
