@@ -35,7 +35,7 @@ operators:
   silu: {dtypes: [float32, float16], call: "OUT = ggml_silu(g, in(x))"}
   gelu:
     - {attrs: {approximate: "'none'"}, call: "OUT = ggml_gelu_erf(g, in(x))"}
-    - {use: table, call: "OUT = ggml_gelu(g, in(x))", differences: {want: "where(x == -inf, 0, want)", reason: It is 0 up to -10.}}
+    - {use: table, call: "OUT = ggml_gelu(g, in(x))"}
   swiglu: {use: gated, call: "OUT = ggml_swiglu_split(g, in(gate), in(up))"}
   geglu:
     - {use: gated, attrs: {approximate: "'none'"}, call: "OUT = ggml_geglu_erf_split(g, in(gate), in(up))"}

@@ -28,6 +28,7 @@ from opgate.oracle import sampling, special
 from opgate.oracle.accuracy import (
     Accuracy,
     ByProperties,
+    Carried,
     Property,
     carried,
     exact,
@@ -91,6 +92,7 @@ __all__ = [
     "Bounded",
     "ByProperties",
     "Call",
+    "Carried",
     "Case",
     "Domain",
     "Draw",

@@ -64,3 +64,19 @@ def test_distinct_bfloat16_data_has_no_ties(size):
 def test_a_cast_to_bfloat16_rounds_once(dtype, bits):
     just_past_a_tie = np.array([2**bits + 2 ** (bits - 8) + 1], dtype)
     assert float(dtypes.convert(just_past_a_tie, "bfloat16")[0]) == 2**bits + 2 ** (bits - 7)
+
+
+@pytest.mark.parametrize("name", ["gelu", "swish", "silu", "mish", "hardswish"])
+def test_a_gated_activation_may_give_its_limit_at_minus_infinity(name):
+    op = catalog.operator(name)
+    x = np.array([-np.inf, np.inf, np.nan], "float32")
+    (expected,) = op.accuracy.expect(op.problem(["float32"], [x], {}))
+
+    def passes(*answer):
+        return not compare(expected, np.array(answer, "float32")).wrong
+
+    assert passes(0, np.inf, np.nan)
+    assert passes(np.nan, np.inf, np.nan)
+    assert not passes(-np.inf, np.inf, np.nan)
+    assert not passes(0, 0, np.nan)
+    assert not passes(0, np.inf, 0)

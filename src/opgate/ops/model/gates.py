@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from opgate.api import Array, Draw, Shape, Tensor, call, dtypes, rounded_to, special
 from opgate.ops import families
-from opgate.ops.nn.activations import gelu, unknown_approximation
+from opgate.ops.nn.activations import gelu, unknown_approximation, vanishing
 
 
 def _inputs(draw: Draw) -> list[Array]:
@@ -31,7 +31,7 @@ gated = families.model.but(
 )
 
 
-@gated()
+@gated(accuracy=vanishing, data=("normal", "ties", "saturated", "special"))
 def silu(x: Tensor) -> Tensor:
     """x·sigmoid(x), which is `swish` with a beta of 1."""
     return x * special.expit(x)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,9 @@ from opgate.api import (
     Array,
     ByProperties,
     Call,
+    Carried,
     Draw,
+    Expected,
     Problem,
     Property,
     Shape,
@@ -41,6 +44,21 @@ def _activity(draw: Draw) -> list[Array]:
     if draw.recipe == "saturated" and draw.types[0] in FLOATS:
         x = dtypes.convert(x * draw.rng.choice([4, 12, 60], x.shape), draw.types[0])
     return [x, *others]
+
+
+class _Vanishing(Carried):
+    """For x times a gate that closes. At -inf the product is NaN, and its limit is 0.
+
+    A kernel that follows the formula gives the first, and one with a branch or a table the second.
+    """
+
+    def evaluate(self, problem: Problem) -> list[Expected]:
+        (found,), (x,) = super().evaluate(problem), problem.widened()
+        closed = np.isinf(x) & np.isnan(found.value)
+        return [replace(found, allowances=(*found.allowances, lambda got: closed & (got == 0)))]
+
+
+vanishing = _Vanishing()
 
 
 def _with(*settings: dict[str, Any]) -> Callable[[Shape], Iterator[Call]]:
@@ -149,6 +167,7 @@ def unknown_approximation(*shapes: Shape, approximate: str) -> Iterator[str]:
 
 
 @activation(
+    accuracy=vanishing,
     calls=_with({}, {"approximate": "tanh"}),
     optional=("approximate",),
     impossible=unknown_approximation,
@@ -160,7 +179,7 @@ def gelu(x: Tensor, *, approximate: str = "none") -> Tensor:
     return x * (0.5 * (1 + special.erf(x / math.sqrt(2))))
 
 
-@activation(calls=_with({}, {"beta": 0.5}))
+@activation(accuracy=vanishing, calls=_with({}, {"beta": 0.5}))
 def swish(x: Tensor, *, beta: float = 1.0) -> Tensor:
     return x * special.expit(beta * x)
 

@@ -14,7 +14,7 @@ from opgate.api import (
     piecewise,
     plain,
 )
-from opgate.ops.nn.activations import compact
+from opgate.ops.nn.activations import compact, vanishing
 
 
 def _tripled(draw: Draw) -> list[Array]:
@@ -43,8 +43,7 @@ def relu6(x: Tensor) -> Tensor:
     return np.clip(x, 0, 6)
 
 
-# At -inf, the product gives NaN and a kernel with three branches gives 0.
-@pieces(data=("normal", "ties", "nan"))
+@pieces(accuracy=vanishing, data=("normal", "ties", "special"))
 def hardswish(x: Tensor) -> Tensor:
     """x·relu6(x + 3) / 6."""
     return x * np.clip(x / 6 + 0.5, 0, 1)

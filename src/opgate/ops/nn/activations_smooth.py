@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from opgate.api import Call, Shape, Tensor, call, piecewise, plain, single_axes, special
-from opgate.ops.nn.activations import compact, softplus
+from opgate.ops.nn.activations import compact, softplus, vanishing
 
 
 def _impossible_alpha(x: Shape, *, alpha: float) -> Iterator[str]:
@@ -25,8 +25,7 @@ def logsigmoid(x: Tensor) -> Tensor:
     return -softplus.reference(-x)
 
 
-# At -inf, the product gives NaN and the limit is 0.
-@compact(data=("normal", "ties", "saturated", "nan"))
+@compact(accuracy=vanishing)
 def mish(x: Tensor) -> Tensor:
     """x·tanh(softplus(x))."""
     return x * np.tanh(softplus.reference(x))
