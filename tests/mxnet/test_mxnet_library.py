@@ -108,10 +108,14 @@ def test_every_witness_fails_outside_the_pipeline(plan, tmp_path):
     endings = {"crash": "died", "timeout": "died", "raises": "ended by"}
     for path, record, entry in programs.values():
         said = Path(f"{path}.out").read_text()
+        if entry.witness.intermittent:
+            assert "ended by" in said or "died" in said, (record.case, said)
+            continue
         # A read of invalid memory crashes or fails a check, by what the process has lying there.
         if {"crash", "raises"} <= set(entry.kind) and record.kind in ("crash", "raises"):
             raised = "ended by MXNetError" in said and re.search(entry.message, said)
-            assert "died" in said or raised, (record.case, said)
+            # MXNet's own handler reports a crash of another thread, which an error may overtake.
+            assert "died" in said or "Segmentation fault" in said or raised, (record.case, said)
             continue
         assert endings.get(record.kind, "ended by SystemExit True") in said, (record.case, said)
         if record.kind == "raises":

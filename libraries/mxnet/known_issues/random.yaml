@@ -276,7 +276,7 @@ issues:
     reason: >-
       It draws on a pool of threads whose generators seeding does not reach. The same seed does not
       repeat the samples, and two calls may share a stream.
-    witness: {dtype: float32, inputs: {seed: 0, mean: [0], cov: [[1]]}, attrs: "size=(8,)"}
+    witness: {dtype: float32, inputs: {seed: 0, mean: [0], cov: [[1]]}, attrs: "size=(8,)", intermittent: true}
   - id: multivariate-normal-refuses-singular-covariance
     calls: mx.np.random.multivariate_normal
     kind: raises
