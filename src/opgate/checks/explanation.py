@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +13,8 @@ from opgate.checks import resolution
 from opgate.checks.check import Check, Part
 from opgate.checks.compare import compare
 from opgate.dtypes import COMPUTE_FLOATS, FLOATS, FORMATS, Array
+from opgate.errors import UserError
+from opgate.library import conditions
 from opgate.oracle.accuracy import Carried, Ulps
 
 _FORMATS = {"float32": "float32", "tf32": "TF32", "float16": "float16", "bfloat16": "bfloat16"}
@@ -29,8 +32,12 @@ def explain(check: Check, outputs: Sequence[Array], thorough: bool) -> str | Non
         found = "; ".join(filter(None, [_pattern(part), _no_gradient(check, part)])) or None
         if found or not thorough:
             return found
-        searches = _swapped_axes, _rounded_inputs, _lower_precision
-        return next(filter(None, (search(check, outputs) for search in searches)), None)
+        for search in (_swapped_axes, _rounded_inputs, _lower_precision):
+            # A binding's conditions need not make sense of the other cases that these try.
+            with suppress(UserError):
+                if found := search(check, outputs):
+                    return found
+        return None
 
 
 def _first_wrong(check: Check, outputs: Sequence[Array]) -> Part | None:
@@ -86,6 +93,7 @@ def _swapped_axes(check: Check, outputs: Sequence[Array]) -> str | None:
         return None
     other = copy.copy(check)
     other.data = data.with_inputs(inputs)
+    other.scope = check.scope | conditions.input_scope(data.op, inputs, data.attrs)
     other.expect(check.binding.precision(check.scope))
     if list(other.catalog_shapes) != [x.shape for x in answers] or _first_wrong(other, answers):
         return None

@@ -14,6 +14,7 @@ from opgate.checks.judge import judge
 from opgate.checks.rounding import Roundings
 from opgate.data import views
 from opgate.dtypes import FLOATS, SCALARS, Array, Shape
+from opgate.errors import UserError
 from opgate.library import conditions
 from opgate.library.backward import saved_tensors
 from opgate.library.conditions import Scope
@@ -150,8 +151,13 @@ class ForwardCheck(Check):
         value = expected.value
         for expression in self.differences("want", output):
             changed = conditions.evaluate(expression, scope | {"output": output, "want": value})
+            try:
+                changed = np.broadcast_to(changed, value.shape)
+            except ValueError:
+                shapes = f"{np.shape(changed)}, not {value.shape}"
+                raise UserError(f"{expression!r} has the shape {shapes}") from None
             with np.errstate(all="ignore"):
-                value = np.broadcast_to(changed, value.shape).astype(value.dtype)
+                value = changed.astype(value.dtype)
         others = (self._documented(one, output, dtype, scope) for one in expected.alternatives)
         return replace(expected, dtype=dtype, value=value, alternatives=tuple(others))
 
