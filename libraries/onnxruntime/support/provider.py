@@ -1,0 +1,82 @@
+"""Chooses the execution provider, and opens sessions that use no other."""
+
+import functools
+import re
+
+import numpy as np
+import onnxruntime as ort
+
+CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+PROVIDER = options.get("provider", CPU if gpu is None else CUDA)
+LEVELS = {
+    "unoptimised": ort.GraphOptimizationLevel.ORT_DISABLE_ALL,
+    "optimised": ort.GraphOptimizationLevel.ORT_ENABLE_ALL,
+}
+_NO_KERNEL = re.compile(
+    r"Could not find an implementation for \S+|Type 'tensor\(\w+\)' of input .* is invalid"
+)
+_FALLS_BACK = re.compile(r"This session contains graph nodes that are assigned to the default CPU")
+
+
+def provider_options():
+    """CUDA's provider rounds float32 factors to TF32 unless it is told not to."""
+    usual = {"device_id": str(gpu or 0), "use_tf32": "0"} if PROVIDER == CUDA else {}
+    pairs = [one.partition("=") for one in options.get("provider_options", "").split()]
+    if not all(equals for _, equals, _ in pairs):
+        raise ValueError("provider_options must be like 'name=value other=value'")
+    return {**usual, **{name: value for name, _, value in pairs}}
+
+
+def new_session(serialised, mode, alone=True):
+    settings = ort.SessionOptions()
+    settings.graph_optimization_level = LEVELS[mode]
+    settings.intra_op_num_threads = int(options.get("threads", 1))
+    settings.log_severity_level = 4  # each error is raised too
+    # An arena would hide an unwritten output from MALLOC_PERTURB_.
+    settings.enable_cpu_mem_arena = False
+    if alone and PROVIDER != CPU:
+        settings.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+    providers = [(PROVIDER, provider_options())]
+    return ort.InferenceSession(serialised, settings, providers, enable_fallback=False)
+
+
+# A model's bytes hold its initialisers, so only equal graphs share a session.
+@functools.lru_cache(maxsize=4)
+def session(serialised, mode):
+    """Whether the provider has the kernels is decided by the graph as it was written.
+
+    So an optimiser that makes a node with no kernel is at fault, and a graph that the CPU folds
+    to a constant earns no other provider a pass.
+    """
+    if mode != "unoptimised":
+        session(serialised, "unoptimised")
+    try:
+        return new_session(serialised, mode)
+    except Exception as error:
+        if _FALLS_BACK.search(str(error)):
+            raise Unsupported(f"{PROVIDER} leaves a node of the graph to the CPU") from None
+        refusal = _NO_KERNEL.search(str(error))
+        if refusal and mode == "unoptimised":
+            raise Unsupported(refusal.group()) from None
+        raise
+
+
+def set_up_provider():
+    available = ort.get_available_providers()
+    if PROVIDER not in available:
+        raise Unavailable(f"this ONNX Runtime has no {PROVIDER}, only {', '.join(available)}")
+    if gpu is not None and PROVIDER == CPU:
+        raise Unavailable(f"{CPU} uses no GPU")
+    if PROVIDER == CUDA:
+        ort.preload_dlls()
+    # A provider whose libraries or device are missing is listed all the same.
+    probe, _ = model([op.Relu(Input(np.ones(1, "float32")))])
+    try:
+        started = new_session(probe, "unoptimised", alone=False).get_providers()
+    except RuntimeError as error:
+        raise Unavailable(f"{PROVIDER} did not start: {error}") from None
+    if PROVIDER not in started:
+        raise Unavailable(f"{PROVIDER} did not start")
+    facts["provider"] = PROVIDER
+    if gpu is not None:
+        facts["gpu"] = f"device {gpu} of {PROVIDER}"
