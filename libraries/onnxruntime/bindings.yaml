@@ -23,7 +23,7 @@ watched_env: [ORT_*, NVIDIA_TF32_OVERRIDE]
 # Providers have kernels for different dtypes, so a session's refusal decides what is skipped.
 defaults:
   adapter: Graphs
-  modes: [unoptimised, optimised]
+  modes: [optimised, unoptimised]
   dtypes: [bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16, bfloat16, float32, float64]
 
 presets:

@@ -17,4 +17,10 @@ operators:
     call: op.ScatterElements(x, indices, values, axis=axis, reduction="{{ op[8:].replace("prod", "mul") }}")
   scatter_nd: op.ScatterND(np.zeros(shape, x.dtype), op.Transpose(indices, perm=[*range(1, indices.ndim), 0]), x)
   nonzero: {name: op.NonZero, call: op.Transpose(op.NonZero(x))}
-  one_hot: op.OneHot(indices, depth, scalar([off_value, on_value], "{{ T }}"), axis=axis)
+  one_hot:
+    call: op.OneHot(indices, depth, scalar([off_value, on_value], "{{ T }}"), axis=axis)
+    unsupported: {when: indices.ndim == 0, reason: It refuses them ("must have rank >= 1").}
+    differences:
+      when: (indices < 0).any()
+      want: where(np.moveaxis(indices[..., None] == np.arange(-depth, 0), -1, axis), on_value, want)
+      reason: ONNX counts a negative index from the end.

@@ -5,21 +5,30 @@ defaults: {use: floats}
 
 operators:
   attention:
-    - call: op.Attention(q, k, v, mask, is_causal=causal, scale=scale, softcap=softcap)
-    - name: ms.MultiHeadAttention
-      unsupported: {when: "q.shape[1] != k.shape[1]", reason: It has a key head for each query head.}
-      call: by_head(ms.MultiHeadAttention(*map(by_token, (q, k, v)), num_heads=q.shape[1], scale=scale), q, v)
-    - name: ms.GroupQueryAttention
-      unsupported:
-        - {when: "q.shape[2] != k.shape[2]", reason: Without a cache it has a key for each query.}
-        - {when: "q.shape[3] != v.shape[3]", reason: It has one head size.}
-        - {when: window is not None and not causal, reason: Its window must be -1 when `causal` is 0.}
+    - name: op.Attention
       call: |
-        (batch, heads, places, _), key_heads = q.shape, k.shape[1]
-        lengths = fed([places - 1] * batch, "int32"), fed(places, "int32")
-        settings = {"causal": causal, "local_window_size": window, "scale": scale, "softcap": softcap}
-        y, *_ = ms.GroupQueryAttention(*map(by_token, (q, k, v)), None, None, *lengths, num_heads=heads, kv_num_heads=key_heads, outputs=3, **settings)
-        by_head(y, q, v)
+        lengths = fed([k.shape[2]] * k.shape[0]) if align == "bottom_right" else None
+        op.Attention(q, k, v, mask, None, None, lengths, is_causal=causal, scale=scale, softcap=softcap)
+      unsupported: {when: not len(q), reason: It refuses them ("Batch size must be greater than 0").}
+      precision:
+        when: dtype == "float16"
+        working: float16
+        accumulator: float32
+        reason: In ONNX's definition, the scores and their softmax have the dtype of the queries.
+    - name: ms.MultiHeadAttention
+      call: |
+        settings = {"num_heads": q.shape[1], "unidirectional": causal, "scale": scale}
+        by_head(ms.MultiHeadAttention(*map(by_token, (q, k, v)), **settings), q, v)
+      unsupported:
+        - {when: "q.shape[1] != k.shape[1]", reason: It has a key head for each query head.}
+        - {when: "causal and q.shape[2] != k.shape[2]", reason: Its causal form has a key for each query.}
+    - name: ms.GroupQueryAttention
+      call: grouped_attention(q, k, v, causal=causal, local_window_size=window, scale=scale, softcap=softcap)
+      unsupported:
+        - when: q.shape[2] > k.shape[2] or causal and align == "top_left" and q.shape[2] < k.shape[2]
+          reason: Each query brings a key, and these come after the cached ones.
+        - {when: "q.shape[3] != v.shape[3] or q.shape[3] % 8", reason: "It has one head size, a multiple of 8."}
+        - {when: window is not None and not causal, reason: Its window "must be -1 when causal is 0".}
   rms_norm:
     - op.RMSNormalization(x, const(weight), epsilon=eps)
     - op.SimplifiedLayerNormalization(x, const(weight), epsilon=eps)
@@ -33,7 +42,7 @@ operators:
       call: op.RotaryEmbedding(x, const(cos), const(sin), positions, interleaved=interleaved, rotary_embedding_dim=rotary)
     - <<: *rope
       call: ms.RotaryEmbedding(x, positions, const(cos), const(sin), interleaved=interleaved, rotary_embedding_dim=rotary, num_heads=x.shape[1])
-  swiglu: op28.SwiGLU(gate, up)
-  geglu: {name: op.Mul by Gelu, call: "op.Mul(op.Gelu(gate, approximate=approximate), up)"}
+  swiglu: {name: op.Swish+Mul, call: "op.Mul(op.Swish(gate), up)"}
+  geglu: {name: op.Gelu+Mul, call: "op.Mul(op.Gelu(gate, approximate=approximate), up)"}
   causal_conv1d: ms.CausalConvWithState(x, const(weight)[:, None], const(bias), activation=activation, outputs=2)[0]
   causal_conv1d_update: ms.CausalConvWithState(x, const(weight)[:, None], const(bias), state, activation=activation, outputs=2)

@@ -22,10 +22,18 @@ operators:
       zeros = zero_points(zero_point, scale, x.dtype, bits)
       levels = op.Cast(x, to=onnx_type(zeros.dtype)) if bits else x
       op.Cast(op.DequantizeLinear(levels, const(scale), zeros, axis=axis, block_size=block), to=onnx_type("{{ T }}"))
-  integer_matmul: {use: bytes, call: "op.MatMulInteger(a, const(b), const(a_zero), const(b_zero))"}
+  integer_matmul:
+    use: bytes
+    call: op.MatMulInteger(a, const(b), const(a_zero), const(b_zero))
+    unsupported:
+      when: a_zero is not None and a_zero.size != 1
+      reason: It refuses a zero point for each row ("must be a scalar or 1D tensor of size 1").
   integer_convolution:
     use: bytes
     call: op.ConvInteger(x, const(w), const(x_zero), const(w_zero), group=groups, **window(x.ndim - 2, stride, pad, dilate, pad_end))
+    unsupported:
+      when: w_zero is not None and w_zero.size != 1
+      reason: It refuses a zero point for each filter ("Non per-tensor quantization is not supported").
   scaled_mm:
     dtypes: [float32]
     attrs: {scaling: [tensor]}
@@ -36,8 +44,17 @@ operators:
       call: |
         weights = n_bit_weights(w, scale, zero_point, block, bits or 8)
         ms.MatMulNBits(x, *weights, N=w.shape[0], K=w.shape[1], bits=bits or 8, block_size=block)
-    # The optimiser may turn these two nodes into MatMulNBits.
-    - name: op.MatMul of DequantizeLinear
+    - name: op.DequantizeLinear+MatMul
+      precision:
+        - when: mode == "optimised" and block in (None, 32)
+          rounds: {x: int8_by_32}
+          reason: &fused >-
+            The optimiser fuses them into MatMulNBits, whose accuracy level is then 4 by default
+            (session.qdq_matmulnbits_accuracy_level). That quantises each block of x to int8.
+        - {when: mode == "optimised" and block == 16, rounds: {x: int8_by_16}, reason: *fused}
+        - {when: mode == "optimised" and block == 64, rounds: {x: int8_by_64}, reason: *fused}
+        - {when: mode == "optimised" and block == 128, rounds: {x: int8_by_128}, reason: *fused}
+        - {when: mode == "optimised" and block == 256, rounds: {x: int8_by_256}, reason: *fused}
       call: |
         weights = narrowed(const(w), bits).T, const(scale).T, zero_points(zero_point, scale, w.dtype, bits).T
         op.MatMul(x, op.DequantizeLinear(*weights, axis=0 if block else 1, block_size=block))

@@ -2,7 +2,10 @@
 format: 1
 
 presets:
-  truths: {dtypes: [bool], dtypes_reason: Only of bool is an extreme a truth value.}
+  truths:
+    dtypes: [bool]
+    dtypes_reason: Only of bool is an extreme a truth value.
+    unsupported: {when: not x.size, reason: It refuses them ("not defined for empty set with bool type").}
 
 operators:
   sum, mean, prod, max, min:

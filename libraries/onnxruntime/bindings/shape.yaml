@@ -4,6 +4,14 @@ format: 1
 presets:
   window:
     call: op.{{ op.title().replace("Hanning", "Hann") }}Window(fed(length), periodic=0, output_datatype=onnx_type("{{ T }}"))
+    precision:
+      when: dtype == "float64"
+      working: float32
+      reason: ONNX defines a window by a function that computes in float32, and then casts.
+    differences:
+      when: length == 1
+      want: want * nan
+      reason: ONNX's function for a symmetric window divides by its length less 1.
 
 operators:
   zeros, ones:
@@ -11,8 +19,17 @@ operators:
   full: op.ConstantOfShape(fed(shape), value=numpy_helper.from_array(scalar([value], "{{ T }}")))
   full_like: op.ConstantOfShape(op.Shape(x), value=numpy_helper.from_array(scalar([value], x.dtype)))
   eye: op.EyeLike(fed(np.ones((rows, rows if columns is None else columns)), "{{ T }}"), k=k)
-  arange: op.Range(*[fed(one, "{{ T }}") for one in (start, stop, step)])
+  arange:
+    call: op.Range(*[fed(one, "{{ T }}") for one in (start, stop, step)])
+    unsupported:
+      when: dtype == "float32" and abs(start) > 2**24
+      reason: Its start is a tensor of the result's dtype, which cannot hold this one.
   hanning, blackman: {use: window}
+  hamming:
+    use: window
+    differences:
+      want: (25 - 21 * (0.54 - want) / 0.46) / 46
+      reason: ONNX's coefficients are 25/46 and 21/46, where NumPy's are 0.54 and 0.46.
 
   copy: op.Identity(x)
   shape_of: op.Shape(x)
@@ -51,12 +68,16 @@ operators:
   slice: op.Slice(x, *slices(begin, end, step))
   slice_axis: op.Slice(x, [begin], [x.shape[axis] if end is None else end], [axis])
   flip:
+    unsupported: {when: x.ndim == 0, reason: It refuses them ("Cannot slice scalars").}
     name: op.Slice
     call: |
       axes = list(range(x.ndim)) if axis is None else listed(axis)
       op.Slice(x, [-1] * len(axes), [-2**63] * len(axes), axes, [-1] * len(axes))
   pad:
-    unsupported: {when: fill == "symmetric", reason: It has no such mode.}
+    unsupported:
+      - {when: fill == "symmetric", reason: It has no such mode.}
+      - when: fill == "reflect" and (np.broadcast_to(width, (x.ndim, 2)).T >= np.maximum(x.shape, 1)).any()
+        reason: It refuses to reflect more than once ("exceeds maximum allowed").
     call: op.Pad(x, pads(width, x.ndim), scalar(value, x.dtype), mode=fill)
   sequence_reverse:
     other_dtypes: [int64]

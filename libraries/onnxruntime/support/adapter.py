@@ -1,10 +1,16 @@
 """Runs the graph that a binding builds."""
 
 import ctypes
+import re
 
 import numpy as np
 import onnxruntime as ort
 from onnx import helper
+
+# A few kernels are registered for a dtype, and refuse it only when they run.
+_LATE_REFUSAL = re.compile(
+    r"\w+ operator does not support double yet|\w+ data type is not supported with .*"
+)
 
 
 def _ort_value(array):
@@ -25,7 +31,12 @@ def _array(value):
 
 def run_session(opened, feeds):
     values = {name: _ort_value(array) for name, array in feeds.items()}
-    return [_array(one) for one in opened.run_with_ort_values(None, values)]
+    try:
+        return [_array(one) for one in opened.run_with_ort_values(None, values)]
+    except Exception as error:
+        if refusal := _LATE_REFUSAL.search(str(error)):
+            raise Unsupported(refusal.group()) from None
+        raise
 
 
 def evaluate(results, mode):

@@ -51,6 +51,9 @@ def window(rank, stride, pad, dilate, pad_end=None):
 
 def pooling(x, kernel, stride, pad, dilate, pad_end, rounding):
     """Without a kernel, the window is the whole image."""
+    if rounding == "same":
+        sizes = zip(x.shape[2:], kernel, stride)
+        pad_end = [max(taps - 1 - (length - 1) % step, 0) for length, taps, step in sizes]
     sliding = window(x.ndim - 2, stride, pad, dilate, pad_end)
     return {"kernel_shape": kernel or x.shape[2:], "ceil_mode": rounding == "ceil", **sliding}
 

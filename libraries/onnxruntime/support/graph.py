@@ -55,8 +55,10 @@ class Opset:
         return add_node
 
 
-# Opset 24 is the last in which Attention, QuantizeLinear and the reductions all have kernels.
-op, op28, ms = Opset("", 24), Opset("", 28), Opset("com.microsoft", 1)
+# A kernel serves only some versions of its operator. Attention has none past opset 24, and the
+# samplers and MaxRoiPool have none past 21. A graph gets the latest opset among its nodes.
+op, op21, op28 = Opset("", 24), Opset("", 21), Opset("", 28)
+ms = Opset("com.microsoft", 1)
 
 
 def const(tensor):
@@ -74,7 +76,7 @@ def onnx_type(dtype):
 
 def model(results):
     """The serialised model whose outputs are `results`, and the arrays to feed it, by name."""
-    graph, feeds, names, versions = helper.make_graph([], "case", [], []), {}, {}, {"": op.version}
+    graph, feeds, names, versions = helper.make_graph([], "case", [], []), {}, {}, {}
 
     def add(node):
         inputs = [name_of(one) for one in node.inputs]
@@ -103,6 +105,6 @@ def model(results):
         return names[value]
 
     graph.output.extend([helper.make_empty_tensor_value_info(name_of(one)) for one in results])
-    opsets = [helper.make_opsetid(*one) for one in versions.items()]
+    opsets = [helper.make_opsetid(*one) for one in {"": op.version, **versions}.items()]
     whole = helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
     return whole.SerializeToString(), feeds

@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import onnxruntime as ort
+from numpy._core._multiarray_umath import __cpu_features__
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 PROVIDER = options.get("provider", CPU if gpu is None else CUDA)
@@ -13,7 +14,8 @@ LEVELS = {
     "optimised": ort.GraphOptimizationLevel.ORT_ENABLE_ALL,
 }
 _NO_KERNEL = re.compile(
-    r"Could not find an implementation for \S+|Type 'tensor\(\w+\)' of input .* is invalid"
+    r"(Could not find an implementation|Failed to find kernel) for \w+\(\d+\)"
+    r"|Type '[\w()]+' of input parameter .* is invalid"
 )
 _FALLS_BACK = re.compile(r"This session contains graph nodes that are assigned to the default CPU")
 
@@ -78,5 +80,6 @@ def set_up_provider():
     if PROVIDER not in started:
         raise Unavailable(f"{PROVIDER} did not start")
     facts["provider"] = PROVIDER
+    facts["avx512_vnni"] = "yes" if __cpu_features__.get("AVX512VNNI") else "no"
     if gpu is not None:
         facts["gpu"] = f"device {gpu} of {PROVIDER}"
