@@ -20,6 +20,7 @@ operators:
     name: op21.Multinomial
     dtypes: [int32, int64]
     dtypes_reason: Its samples are int32 or int64.
+    unsupported: {when: 0 in size or not p.size, reason: It refuses to draw nothing ("num_samples is < 1").}
     call: |
       logits = op21.Log(op21.Reshape(p, [-1, p.shape[-1]]))
       rows = op21.Multinomial(logits, sample_size=int(np.prod(size)), dtype=onnx_type("{{ T }}"), seed=float(seed))

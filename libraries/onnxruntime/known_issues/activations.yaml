@@ -39,10 +39,10 @@ issues:
   - id: shrink-rounds-float64-to-float32
     cause: float64-has-float32-accuracy
     calls: op.Shrink
-    kind: value
+    kind: [value, nonfinite]
     when: dtype == "float64"
-    where: abs(got - want) <= 2**-23 * abs(x)
-    reason: A float64 element is rounded to float32 on its way through.
+    where: (got == want.astype("float32")) | (abs(got - want) <= 2**-23 * abs(x))
+    reason: A float64 element is rounded to float32 on its way through, so 1e39 becomes infinity.
     witness: {dtype: float64, inputs: {x: [1.1]}}
 
   - id: float64-gelu-has-float32-constants

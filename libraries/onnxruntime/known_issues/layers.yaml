@@ -1,7 +1,27 @@
-# Defects of pooling, resizing, normalisations, recurrent layers, losses and dropout.
+# Defects of pooling, resizing, normalisations, recurrent layers and losses.
 format: 1
 
 issues:
+  - id: batch-norm-overwrites-a-shared-initialiser
+    calls: op.BatchNormalization
+    modes: optimised
+    kind: [value, nonfinite]
+    when: >-
+      training and not frozen and gamma.size <= 8
+      and any(np.array_equal(one, other) for one in (gamma, beta) for other in (mean, variance))
+    # The running statistics, after a step with ONNX's momentum of 0.9, stand in for their equals.
+    where: >-
+      (rows := np.moveaxis(x.astype(float), 1, 0).reshape(len(mean), -1)).size and as_if(**{
+      name: 0.9 * old + 0.1 * new
+      for old, new in ((mean, rows.mean(1)), (variance, rows.var(1)))
+      for name, one in (("gamma", gamma), ("beta", beta)) if np.array_equal(one, old)})
+    reason: >-
+      The optimiser merges small initialisers that are equal, and in training the kernel updates
+      the running statistics in place. A bias that equals the running mean is then updated too.
+    witness:
+      dtype: float32+float32
+      inputs: {x: [[4], [6]], gamma: [2], beta: [0], mean: [0], variance: [1]}
+
   - id: col2im-scrambles-dilated-windows
     calls: op.Col2Im
     kind: [value, nonfinite]
@@ -32,6 +52,11 @@ issues:
     calls: op.GlobalMaxPool
     witness: {dtype: float32, inputs: {x: [[[1, nan, 2, 3, 4]]]}, attrs: "size=(1,)"}
 
+  - <<: *pool_drops_nan
+    id: roi-pool-drops-nan
+    calls: op21.MaxRoiPool
+    witness: {dtype: float32, inputs: {x: [[[[1, nan, 2]]]], regions: [[0, 0, 0, 2, 0]]}, attrs: "bins=(1,1)"}
+
   - &lowest
     id: max-pool-of-minus-infinity-is-finite
     minor: true
@@ -47,17 +72,24 @@ issues:
     calls: op.GlobalMaxPool
     witness: {dtype: float32, inputs: {x: [[[-inf, -inf]]]}, attrs: "size=(1,)"}
 
+  - <<: *lowest
+    id: roi-pool-of-minus-infinity-is-finite
+    cause: max-pool-of-minus-infinity-is-finite
+    calls: op21.MaxRoiPool
+    witness: {dtype: float32, inputs: {x: [[[[-inf]]]], regions: [[0, 0, 0, 0, 0]]}, attrs: "bins=(1,1)"}
+
   - id: group-norm-variance-cancels
     calls: op.GroupNormalization
     kind: [value, nonfinite]
-    # `lost` is the share of the variance that the rounding of the mean square may amount to.
     when: x.size > 0
+    # `lost` is the share of a group's variance that the rounding of its mean square may amount to.
+    # Past a half, what is left of the variance may be 0 or less.
     where: >-
       (lost := (np.finfo("float64" if dtype == "float64" else "float32").eps
       * np.sqrt((groups := x.astype(float).reshape(len(x), len(gamma), -1)).shape[2])
       * (groups**2).mean(2) / (groups.var(2) + eps)).repeat(groups.shape[2]).reshape(x.shape)).any()
       & where(lost < 0.5, abs(got - want) <= bound + lost * (abs(want) + abs(beta).max()),
-      isnan(got) | (abs(got) <= (abs(want) + abs(beta).max()) * np.sqrt(1 + groups.var(2).max() / eps) + abs(beta).max()))
+      ~isfinite(got) | (abs(got) <= (abs(want) + abs(beta).max()) * np.sqrt(1 + groups.var(2).max() / eps) + abs(beta).max()))
     reason: >-
       It has no kernel, and the function that stands in for one takes the variance as E[x²] - E[x]².
       A mean that is large beside the spread gives wrong values, or NaN.
@@ -135,12 +167,3 @@ issues:
     when: x.shape[1] == 0
     reason: A batch of no sequences aborts the process.
     witness: {dtype: float32, inputs: {x: [], weights: [1], h: []}, shapes: {x: 2x0x1, weights: 12, h: 1x0x1}, attrs: "cell=gru"}
-
-  - id: dropout-repeats-the-masks-of-the-next-seed
-    minor: true
-    calls: op.Dropout
-    ops: dropout
-    kind: value
-    where: output == "independence" and np.array_equal(answers[1], answers[3])
-    reason: Each run adds 1 to the seed, so the second mask of one seed is the first mask of the next.
-    witness: {dtype: float32, inputs: {seed: 5, x: [1]}, shapes: {x: 8192}}

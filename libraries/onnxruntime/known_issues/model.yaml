@@ -39,6 +39,35 @@ issues:
     reason: With an inner length of 0, the result is never written.
     witness: {dtype: uint8+uint8, inputs: {a: [], b: []}, shapes: {a: 20x0, b: 0x30}}
 
+  - id: integer-matmul-saturates-without-vnni
+    cause: byte-products-saturate-without-vnni
+    calls: op.MatMulInteger
+    target: &no_vnni facts.get("avx512_vnni") == "no"
+    kind: value
+    when: T == "uint8" and U == "int8"
+    where: >-
+      abs(got - want) <= np.maximum(abs(np.add.reduceat(a[..., None] * b.astype(int),
+      np.arange(0, len(b), 2), -2)) - 32767, 0).sum(-2)
+    reason: &saturates >-
+      Without VNNI, each pair of products of uint8 and int8 is added in 16 bits, and saturates.
+      ONNX Runtime's notes on session.x64quantprecision call it an overflow problem.
+    # A processor with AVX-VNNI, or an Arm one, passes.
+    witness: {dtype: uint8+int8, inputs: {a: [[255, 255]], b: [[127], [127]]}, intermittent: true}
+
+  - id: fused-quantised-product-cancels-its-zero-points
+    minor: true
+    calls: op.DequantizeLinear+MatMul
+    modes: optimised
+    kind: value
+    when: bits is None
+    where: >-
+      abs(got - want) <= bound + 2**-22 * 256 * abs(x.astype(float)).sum(1, keepdims=True)
+      * abs(scale.astype(float)).reshape(len(w), -1).max(1)
+    reason: >-
+      The fused kernel sums the products of unsigned levels in float32, and only then subtracts
+      those of the zero points. Where the levels lie near their zero point, digits cancel.
+    witness: {dtype: float32+int8, inputs: {x: [1, 2, 3], w: [1, -1, 0, 2, -2], scale: [1]}, shapes: {x: 2x256, w: 16x256, scale: 16}}
+
   - id: quantize-refuses-a-single-block
     minor: true
     calls: op.QuantizeLinear

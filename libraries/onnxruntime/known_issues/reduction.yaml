@@ -69,7 +69,7 @@ issues:
     signal: SIGFPE
     when: any(x.size == 0 for x in operands)
     reason: Some equations divide by zero for an operand with no elements.
-    witness: {dtype: float32, inputs: {operands: [[[], []], [[], []]]}, attrs: 'equation="ij,ij->i"'}
+    witness: {dtype: float32, inputs: {operands: [[[[], []]], [[[]], [[]]]]}, attrs: 'equation="ij...,jk...->ik..."'}
 
   - id: range-adds-up-its-steps
     minor: true

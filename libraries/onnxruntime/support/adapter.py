@@ -68,8 +68,7 @@ class Sampler(Graphs):
         def samples(seed, count):
             # A float attribute holds 24 bits.
             serialised, feeds = model([function(seed % 2**24, *tensors[1:], **attrs)])
-            session(serialised, mode)  # skips the case if there is no kernel
-            opened = new_session(serialised, mode)
+            opened = session(serialised, mode)
             return [Input(run_session(opened, feeds)[0]) for _ in range(count)]
 
         return samples(tensors[0], 2) + samples(tensors[0], 1) + samples(tensors[0] + 1, 1)

@@ -1,6 +1,5 @@
 """Chooses the execution provider, and opens sessions that use no other."""
 
-import functools
 import re
 
 import numpy as np
@@ -42,13 +41,12 @@ def new_session(serialised, mode, alone=True):
     return ort.InferenceSession(serialised, settings, providers, enable_fallback=False)
 
 
-# A model's bytes hold its initialisers, so only equal graphs share a session.
-@functools.lru_cache(maxsize=4)
 def session(serialised, mode):
-    """Whether the provider has the kernels is decided by the graph as it was written.
+    """A new session. None is kept, since a run may overwrite its own session's initialisers.
 
-    So an optimiser that makes a node with no kernel is at fault, and a graph that the CPU folds
-    to a constant earns no other provider a pass.
+    Whether the provider has the kernels is decided by the graph as it was written. So an optimiser
+    that makes a node with no kernel is at fault, and a graph that the CPU folds to a constant
+    earns no other provider a pass.
     """
     if mode != "unoptimised":
         session(serialised, "unoptimised")
