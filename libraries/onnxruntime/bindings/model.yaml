@@ -28,7 +28,7 @@ operators:
         - when: q.shape[2] > k.shape[2] or causal and align == "top_left" and q.shape[2] < k.shape[2]
           reason: Each query brings a key, and these come after the cached ones.
         - {when: "q.shape[3] != v.shape[3] or q.shape[3] % 8", reason: "It has one head size, a multiple of 8."}
-        - when: len(q) > 1 and 1 < q.shape[2] < k.shape[2]
+        - when: len(q) != 1 and 1 < q.shape[2] < k.shape[2]
           reason: It refuses them ("batch_size must be 1 when sequence_length > 1 and past context is given").
         - {when: window is not None and not causal, reason: Its window "must be -1 when causal is 0".}
   rms_norm:

@@ -41,7 +41,7 @@ issues:
     calls: op.Shrink
     kind: [value, nonfinite]
     when: dtype == "float64"
-    where: (got == want.astype("float32")) | (abs(got - want) <= 2**-23 * abs(x))
+    where: as_if(x=x.astype("float32").astype(float)) | (abs(got - want) <= 2**-23 * abs(x))
     reason: A float64 element is rounded to float32 on its way through, so 1e39 becomes infinity.
     witness: {dtype: float64, inputs: {x: [1.1]}}
 
@@ -80,6 +80,17 @@ issues:
     cause: float16-gelu-has-float16-constants
     calls: ms.FastGelu
     witness: {dtype: float16, inputs: {x: [-2, -2.25, -2.5]}, attrs: "approximate=tanh"}
+
+  - id: softmax-flushes-subnormal-results
+    minor: true
+    calls: op.Softmax
+    target: facts.get("avx512") == "no"
+    kind: value
+    when: dtype == "float32"
+    where: (want < 2**-126) & (got == 0)
+    reason: The AVX2 kernel gives 0 for a subnormal probability. The AVX-512 kernel keeps it.
+    # Only the AVX2 kernel is known to fail.
+    witness: {dtype: float32, inputs: {x: [0, -90]}, intermittent: true}
 
   - id: float64-log-softmax-drops-nan
     calls: op.LogSoftmax

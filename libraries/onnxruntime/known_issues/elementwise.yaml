@@ -45,8 +45,8 @@ issues:
     minor: true
     calls: op.Where
     kind: value
-    where: condition & (want == 0) & signbit(want) & (got == 0)
-    reason: A -0 that is chosen from the first tensor becomes 0. One from the second stays.
+    where: (want == 0) & signbit(want) & (got == 0)
+    reason: A -0 that is chosen from the first tensor becomes 0. So does one from the second, if it is broadcast.
     witness: {dtype: float32+bool, inputs: {condition: [true], x: [-0.0], y: [1]}}
 
   - id: float64-sine-is-inexact-near-its-zeros

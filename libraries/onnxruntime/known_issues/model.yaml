@@ -54,19 +54,30 @@ issues:
     # A processor with AVX-VNNI, or an Arm one, passes.
     witness: {dtype: uint8+int8, inputs: {a: [[255, 255]], b: [[127], [127]]}, intermittent: true}
 
+  - id: integer-convolution-saturates-without-vnni
+    cause: byte-products-saturate-without-vnni
+    calls: op.ConvInteger
+    target: *no_vnni
+    kind: value
+    when: T == "int8" and U == "uint8"
+    where: >-
+      abs(got - want) <= np.maximum(128 * np.add.reduceat(w.reshape(len(w), -1).astype(int),
+      np.arange(0, w[0].size, 2), 1) - 32767, 0).sum(1).reshape([-1] + [1] * (x.ndim - 2))
+    reason: *saturates
+    witness: {dtype: int8+uint8, inputs: {x: [[[127, 127]]], w: [[[255, 255]]]}, intermittent: true}
+
   - id: fused-quantised-product-cancels-its-zero-points
     minor: true
     calls: op.DequantizeLinear+MatMul
     modes: optimised
     kind: value
-    when: bits is None
     where: >-
-      abs(got - want) <= bound + 2**-22 * 256 * abs(x.astype(float)).sum(1, keepdims=True)
+      abs(got - want) <= bound + 2**((bits or 8) - 22) * abs(x.astype(float)).sum(1, keepdims=True)
       * abs(scale.astype(float)).reshape(len(w), -1).max(1)
     reason: >-
       The fused kernel sums the products of unsigned levels in float32, and only then subtracts
       those of the zero points. Where the levels lie near their zero point, digits cancel.
-    witness: {dtype: float32+int8, inputs: {x: [1, 2, 3], w: [1, -1, 0, 2, -2], scale: [1]}, shapes: {x: 2x256, w: 16x256, scale: 16}}
+    witness: {dtype: float32+int8, inputs: {x: [3, 2.2, 2.9, 1.3, 2.6], w: [1, 0, 0, 0, 0, 0, 0], scale: [1]}, shapes: {x: 2x256, w: 16x256, scale: 16}}
 
   - id: quantize-refuses-a-single-block
     minor: true

@@ -22,7 +22,7 @@ issues:
       output == "at_upper_limit" and got <= 3 + 6 * (due := 3 * np.prod(size)
       * float(np.spacing(np.float16(abs(high)))) / (high - low)) ** 0.5 + due
     reason: It draws in float32 and rounds to the nearest float16, so some samples equal `high`.
-    witness: {dtype: float16+pyfloat, inputs: {seed: 0, low: 8, high: 9}, attrs: "numbers=all,size=(8192,)"}
+    witness: {dtype: float16+pyfloat, inputs: {seed: 5, low: 8, high: 9}, attrs: "numbers=all,size=(8192,)"}
 
   - id: float16-standard-uniform-reaches-one
     cause: float16-uniform-reaches-its-upper-limit
@@ -33,7 +33,7 @@ issues:
     when: dtype == "float16"
     where: output == "at_upper_limit" and got <= 3 + 6 * (due := 3 * np.prod(size) / 4096) ** 0.5 + due
     reason: It draws in float32 and rounds to the nearest float16, so about one sample in 4,000 is 1.
-    witness: {dtype: float16, inputs: {seed: 0}, attrs: "size=(16384,)"}
+    witness: {dtype: float16, inputs: {seed: 5}, attrs: "size=(16384,)"}
 
   - id: dropout-repeats-the-masks-of-the-next-seed
     minor: true

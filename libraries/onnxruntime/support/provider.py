@@ -78,6 +78,7 @@ def set_up_provider():
     if PROVIDER not in started:
         raise Unavailable(f"{PROVIDER} did not start")
     facts["provider"] = PROVIDER
-    facts["avx512_vnni"] = "yes" if __cpu_features__.get("AVX512VNNI") else "no"
+    for fact, feature in (("avx512", "AVX512F"), ("avx512_vnni", "AVX512VNNI")):
+        facts[fact] = "yes" if __cpu_features__.get(feature) else "no"
     if gpu is not None:
         facts["gpu"] = f"device {gpu} of {PROVIDER}"
