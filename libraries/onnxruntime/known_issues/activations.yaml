@@ -96,10 +96,11 @@ issues:
     calls: op.LogSoftmax
     kind: nonfinite
     when: dtype == "float64"
+    # What it takes for the row's largest element is one of them, but beside a NaN may be any.
     where: >-
-      isnan(want) & ((got == -inf) & (x == inf).any(axis, keepdims=True)
-      | (abs(got - x + np.fmax.reduce(x, axis, keepdims=True) + np.log(1e-20)) < 1e-6))
+      isnan(want) & (((largest := x - got - np.log(1e-20)) <= np.fmax.reduce(x, axis, keepdims=True) + 1e-6)
+      & (largest >= np.fmin.reduce(x, axis, keepdims=True) - 1e-6))
     reason: >-
       A sum of exponentials that is NaN is replaced by 1e-20. The row's other elements then get
-      log-probabilities as large as +46.
+      log-probabilities near +46.
     witness: {dtype: float64, inputs: {x: [1, 2, nan]}}
