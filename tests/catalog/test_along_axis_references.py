@@ -78,3 +78,9 @@ def test_worked_examples(name, inputs, attrs, want):
 def test_an_impossible_case_is_refused(text, reason):
     with pytest.raises(UserError, match=reason):
         catalog.case(text)
+
+
+@pytest.mark.parametrize("op", ["prod", "cumprod"])
+def test_a_lone_uint64_factor_can_be_drawn_large(op):
+    (x,) = catalog.operator(op).draw(catalog.case(f"{op}[uint64,1,axis=-1,large]"), 0)
+    assert x.dtype == "uint64" and x.item() > 2**53 and x.item() % 2

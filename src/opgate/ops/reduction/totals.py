@@ -107,7 +107,8 @@ def factors_along(draw: Draw, shape: Shape, axes: tuple[int, ...], result: str =
         count, base, result = min(length, 4), 3, result or dtype
         if draw.recipe == "large" and result not in FLOATS:
             root = int(np.iinfo(result).max ** (1 / count) * 0.99)
-            base = max((min(root, int(np.iinfo(dtype).max)) - 1) | 1, base)
+            most = min(np.iinfo(dtype).max, np.iinfo(np.int64).max)  # the marks are int64
+            base = max((min(root, most) - 1) | 1, base)
         marks = draw.sparse(shape, dtype, axes, count).astype(np.int64)
         x = np.where(marks, marks * base, 1)
     if draw.recipe == "zeros" and x.size:
