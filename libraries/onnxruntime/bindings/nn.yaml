@@ -7,6 +7,8 @@ presets:
   channels_first:
     attrs: {channels_last: false}
     limits_reason: ONNX's images have their channels first.
+  pool:
+    unsupported: {when: "0 in x.shape[1:]", reason: It refuses them ("Only N can be zero").}
   lp_pool:
     call: op.LpPool(x, p=p, **pooling(x, kernel, stride, pad, dilate, pad_end, rounding))
   stacked:
@@ -32,18 +34,20 @@ operators:
       settings = window(x.ndim - 2, stride, pad, dilate, pad_end)
       settings.update({"output_shape": size, "pads": None} if size else {"output_padding": extra})
       op.ConvTranspose(x, const(w), const(bias), group=groups, **settings)
-  col2im: op.Col2Im(x, size, kernel, **window(len(size), stride, pad, dilate))
+  col2im:
+    call: op.Col2Im(x, size, kernel, **window(len(size), stride, pad, dilate))
+    unsupported: {when: "not x.shape[1]", reason: It refuses no channels ("must be a positive multiple").}
 
   max_pool:
-    use: channels_first
+    use: [pool, channels_first]
     call: op.MaxPool(x, **pooling(x, kernel, stride, pad, dilate, pad_end, rounding))
   average_pool:
-    use: channels_first
+    use: [pool, channels_first]
     call: op.AveragePool(x, count_include_pad=count_padding, **pooling(x, kernel, stride, pad, dilate, pad_end, rounding))
   lp_pool:
-    - {use: [lp_pool, channels_first], attrs: {p: 2, channels_last: false}}
+    - {use: [pool, channels_first, lp_pool], attrs: {p: 2, channels_last: false}}
     - name: op.LpPool+odd
-      use: lp_pool
+      use: [pool, lp_pool]
       attrs: {p: [1, 3], channels_last: false}
       domain: [0, inf]
       limits_reason: ONNX takes a norm, where the catalog's odd powers keep their sign.

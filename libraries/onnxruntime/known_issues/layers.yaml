@@ -95,18 +95,18 @@ issues:
       A mean that is large beside the spread gives wrong values, or NaN.
     witness: {dtype: float32, inputs: {x: [[[1000.1, 1001.2, 1002.4]]], gamma: [1], beta: [0]}}
 
-  - id: group-norm-raises-for-an-empty-batch
-    cause: empty-batch-raises
+  - id: group-norm-raises-for-an-empty-input
+    cause: empty-input-raises
     minor: true
     calls: op.GroupNormalization
     kind: raises
     when: not x.size
-    message: cannot be reshaped to the requested shape
+    message: cannot be reshaped to the requested shape|Invalid position of 0
     reason: The function that stands in for a kernel reshapes with a length of -1.
     witness: {dtype: float32, inputs: {x: [], gamma: [1], beta: [0]}, shapes: {x: 0x2x3}}
 
   - id: cross-entropy-raises-for-an-empty-batch
-    cause: empty-batch-raises
+    cause: empty-input-raises
     minor: true
     calls: op.SoftmaxCrossEntropyLoss
     kind: raises
@@ -114,6 +114,15 @@ issues:
     message: Invalid Target shape product of 0
     reason: The function that stands in for a kernel reshapes with a length of -1.
     witness: {dtype: float32+int64, inputs: {x: [], label: []}, shapes: {x: 0x3, label: "0"}}
+
+  - id: float16-instance-norm-crashes-for-empty-images
+    cause: empty-input-kills-the-process
+    calls: op.InstanceNormalization
+    kind: crash
+    signal: SIGSEGV
+    when: dtype == "float16" and 0 in x.shape[2:]
+    reason: In float16, an image with no pixels kills the process.
+    witness: {dtype: float16, inputs: {x: [], gamma: [1], beta: [1]}, shapes: {x: 1x1x0}}
 
   - id: lrn-keeps-a-running-sum
     calls: op.LRN

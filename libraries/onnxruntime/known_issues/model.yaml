@@ -39,6 +39,15 @@ issues:
     reason: With an inner length of 0, the result is never written.
     witness: {dtype: uint8+uint8, inputs: {a: [], b: []}, shapes: {a: 20x0, b: 0x30}}
 
+  - id: scaled-integer-matmul-leaves-an-empty-sum-unwritten
+    cause: integer-matmul-leaves-an-empty-sum-unwritten
+    calls: ms.MatMulIntegerToFloat
+    kind: [value, nonfinite]
+    when: x.shape[-1] == 0
+    arbitrary: The result is whatever its memory held.
+    reason: With an inner length of 0, the result is never written.
+    witness: {dtype: float32+int8, inputs: {x: [], w: [], x_scale: 1, w_scale: 1}, shapes: {x: 20x0, w: 30x0}}
+
   - id: integer-matmul-saturates-without-vnni
     cause: byte-products-saturate-without-vnni
     calls: op.MatMulInteger
