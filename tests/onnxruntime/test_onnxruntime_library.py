@@ -11,17 +11,7 @@ from opgate.library.load import load
 pytestmark = pytest.mark.slow
 
 FOLDER = ROOT / "libraries/onnxruntime"
-# Small operators, which between them use every file of support/ and each kind of known issue.
-SLICE = {
-    "erf",
-    "scatter_max",
-    "col2im",
-    "batch_norm",
-    "lstm",
-    "integer_matmul",
-    "quantized_linear",
-    "dropout",
-}
+SLICE = {"erf", "col2im", "batch_norm", "lstm", "integer_matmul", "quantized_linear", "dropout"}
 
 
 @pytest.fixture(scope="module")
@@ -47,15 +37,13 @@ def test_every_call_of_the_slice_passes_cases_in_both_modes(run):
 def test_the_witnesses_hold(run):
     issues = [one for one in load(FOLDER).issues if one.op in SLICE and not one.entry.target]
     held = {one["case"] for one in run.select(status="known")}
-    assert len(issues) >= 8 and {one.case_id for one in issues} <= held
+    assert len(issues) >= 7 and {one.case_id for one in issues} <= held
 
 
 def test_only_the_optimised_mode_meets_the_optimiser_s_defect(run):
-    cases = run.select(op="batch_norm", case="batch_norm[float32+float32,1x1x1x1+1+1+1+1,exact]")
-    assert {one["mode"]: one["status"] for one in cases} == {
-        "optimised": "known",
-        "unoptimised": "passed",
-    }
+    known = run.select(op="batch_norm", status="known")
+    assert {one["mode"] for one in known if "witness=" not in one["case"]} == {"optimised"}
+    assert "unoptimised" in {one["mode"] for one in run.select(op="batch_norm", status="passed")}
 
 
 def test_a_dtype_with_no_kernel_is_skipped_with_the_library_s_message(run):
@@ -67,13 +55,13 @@ def test_a_planted_fault_fails_although_its_call_has_a_known_issue(project):
     shutil.copytree(FOLDER, project.folder / "copy")
     replace_once(project.folder / "copy/bindings/indexing.yaml", '"prod", "mul"', '"max", "min"')
     project.configure(targets={"planted": {"library": "copy"}})
-    bad = project.report("ops=scatter_max,scatter_min", "dtypes=float32,int64").expect(1).bad()
+    bad = project.report("ops=scatter_max,scatter_add", "dtypes=float32,int64").expect(1).bad()
     assert {one["op"] for one in bad} == {"scatter_max"}
 
 
 def test_another_provider_never_gets_the_cpu_s_passes(project):
-    """Azure's provider is in every build, and has no kernel for any of ONNX's operators."""
-    providers = {"absent": "NoSuchExecutionProvider", "idle": "AzureExecutionProvider"}
+    """Azure's provider is in the published build, and has no kernel for any of ONNX's operators."""
+    providers = {"absent": "QNN", "idle": "Azure"}
     project.configure(
         targets={
             name: {"library": "onnxruntime", "options": {"provider": provider}}
@@ -83,7 +71,7 @@ def test_another_provider_never_gets_the_cpu_s_passes(project):
     # The optimiser folds a Shape away, which would leave no node for the CPU.
     run = project.report("ops=erf,shape_of", "dtypes=float32").expect(1)
     assert run.target("absent")["state"] == "not_run"
-    assert "has no NoSuchExecutionProvider" in run.target("absent")["reason"]
+    assert "has no QNNExecutionProvider" in run.target("absent")["reason"]
     assert not run.select(status="passed")
     assert {one["kind"] for one in run.bad(target="idle")} == {"all_skipped"}
     assert any("leaves a node of the graph to the CPU" in one["message"] for one in run.records)

@@ -39,7 +39,7 @@ def witness_check(library, issue):
     data = CaseData(catalog.operator(issue.op), issue.case_id, *given, witness_of=issue)
     binding = next(one for one in library.bindings[issue.op] if one.name in issue.calls)
     mode = (issue.entry.modes or binding.entry.modes)[0]
-    return check_for(data, CallMode(binding, mode), Context(TARGET, {}, 0))
+    return check_for(data, CallMode(binding, mode), Context(TARGET, library.catalog.storages, 0))
 
 
 def status(check, outputs, issue):

@@ -7,7 +7,8 @@ import onnxruntime as ort
 from numpy._core._multiarray_umath import __cpu_features__
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
-PROVIDER = options.get("provider", CPU if gpu is None else CUDA)
+_NAMED = options.get("provider", CPU if gpu is None else CUDA)
+PROVIDER = _NAMED if _NAMED.endswith("ExecutionProvider") else f"{_NAMED}ExecutionProvider"
 LEVELS = {
     "unoptimised": ort.GraphOptimizationLevel.ORT_DISABLE_ALL,
     "optimised": ort.GraphOptimizationLevel.ORT_ENABLE_ALL,
