@@ -35,7 +35,8 @@ def test_every_call_of_the_slice_passes_cases_in_both_modes(run):
 
 
 def test_the_witnesses_hold(run):
-    issues = [one for one in load(FOLDER).issues if one.op in SLICE and not one.entry.target]
+    issues = [one for one in load(FOLDER).issues if one.op in SLICE]
+    issues = [one for one in issues if "avx" not in one.entry.target]
     held = {one["case"] for one in run.select(status="known")}
     assert len(issues) >= 7 and {one.case_id for one in issues} <= held
 
@@ -60,7 +61,7 @@ def test_a_planted_fault_fails_although_its_call_has_a_known_issue(project):
 
 
 def test_another_provider_never_gets_the_cpu_s_passes(project):
-    """Azure's provider is in the published build, and has no kernel for any of ONNX's operators."""
+    """The published build has Azure's provider, which runs none of ONNX's operators."""
     providers = {"absent": "QNN", "idle": "Azure"}
     project.configure(
         targets={
@@ -69,9 +70,9 @@ def test_another_provider_never_gets_the_cpu_s_passes(project):
         }
     )
     # The optimiser folds a Shape away, which would leave no node for the CPU.
-    run = project.report("ops=erf,shape_of", "dtypes=float32").expect(1)
+    run = project.report("ops=erf,shape_of").expect(1)
     assert run.target("absent")["state"] == "not_run"
     assert "has no QNNExecutionProvider" in run.target("absent")["reason"]
-    assert not run.select(status="passed")
+    assert not run.select(status="passed") and not run.target("idle")["known_issues"]["entries"]
     assert {one["kind"] for one in run.bad(target="idle")} == {"all_skipped"}
     assert any("leaves a node of the graph to the CPU" in one["message"] for one in run.records)

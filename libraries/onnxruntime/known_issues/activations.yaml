@@ -1,9 +1,13 @@
 # Defects of the activations, and of softmax.
 format: 1
 
+anchors:
+  - &cpu facts["provider"] == "CPUExecutionProvider"
+
 issues:
   - id: sigmoid-loses-its-lower-tail
     calls: op.Sigmoid
+    target: *cpu
     kind: value
     where: (x < 0) & (abs(got - want) <= bound + (2**-52 if dtype == "float64" else 2**-22))
     reason: >-
@@ -14,6 +18,7 @@ issues:
   - id: swish-loses-its-lower-tail
     cause: sigmoid-loses-its-lower-tail
     calls: op.Swish, ms.QuickGelu, op.Sigmoid+Mul
+    target: *cpu
     kind: value
     where: (x < 0) & (abs(got - want) <= bound + abs(x) * (2**-52 if dtype == "float64" else 2**-22))
     reason: It multiplies x by a sigmoid whose error is absolute.
@@ -22,6 +27,7 @@ issues:
   - id: swiglu-loses-its-lower-tail
     cause: sigmoid-loses-its-lower-tail
     calls: op.Swish+Mul
+    target: *cpu
     kind: value
     where: >-
       (gate < 0) & (abs(got - want) <= bound + abs(gate.astype(float) * up) * (2**-52 if dtype == "float64" else 2**-22))
@@ -31,6 +37,7 @@ issues:
   - id: softsign-infinity-gives-nan
     minor: true
     calls: op.Softsign
+    target: *cpu
     kind: nonfinite
     where: isinf(x) & isnan(got)
     reason: It divides infinity by infinity, where the function's limit is ±1.
@@ -39,6 +46,7 @@ issues:
   - id: shrink-rounds-float64-to-float32
     cause: float64-has-float32-accuracy
     calls: op.Shrink
+    target: *cpu
     kind: [value, nonfinite]
     when: dtype == "float64"
     where: as_if(x=x.astype("float32").astype(float)) | (abs(got - want) <= 2**-23 * abs(x))
@@ -48,6 +56,7 @@ issues:
   - id: float64-gelu-has-float32-constants
     cause: float64-has-float32-accuracy
     calls: op.Gelu
+    target: *cpu
     kind: value
     when: dtype == "float64" and approximate == "tanh"
     where: abs(got - want) <= 2**-25 * np.minimum(abs(x), 1)
@@ -57,6 +66,7 @@ issues:
   - id: float64-geglu-has-float32-constants
     cause: float64-has-float32-accuracy
     calls: op.Gelu+Mul
+    target: *cpu
     kind: value
     when: dtype == "float64" and approximate == "tanh"
     where: abs(got - want) <= 2**-25 * np.minimum(abs(gate), 1) * abs(up)
@@ -67,6 +77,7 @@ issues:
     id: float16-gelu-has-float16-constants
     minor: true
     calls: ms.Gelu
+    target: *cpu
     kind: value
     when: dtype == "float16"
     where: abs(got - want) <= bound + 2**-13 * np.minimum(abs(x.astype(float)), 1)
@@ -84,7 +95,7 @@ issues:
   - id: softmax-flushes-subnormal-results
     minor: true
     calls: op.Softmax
-    target: facts.get("avx512") == "no"
+    target: facts["provider"] == "CPUExecutionProvider" and facts.get("avx512") == "no"
     kind: value
     when: dtype == "float32"
     where: (want < 2**-126) & (got == 0)
@@ -94,6 +105,7 @@ issues:
 
   - id: float64-log-softmax-drops-nan
     calls: op.LogSoftmax
+    target: *cpu
     kind: nonfinite
     when: dtype == "float64"
     # What it takes for the row's largest element is one of them, but beside a NaN may be any.

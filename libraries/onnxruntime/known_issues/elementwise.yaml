@@ -1,11 +1,15 @@
 # Defects of the elementwise functions. Witnesses of 64 elements are long enough for vector code.
 format: 1
 
+anchors:
+  - &cpu facts["provider"] == "CPUExecutionProvider"
+
 issues:
   - id: integer-power-goes-through-float64
     cause: int64-goes-through-float64
     calls: op.Pow
     ops: power
+    target: *cpu
     kind: value
     when: dtype == "int64"
     where: (abs(want) > 2**53) & (abs(got - want) <= abs(want) * 2.0**-52)
@@ -15,6 +19,7 @@ issues:
   - id: cast-rounds-twice
     minor: true
     calls: op.Cast
+    target: *cpu
     kind: value
     when: T in ("int32", "uint32", "int64", "uint64", "float64") and U in floats and U not in ("float32", "float64")
     where: got == x.astype("float32").astype(got.dtype)
@@ -26,6 +31,7 @@ issues:
   - id: float8-negative-zero-is-true
     minor: true
     calls: op.Cast
+    target: *cpu
     kind: value
     when: T.startswith("float8") and U == "bool"
     where: (x == 0) & signbit(x) & got
@@ -35,6 +41,7 @@ issues:
   - id: sign-nan-gives-zero
     minor: true
     calls: op.Sign
+    target: *cpu
     kind: nonfinite
     when: dtype in ("float16", "bfloat16")
     where: isnan(x) & (got == 0)
@@ -44,6 +51,7 @@ issues:
   - id: where-loses-negative-zero
     minor: true
     calls: op.Where
+    target: *cpu
     kind: value
     where: (want == 0) & signbit(want) & (got == 0)
     reason: A -0 that is chosen from the first tensor becomes 0. So does one from the second, if it is broadcast.
@@ -52,6 +60,7 @@ issues:
   - id: float64-sine-is-inexact-near-its-zeros
     minor: true
     calls: op.Sin, op.Cos
+    target: *cpu
     kind: value
     when: dtype == "float64"
     where: abs(got - want) <= 2**-50
@@ -64,6 +73,7 @@ issues:
     cause: float32-functions-pass-their-limits
     minor: true
     calls: op.Log
+    target: *cpu
     kind: value
     when: dtype == "float32"
     where: (0.5 < x) & (x < 2) & close(got, want)
@@ -74,6 +84,7 @@ issues:
     cause: float32-functions-pass-their-limits
     minor: true
     calls: op.Asin, op.Acos
+    target: *cpu
     kind: value
     when: dtype == "float32"
     where: (abs(x) > 0.5) & close(got, want)
@@ -84,6 +95,7 @@ issues:
     cause: float32-functions-pass-their-limits
     minor: true
     calls: op.Tanh
+    target: *cpu
     kind: value
     when: dtype == "float32"
     where: (abs(x) < 2**-118) & (abs(got - want) <= bound + 2**-141)

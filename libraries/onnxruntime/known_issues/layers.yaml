@@ -1,10 +1,14 @@
 # Defects of pooling, resizing, normalisations, recurrent layers and losses.
 format: 1
 
+anchors:
+  - &cpu facts["provider"] == "CPUExecutionProvider"
+
 issues:
   - id: batch-norm-overwrites-a-shared-initialiser
     calls: op.BatchNormalization
     modes: optimised
+    target: *cpu
     kind: [value, nonfinite]
     when: >-
       training and not frozen and gamma.size <= 8
@@ -24,6 +28,7 @@ issues:
 
   - id: col2im-scrambles-dilated-windows
     calls: op.Col2Im
+    target: *cpu
     kind: [value, nonfinite]
     when: len(size) != 2 and max(dilate or [1]) > 1
     arbitrary: Elements come from other windows and channels, and from past the end of the input.
@@ -32,6 +37,7 @@ issues:
 
   - id: resize-ignores-scales-that-keep-the-shape
     calls: op.Resize
+    target: *cpu
     kind: value
     when: scale is not None and (np.floor(np.multiply(x.shape[2:], scale)) == x.shape[2:]).all()
     where: got == x
@@ -42,6 +48,7 @@ issues:
     id: max-pool-drops-nan
     cause: comparisons-drop-nan
     calls: op.MaxPool
+    target: *cpu
     kind: nonfinite
     where: isnan(want) & (np.isin(got, x) | (got == -inf) | (got == np.finfo(dtype).min))
     reason: A NaN counts only in some places of a window. Elsewhere the result is another element.
@@ -61,6 +68,7 @@ issues:
     id: max-pool-of-minus-infinity-is-finite
     minor: true
     calls: op.MaxPool
+    target: *cpu
     kind: nonfinite
     where: (want == -inf) & (got == np.finfo(dtype).min)
     reason: The search starts from the lowest finite number, which a window of -inf then gives.
@@ -80,6 +88,7 @@ issues:
 
   - id: group-norm-variance-cancels
     calls: op.GroupNormalization
+    target: *cpu
     kind: [value, nonfinite]
     when: x.size > 0
     # `lost` is the share of a group's variance that the rounding of its mean square may amount to.
@@ -99,6 +108,7 @@ issues:
     cause: empty-input-raises
     minor: true
     calls: op.GroupNormalization
+    target: *cpu
     kind: raises
     when: not x.size
     message: cannot be reshaped to the requested shape|Invalid position of 0
@@ -109,6 +119,7 @@ issues:
     cause: empty-input-raises
     minor: true
     calls: op.SoftmaxCrossEntropyLoss
+    target: *cpu
     kind: raises
     when: not x.size
     message: Invalid Target shape product of 0
@@ -118,6 +129,7 @@ issues:
   - id: float16-instance-norm-crashes-for-empty-images
     cause: empty-input-kills-the-process
     calls: op.InstanceNormalization
+    target: *cpu
     kind: crash
     signal: SIGSEGV
     when: dtype == "float16" and 0 in x.shape[2:]
@@ -126,6 +138,7 @@ issues:
 
   - id: lrn-keeps-a-running-sum
     calls: op.LRN
+    target: *cpu
     kind: nonfinite
     where: isnan(got) & np.logical_or.accumulate(~isfinite(x), 1)
     reason: >-
@@ -136,6 +149,7 @@ issues:
   - id: lstm-drops-nan
     cause: recurrent-layers-drop-nan
     calls: op.LSTM
+    target: *cpu
     kind: nonfinite
     where: isnan(want) & (abs(got) <= (len(x) + abs(c).max() if output == "last_c" else 1))
     reason: A gate of NaN gets a finite value, so a NaN in the input gives ordinary numbers.
@@ -144,6 +158,7 @@ issues:
   - id: gru-drops-nan
     cause: recurrent-layers-drop-nan
     calls: op.GRU
+    target: *cpu
     kind: nonfinite
     where: isnan(want) & (abs(got) <= 1.001 * max(1, abs(h).max()))
     reason: A gate of NaN gets a finite value, so a NaN in the input gives ordinary numbers.
@@ -152,6 +167,7 @@ issues:
   - id: relu-rnn-drops-nan
     cause: recurrent-layers-drop-nan
     calls: op.RNN
+    target: *cpu
     kind: nonfinite
     when: cell == "relu"
     where: isnan(want) & (got >= 0)
@@ -162,6 +178,7 @@ issues:
   - id: lstm-empty-batch-aborts
     cause: empty-input-kills-the-process
     calls: op.LSTM
+    target: *cpu
     kind: crash
     signal: SIGABRT
     when: x.shape[1] == 0
@@ -171,6 +188,7 @@ issues:
   - id: gru-empty-batch-aborts
     cause: empty-input-kills-the-process
     calls: op.GRU
+    target: *cpu
     kind: crash
     signal: SIGABRT
     when: x.shape[1] == 0

@@ -1,9 +1,13 @@
 # Defects of attention, and of the quantised operators.
 format: 1
 
+anchors:
+  - &cpu facts["provider"] == "CPUExecutionProvider"
+
 issues:
   - id: attention-refuses-a-mask-for-all-queries
     calls: op.Attention
+    target: *cpu
     kind: raises
     when: mask is not None and mask.shape[-2] == 1 < q.shape[2]
     message: inconsistent q_sequence_length
@@ -13,6 +17,7 @@ issues:
   - id: float64-attention-has-a-float32-scale
     cause: float64-has-float32-accuracy
     calls: op.Attention
+    target: *cpu
     kind: value
     when: dtype == "float64"
     where: >-
@@ -25,6 +30,7 @@ issues:
   - id: grouped-attention-empty-batch-divides-by-zero
     cause: empty-input-kills-the-process
     calls: ms.GroupQueryAttention
+    target: *cpu
     kind: crash
     signal: SIGFPE
     when: len(q) == 0
@@ -33,6 +39,7 @@ issues:
 
   - id: integer-matmul-leaves-an-empty-sum-unwritten
     calls: op.MatMulInteger
+    target: *cpu
     kind: value
     when: a.shape[-1] == 0
     arbitrary: The result is whatever its memory held.
@@ -42,6 +49,7 @@ issues:
   - id: scaled-integer-matmul-leaves-an-empty-sum-unwritten
     cause: integer-matmul-leaves-an-empty-sum-unwritten
     calls: ms.MatMulIntegerToFloat
+    target: *cpu
     kind: [value, nonfinite]
     when: x.shape[-1] == 0
     arbitrary: The result is whatever its memory held.
@@ -51,7 +59,7 @@ issues:
   - id: integer-matmul-saturates-without-vnni
     cause: byte-products-saturate-without-vnni
     calls: op.MatMulInteger
-    target: &no_vnni facts.get("avx512_vnni") == "no"
+    target: &no_vnni facts["provider"] == "CPUExecutionProvider" and facts.get("avx512_vnni") == "no"
     kind: value
     when: T == "uint8" and U == "int8"
     where: >-
@@ -79,6 +87,7 @@ issues:
     minor: true
     calls: op.DequantizeLinear+MatMul
     modes: optimised
+    target: *cpu
     kind: value
     where: >-
       abs(got - want) <= bound + 2**((bits or 8) - 22) * abs(x.astype(float)).sum(1, keepdims=True)
@@ -91,6 +100,7 @@ issues:
   - id: quantize-refuses-a-single-block
     minor: true
     calls: op.QuantizeLinear
+    target: *cpu
     kind: raises
     when: block is not None and scale.shape == (1,)
     message: block_size must be 0 for per-tensor quantization
@@ -101,6 +111,7 @@ issues:
     cause: quantize-refuses-a-single-block
     minor: true
     calls: op.DequantizeLinear
+    target: *cpu
     kind: raises
     when: block is not None and scale.shape == (1,)
     message: block_size must be 0 for per-tensor quantization

@@ -1,10 +1,14 @@
 # Defects of the samplers.
 format: 1
 
+anchors:
+  - &cpu facts["provider"] == "CPUExecutionProvider"
+
 issues:
   - id: normal-aborts-for-a-scale-of-zero
     calls: op21.RandomNormalLike
     ops: random_normal
+    target: *cpu
     kind: crash
     signal: SIGABRT
     when: scale == 0
@@ -15,6 +19,7 @@ issues:
     minor: true
     calls: op21.RandomUniformLike
     ops: random_uniform
+    target: *cpu
     kind: value
     when: dtype == "float16"
     # `due` is how many of the three judged calls' samples lie in the range's last step.
@@ -29,6 +34,7 @@ issues:
     minor: true
     calls: op21.RandomUniformLike
     ops: random_standard_uniform
+    target: *cpu
     kind: value
     when: dtype == "float16"
     where: output == "at_upper_limit" and got <= 3 + 6 * (due := 3 * np.prod(size) / 4096) ** 0.5 + due
@@ -39,6 +45,7 @@ issues:
     minor: true
     calls: op.Dropout
     ops: dropout
+    target: *cpu
     kind: value
     where: output == "independence" and np.array_equal(answers[1], answers[3])
     reason: The second mask of one seed is the first mask of the next seed.

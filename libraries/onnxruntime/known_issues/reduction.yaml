@@ -1,10 +1,14 @@
 # Defects of the reductions and the products.
 format: 1
 
+anchors:
+  - &cpu facts["provider"] == "CPUExecutionProvider"
+
 issues:
   - id: integer-sum-goes-through-float64
     cause: int64-goes-through-float64
     calls: op.ReduceSum
+    target: *cpu
     kind: value
     when: dtype == "int64"
     where: >-
@@ -16,6 +20,7 @@ issues:
   - id: integer-product-goes-through-float64
     cause: int64-goes-through-float64
     calls: op.ReduceProd
+    target: *cpu
     kind: value
     when: dtype == "int64"
     where: (abs(want) > 2**53) & (abs(got - want) <= abs(want) * 2.0**-50)
@@ -25,6 +30,7 @@ issues:
   - id: einsum-sums-integers-in-float64
     cause: int64-goes-through-float64
     calls: op.Einsum
+    target: *cpu
     kind: value
     when: dtype == "int64"
     where: >-
@@ -37,6 +43,7 @@ issues:
     cause: comparisons-drop-nan
     calls: op.ReduceMax, op.ReduceMin
     ops: max, min
+    target: *cpu
     kind: nonfinite
     where: isnan(want) & np.isin(got, x)
     reason: >-
@@ -47,6 +54,7 @@ issues:
   - id: place-of-extreme-drops-nan
     cause: comparisons-drop-nan
     calls: op.ArgMax, op.ArgMin
+    target: *cpu
     kind: value
     when: dtype in floats and isnan(x).any()
     where: as_if(x=where(isnan(x), -inf if op == "argmax" else inf, x).astype(x.dtype))
@@ -57,6 +65,7 @@ issues:
     cause: comparisons-drop-nan
     calls: op.ScatterElements
     ops: scatter_max, scatter_min
+    target: *cpu
     kind: nonfinite
     where: isnan(want) & (np.isin(got, x) | np.isin(got, values))
     reason: A NaN is lost or kept by the order in which the values come.
@@ -65,6 +74,7 @@ issues:
   - id: einsum-empty-operand-divides-by-zero
     cause: empty-input-kills-the-process
     calls: op.Einsum
+    target: *cpu
     kind: crash
     signal: SIGFPE
     when: any(x.size == 0 for x in operands)
@@ -74,6 +84,7 @@ issues:
   - id: range-adds-up-its-steps
     minor: true
     calls: op.Range
+    target: *cpu
     kind: value
     when: dtype in floats
     where: got == np.cumsum(np.r_[start, [step] * (got.size - 1)].astype(dtype))
