@@ -54,7 +54,7 @@ issues:
     target: *cpu
     kind: value
     where: (want == 0) & signbit(want) & (got == 0)
-    reason: A -0 that is chosen from the first tensor becomes 0. So does one from the second, if it is broadcast.
+    reason: A -0 that is chosen from the first tensor becomes 0. Under some broadcasts, so does one from the second.
     witness: {dtype: float32+bool, inputs: {condition: [true], x: [-0.0], y: [1]}}
 
   - id: float64-sine-is-inexact-near-its-zeros
