@@ -8,6 +8,7 @@ from functools import partial
 from itertools import chain, groupby, product
 from typing import NamedTuple, Protocol
 
+from opgate.cases import arrangements
 from opgate.cases.covering import cover
 from opgate.data import views
 from opgate.data.recipes import MOST_DISTINCT
@@ -46,6 +47,8 @@ class Matrix:
     tiled: Sequence[Shape] = ()  # shapes past the sizes at which libraries change kernels
     limits: Sequence[Limits] = ()
     rare: frozenset[str] | None = None  # if given, only calls whose rare dtypes are just these
+    gradient_views: Sequence[str] = ()
+    forms: Sequence[str] = ()  # the words of its bindings' `forms` and `rejects`
 
 
 class _Choice(NamedTuple):
@@ -75,6 +78,7 @@ def cases(op: Operator, matrix: Matrix, tier: str = "quick") -> list[Case]:
         inherited = {} if rare <= {*COMPUTE_FLOATS} else met
         so_far: _Met = defaultdict(set, {kind: set(pairs) for kind, pairs in inherited.items()})
         found += _chosen(op, replace(matrix, rare=rare), so_far, not common_is_bound)
+    found += _arranged(op, matrix)
     if tier != "quick":
         found += from_models(op)
     return list({case.id: case for case in found}.values())
@@ -234,11 +238,51 @@ def _viewed(op: Operator, matrix: Matrix, met: _Met) -> Iterator[Case]:
             else recipes[0]
         )
 
-    for view in matrix.views:
+    for view in (one for one in matrix.views if one in views.SPACED):
         every = (one for shape in matrix.shapes for one in calls(op, matrix, shape))
         fitting = [telling(one) for one in every if views.differs(view, one.call.shapes)]
-        for one in cover(fitting, pairs, met[view]):
+        chosen = cover(fitting, pairs, met[view])
+        for place, limit in enumerate(matrix.limits):
+            taken = [one for one in fitting if limit.takes(op, one.variables, one.call, None)]
+            met[view, place].update(pair for one in chosen if one in taken for pair in pairs(one))
+            chosen += cover(taken, pairs, met[view, place])
+        for one in chosen:
             yield replace(op.case(one.variables, one.call, one.recipe), view=view)
+
+
+def _arranged(op: Operator, matrix: Matrix) -> Iterator[Case]:
+    """The cases of the other views, of views in a backward pass, and of forms."""
+    further = [one for one in matrix.views if one not in views.SPACED]
+    if not (further or matrix.gradient_views or matrix.forms) or op.check == "distribution":
+        return
+    met: _Met = defaultdict(set)
+    for rare in dict.fromkeys([frozenset(), *map(_rare_in, _variables(op, matrix))]):
+        options = list(_options(op, replace(matrix, rare=rare)))
+        forward = [one for one in options if not one.case.grad]
+        yield from arrangements.in_views(op, forward, further, met)
+        backward = [one for one in options if one.case.grad]
+        yield from arrangements.in_views(op, backward, matrix.gradient_views, met)
+        yield from arrangements.in_forms(op, options, matrix.forms, met)
+
+
+def _options(op: Operator, matrix: Matrix) -> Iterator[arrangements.Option]:
+    for shape in (*matrix.shapes, *matrix.tiled):
+        tiled = shape not in matrix.shapes
+        for one in calls(op, matrix, shape):
+            variables, call = one.variables, one.call
+            recipes: dict[str | None, str] = {None: op.recipes_for(variables)[0]}
+            most = FEW_GRADIENTS if tiled else ALL_GRADIENTS
+            if largest_input(call) <= most and any(op.differentiated(variables, call)):
+                recipes["write"] = op.gradient_data[0]
+            for grad, recipe in recipes.items():
+                if takers := _takers(op, matrix, one._replace(grad=grad)):
+                    case = op.case(variables, call, recipe, grad)
+                    yield arrangements.Option(case, shape, _settings(one), tiled, takers)
+
+
+def _takers(op: Operator, matrix: Matrix, choice: _Choice) -> list[int]:
+    asked = op, choice.variables, choice.call, choice.grad
+    return [place for place, limit in enumerate(matrix.limits) if limit.takes(*asked)]
 
 
 def _settings(choice: _Choice) -> list[Hashable]:

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from opgate.cases import injection
+from opgate.cases.arrangements import may_repeat
 from opgate.catalog import definitions, digests, selection, shipped, storages
 from opgate.catalog.definitions import Definitions
-from opgate.data.views import VIEWS
+from opgate.data.forms import FORMS, spoiling, why_not_together
+from opgate.data.views import REPEATING, VIEWS
 from opgate.dtypes import FLOATS
 from opgate.errors import UserError, unknown
 from opgate.spec.calls import call
@@ -96,6 +98,8 @@ class Catalog:
         found = Program(tuple(map(self.case, steps)))
         if len(steps) > 1 and any(step.grad for step in found.steps):
             raise UserError("the steps of a program have no gradients")
+        if len(steps) > 1 and any(step.form for step in found.steps):
+            raise UserError("the steps of a program have no forms")
         return found
 
 
@@ -112,9 +116,14 @@ def _checked(op: Operator, given: Case) -> Case:
     asked = call(*given.shapes, **given.attrs)
     if given.grad and not any(op.differentiated(given.dtypes, asked)):
         raise UserError(f"{op.name} has no gradient for {'+'.join(given.dtypes)}")
-    found = replace(
-        op.case(given.dtypes, asked, given.data, given.grad), last=given.last, view=given.view
-    )
+    plain = op.case(given.dtypes, asked, given.data, given.grad)
+    found = replace(plain, last=given.last, view=given.view, form=given.form)
+    if found.form and found.form not in FORMS and not spoiling(found.form):
+        raise UserError(unknown("form", found.form, FORMS))
+    if reason := why_not_together(found.grad, found.view, found.form):
+        raise UserError(reason)
+    if (found.view in REPEATING or found.form == "twice") and not may_repeat(op, found):
+        raise UserError(f"{found.id[:200]} would not be valid with repeated values")
     if found.view and found.view not in VIEWS:
         raise UserError(unknown("view", found.view, VIEWS))
     if found.last:

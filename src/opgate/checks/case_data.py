@@ -8,6 +8,7 @@ import numpy as np
 
 from opgate.cases import large as large_cases
 from opgate.checks.rounding import Rounding, Roundings
+from opgate.data import views
 from opgate.data.draw import generator
 from opgate.dtypes import FLOATS, Array, convert
 from opgate.library.model import KnownIssue
@@ -38,6 +39,8 @@ class CaseData:
     elements: int = 0  # of that case's largest tensor
     view: str | None = None
     recipe: str = ""
+    form: str | None = None
+    case: Case | None = None
     _forward: dict[Any, Expectation] = field(default_factory=dict)
     _backward: dict[Any, tuple[Backward, Piece]] = field(default_factory=dict)
 
@@ -53,6 +56,8 @@ class CaseData:
             key=case.key,
             view=case.view,
             recipe=case.data,
+            form=case.form,
+            case=case,
         )
 
     @classmethod
@@ -67,13 +72,21 @@ class CaseData:
     def of_witness(cls, op: Operator, issue: KnownIssue) -> "CaseData":
         witness = issue.witness
         given = witness.variables, witness.inputs, witness.attrs, witness.grad
-        return cls(
-            op, issue.case_id, *given, exact_data=witness.exact, witness_of=issue, view=witness.view
-        )
+        made = cls(op, issue.case_id, *given, exact_data=witness.exact, witness_of=issue)
+        return replace(made, view=witness.view, form=witness.form)
+
+    def earlier(self) -> "CaseData":
+        """The same call on other values: those of the next seed, or a witness's own in reverse."""
+        if self.case:
+            inputs = self.op.draw(self.case, self.seed + 1)
+        else:
+            inputs = [np.flip(x).copy() for x in self.inputs]
+        changes: dict[str, Any] = {"_forward": {}, "_backward": {}, "form": None}
+        return replace(self, inputs=inputs, seed=self.seed + 1, **changes)
 
     @property
     def check(self) -> str:
-        return "gradient" if self.grad else self.op.check
+        return self.op.check_of(self.grad, self.form)
 
     def with_inputs(self, inputs: Sequence[Array], op: Operator | None = None) -> "CaseData":
         """The same case on other values, which are no longer sure to sum exactly."""
@@ -114,6 +127,8 @@ class CaseData:
             ]
             rng = None if self.witness_of else generator(self.seed, f"{self.key} backward")
             given = Backward.draw(rng, requests, self.inputs, outputs, self.recipe)
+            if self.form == "broadcast_cotangent":
+                given = replace(given, cotangents=[_broadcast(x, rng) for x in given.cotangents])
             expected = self.gradients(problem, given)
             self._backward[id(forward)] = given, Piece.whole(problem, expected)
         return self._backward[id(forward)]
@@ -123,3 +138,9 @@ class CaseData:
     ) -> list[Expected]:
         overlap = self.op.overlap(problem) if self.op.overlap else 0
         return expect_gradients(problem, given, bool(self.op.loss), overlap, even_ties)
+
+
+def _broadcast(x: Array | None, rng: np.random.Generator | None) -> Array | None:
+    """Along one axis or, as the gradient of a sum is, along all."""
+    along_one = rng if rng and rng.random() < 0.75 else None
+    return x if x is None else views.repeated(x, "broadcast", along_one)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from opgate.checks.case_data import CaseData
+from opgate.data import forms
 from opgate.dtypes import Array, Shape
 from opgate.library import conditions
 from opgate.library.conditions import Scope
@@ -62,6 +63,9 @@ class Check(ABC):
     backward: Backward | None = None  # what a backward pass is given, if there is one
     has_one_answer = True  # or else only properties of the answer are known
     holds_worker = False  # the answer stays in the worker, which is ended once it has been judged
+    compares = True  # or else only how the call ends is judged
+    invalidity = ""  # what is wrong with the call, if the library must refuse it
+    earlier: "Check | None" = None  # a call that the worker makes first, in the same tensors
 
     def __init__(
         self, data: CaseData, call_mode: CallMode, context: Context, before: Sequence["Check"] = ()
@@ -71,8 +75,8 @@ class Check(ABC):
         self.binding, self.mode = call_mode
         self.scope = scope_of(data, call_mode, context.scope, before)
         self.alone = False  # a crash is foreseen, so its worker is used for nothing else
-        # Only a built worker fills the outputs first: a Python library makes its own.
-        self.poisoned = context.scope["toolchain"] is not None
+        # A built worker always fills the outputs first. A Python library mostly makes its own.
+        self.poisoned = context.scope["toolchain"] is not None or data.form in forms.OUTPUTS
         precision = self.binding.precision(self.scope)
         self.refusal = self.refuse(precision)
         if not self.refusal:
@@ -128,6 +132,11 @@ class Check(ABC):
         return {}
 
     @property
+    def inputs(self) -> Sequence[Array]:
+        """As the library is to see them. So are the `attrs`."""
+        return self.data.inputs
+
+    @property
     def attrs(self) -> dict[str, Any]:
         return self.data.op.attrs(self.data.attrs)
 
@@ -149,6 +158,8 @@ class Check(ABC):
     @property
     def in_place(self) -> dict[str, int]:
         """By output, the input whose memory it takes."""
+        if self.data.form in forms.IN_PLACE:
+            return {self.data.op.outputs[0]: forms.IN_PLACE[self.data.form]}
         names = [tensor.name for tensor in self.data.op.tensors]
         return {
             output: names.index(source) for output, source in self.binding.entry.in_place.items()
@@ -180,6 +191,7 @@ def scope_of(
         "grad": data.grad.split("+") if data.grad else [],
         "earlier": [one.binding.name for one in before],
         "view": data.view,
+        "form": data.form,
         "elements": data.elements or max((x.size for x in data.inputs), default=0),
         **conditions.input_scope(data.op, data.inputs, data.attrs),
     }

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from opgate import dtypes
-from opgate.checks import resolution
+from opgate.checks import layouts, resolution
 from opgate.checks.check import Answer, Check, Fetcher, Part
 from opgate.checks.judge import judge
 from opgate.checks.rounding import Roundings
-from opgate.data import views
+from opgate.data import forms
 from opgate.dtypes import FLOATS, SCALARS, Array, Shape
 from opgate.errors import UserError
 from opgate.library import conditions
@@ -25,7 +25,7 @@ from opgate.oracle.precision import Precision
 from opgate.oracle.problem import Expected
 from opgate.results.finding import Finding
 from opgate.spec.storage import Storage
-from opgate.worker.protocol import Output, Request, View, chained, poison
+from opgate.worker.protocol import Form, Output, Reply, Request, chained
 
 
 class ForwardCheck(Check):
@@ -36,7 +36,10 @@ class ForwardCheck(Check):
             return next(one.reason for one in self.binding.entry.precision if one.finite_only)
         if self.data.recipe == "far" and "float16" in (precision.working, precision.accumulator):
             return "this data overflows float16, which it is declared to use"
-        names = self.data.op.input_names(len(self.data.inputs))
+        inputs = self.data.inputs
+        if self.data.form == "twice" and not (inputs[1:] and forms.are_one(*inputs[:2])):
+            return "its first two inputs are not alike"
+        names = self.data.op.input_names(len(inputs))
         for place, kind in self._roundings().items():
             if isinstance(kind, Storage) and (
                 refusal := kind.refusal(names[place], self.data.inputs[place])
@@ -70,6 +73,10 @@ class ForwardCheck(Check):
             for name, dtype, shape in zip(op.outputs, self.dtypes, self.shapes, strict=True)
         ]
         self._saved = self.saved(data.attrs, [x.shape for x in data.inputs], self.shapes)
+        if (place := forms.IN_PLACE.get(data.form or "")) is not None:
+            given = [(dtypes.name_of(x), x.shape) for x in data.inputs[place : place + 1]]
+            if given != [(self.dtypes[0], self.shapes[0])] or not self.shapes[0]:
+                self.refusal = "the input does not have the output's dtype and shape"
 
     def saved(
         self, attrs: Mapping[str, Any], inputs: Sequence[Shape], outputs: Sequence[Shape]
@@ -87,7 +94,7 @@ class ForwardCheck(Check):
             # Reading past the end is the likelier fault, so it gets three cases in four.
             zlib.crc32((data.key or data.id).encode()) % 4 == 0,
             list(self.attrs.values()),
-            [*data.inputs, *absent],
+            [*self.inputs, *absent],
             self._outputs,
             [place for place, dtype in enumerate(types) if dtype in SCALARS],
             self.backward,
@@ -97,10 +104,26 @@ class ForwardCheck(Check):
             saved=self._saved,
             name=f"{data.id} by {self.binding.name}",
         )
-        request = _viewed(request, data.view) if data.view else request
+        if data.view:
+            request = layouts.with_viewed_inputs(request, data.view)
+        if data.form:
+            request = self._in_form(request, data.form)
         return (
             chained([*(one.request() for one in self.before), request]) if self.before else request
         )
+
+    def _in_form(self, request: Request, form: str) -> Request:
+        if view := forms.COTANGENTS.get(form):
+            return layouts.with_viewed_cotangents(request, view)
+        if view := forms.OUTPUTS.get(form):
+            request = layouts.with_viewed_outputs(request, view)
+        given = self.data.op.outputs if form in forms.WRITING else ()
+        earlier = self.earlier.request().inputs if self.earlier else ()
+        return replace(request, form=Form(given, form == "twice", form == "repeat", earlier))
+
+    def decoded(self, reply: Reply) -> Reply:
+        spread = forms.OUTPUTS.get(self.data.form or "")
+        return layouts.gathered(reply, self.request()) if spread else reply
 
     def judge(self, answer: Answer, issues: Sequence[KnownIssue], fetch: Fetcher) -> Finding:
         return judge(self, answer, issues)
@@ -160,15 +183,3 @@ class ForwardCheck(Check):
                 value = changed.astype(value.dtype)
         others = (self._documented(one, output, dtype, scope) for one in expected.alternatives)
         return replace(expected, dtype=dtype, value=value, alternatives=tuple(others))
-
-
-def _viewed(request: Request, view: str) -> Request:
-    """What is overwritten in place stays dense, as outputs are."""
-    inputs, seen = list(request.inputs), list[View | None]([None] * len(request.inputs))
-    dense = {*request.scalars, *(output.in_place for output in request.outputs)}
-    for place, x in enumerate(request.inputs):
-        if x is not None and x.size and x.ndim and place not in dense:
-            junk = np.ones(1, "u1") if x.dtype == bool else poison(dtypes.name_of(x))
-            inputs[place], strides, offset = views.viewed(x, view, junk, request.alignment)
-            seen[place] = View(x.shape, strides, offset * x.itemsize)
-    return replace(request, inputs=inputs, views=[*seen, *[None] * len(request.outputs)])

@@ -37,7 +37,7 @@ class GradientCheck(ForwardCheck):
         if not only_adds(self.binding.entry):
             return request
         asked = ["add" if one == "write" else one for one in self.backward.requests]
-        return replace(request, backward=replace(self.backward, requests=asked))
+        return replace(request, backward=replace(request.backward or self.backward, requests=asked))
 
     @property
     def tensor_names(self) -> list[str]:

@@ -46,6 +46,21 @@ def judge(check: Check, answer: Reply | Death, issues: Sequence[KnownIssue]) -> 
     return known
 
 
+def judge_the_call(check: Check, answer: Reply | Death, issues: Sequence[KnownIssue]) -> Finding:
+    """For a check that compares nothing. An error is then a right answer, or the only right one."""
+    if isinstance(answer, Death) or answer.status not in ("ok", "raises"):
+        return judge(check, answer, issues)
+    fault = next((one for one in _faults_of_the_call(check, answer) if one.kind == "overrun"), None)
+    if check.invalidity and answer.status == "ok" and not fault:
+        fault = Finding("failed", f"it answered, although {check.invalidity}", "accepted")
+    if not fault:
+        return Finding("passed")
+    assert fault.kind
+    if (explainer := Explainer(check, issues)).explains(fault.kind, fault.message):
+        fault.status, fault.issues = "known", list(explainer.used)
+    return fault
+
+
 def of_death(death: Death) -> Finding:
     if death.killer:
         text = f"no verdict: {death.killer} ended the worker. The next run tries again"
@@ -57,6 +72,9 @@ def of_death(death: Death) -> Finding:
 def _faults_of_the_call(check: Check, answer: Reply | Death) -> Iterator[Finding]:
     if isinstance(answer, Death):
         yield of_death(answer)
+        return
+    if answer.status == "unrepeatable":
+        yield Finding("failed", "two calls on the same inputs gave different bits", "unrepeatable")
         return
     if answer.status != "ok":
         yield Finding(
@@ -86,7 +104,7 @@ def _faults_of_the_call(check: Check, answer: Reply | Death) -> Iterator[Finding
 def comparable(check: Check, reply: Reply) -> list[Array]:
     """The outputs in the catalog's shapes. A known wrong dtype or shape excuses no wrong value."""
     sizes = [math.prod(shape) for shape in check.catalog_shapes]
-    if reply.status != "ok" or [got.size for got in reply.outputs] != sizes:
+    if reply.status != "ok" or not check.compares or [got.size for got in reply.outputs] != sizes:
         return []
     outputs = zip(reply.outputs, check.dtypes, check.catalog_shapes, strict=True)
     return [dtypes.convert(got, dtype).reshape(shape) for got, dtype, shape in outputs]

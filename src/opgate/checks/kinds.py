@@ -9,6 +9,8 @@ from opgate.checks.gradient import GradientCheck
 from opgate.checks.large import LargeCheck
 from opgate.checks.packed import PackedCheck
 from opgate.checks.properties import DistributionCheck, PropertyCheck
+from opgate.checks.refusal import RefusalCheck, SurvivalCheck
+from opgate.dtypes import Shape
 from opgate.library import limits
 from opgate.library.model import Binding
 from opgate.oracle.accuracy import ByProperties
@@ -17,11 +19,22 @@ from opgate.oracle.accuracy import ByProperties
 def check_for(
     data: CaseData, call_mode: CallMode, context: Context, before: Sequence[Check] = ()
 ) -> Check:
+    earlier = check_for(data.earlier(), call_mode, context) if data.form == "again" else None
     if (entry := call_mode.binding.entry).domain:
         data = data.with_inputs(limits.within(data.op, entry, data.inputs))
     if entry.input_dtypes:
         data = data.with_dtypes(entry.input_dtypes)
-    return _kind(data, call_mode.binding)(data, call_mode, context, before)
+    check = _kind(data, call_mode.binding)(data, call_mode, context, before)
+    if earlier and not check.refusal:
+        check.earlier, check.refusal = earlier, earlier.refusal or _unlike(earlier, check)
+    return check
+
+
+def _unlike(earlier: Check, check: Check) -> str | None:
+    def shapes(one: Check) -> list[Shape]:
+        return [*(x.shape for x in one.data.inputs), *(x.shape for x in one.request().outputs)]
+
+    return None if shapes(earlier) == shapes(check) else "its shapes depend on its values"
 
 
 def _kind(data: CaseData, binding: Binding) -> type[Check]:
@@ -31,6 +44,8 @@ def _kind(data: CaseData, binding: Binding) -> type[Check]:
         return PackedCheck
     if data.grad:
         return GradientCheck
+    if data.check in ("refusal", "survival"):
+        return RefusalCheck if data.check == "refusal" else SurvivalCheck
     if isinstance(data.op.accuracy, ByProperties):
         return DistributionCheck if data.check == "distribution" else PropertyCheck
     return ForwardCheck

@@ -128,7 +128,7 @@ def _item(target: Target, text: str) -> tuple[list[str], Item]:
 
 def _save(path: Path, check: Check, answer: Reply | Death) -> list[str]:
     """Write the tensors as NumPy's `.npz`, and return their names."""
-    op, inputs = check.data.op, check.data.inputs
+    op, inputs = check.data.op, check.inputs
     names = op.input_names(len(inputs))
     names = [f"{one}{n}" if names.count(one) > 1 else one for n, one in enumerate(names)]
     found: dict[str, Any] = dict(zip(names, inputs, strict=True))
@@ -140,7 +140,7 @@ def _save(path: Path, check: Check, answer: Reply | Death) -> list[str]:
         }
     if isinstance(answer, Reply):
         found |= {f"{name}_got": x for name, x in zip(check.names, answer.outputs, strict=False)}
-    for place, name in enumerate(check.names):
+    for place, name in enumerate(check.names if check.compares else ()):
         found[f"{name}_want"], found[f"{name}_bound"] = check.whole(place)
     # NumPy alone cannot read every float, and float32 holds those exactly.
     arrays = {
@@ -164,7 +164,13 @@ def _details(check: Check, answer: Reply | Death) -> Iterator[str]:
         yield f"backward ({check.binding.file}:{check.binding.backward_line}):"
         yield indent(body, "  ")
     yield from (f"{name} = {value!r}" for name, value in check.attrs.items())
-    yield from map(_tensor, op.input_names(len(data.inputs)), data.inputs)
+    yield from map(_tensor, op.input_names(len(data.inputs)), check.inputs)
+    if not check.compares:
+        if check.invalidity:
+            yield f"the call must raise, since {check.invalidity}"
+        if isinstance(answer, Reply) and answer.status == "raises":
+            yield f"it raised {answer.message}"
+        return
     if back := check.backward:
         names = [*(f"grad_{name} before" for name in op.input_names(len(back.buffers)))]
         names += [f"cotangent of {name}" for name in op.outputs]

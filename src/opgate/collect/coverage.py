@@ -32,6 +32,8 @@ def coverage(inventory: str, library: Library, records: Sequence[Record]) -> lis
 
 
 def _was_compared(record: Record) -> bool:
+    if record.check in ("refusal", "survival"):
+        return False
     return record.status == "passed" or record.kind in ("value", "nonfinite", "dtype", "shape")
 
 

@@ -53,6 +53,10 @@ def _of_bindings(library: Library, op: Operator) -> Matrix:
         [dtype for dtype in ALL if dtype in bound and dtype not in COMMON],
         op.long,
         views=sorted({view for one in bindings for view in one.entry.views}),
+        gradient_views=sorted(
+            {view for one in bindings if one.entry.gradient_views for view in one.entry.views}
+        ),
+        forms=sorted({word for one in bindings for word in one.promises}),
         added=op.shapes if library.catalog.source_of(op.name) else (),
         tiled=op.tiled,
         limits=list(dict.fromkeys(limits)),

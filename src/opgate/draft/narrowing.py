@@ -80,7 +80,7 @@ def _tensors(op: Operator) -> list[str]:
 
 def _call_tests(op: Operator, failing: Sequence[Scope]) -> Iterator[str]:
     """The first is always the dtype."""
-    for name in ("dtype", *["U"] * bool(op.other_dtypes), "view", "grad", *op.attributes):
+    for name in ("dtype", *["U"] * bool(op.other_dtypes), "view", "form", "grad", *op.attributes):
         yield from _among(name, failing)
     yield from (
         f"{one.name} is {word}None"

@@ -81,6 +81,7 @@ def _entry(data: CaseData, inputs: Sequence[Array], count: int | None = None) ->
         "attrs": ",".join(format_attrs(data.attrs)),
         "grad": data.grad,
         "view": data.view,
+        "form": data.form,
         "exact": data.exact_data and not count,
     }
     return {key: value for key, value in entry.items() if value}

@@ -1,12 +1,13 @@
 """Reading the `operators` of a bindings file."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, replace
 from itertools import product
 from typing import Any
 
 from opgate.catalog import Catalog
+from opgate.data import forms
 from opgate.documents.check import checked
 from opgate.documents.fields import split_names
 from opgate.documents.reader import Document, Where
@@ -131,6 +132,9 @@ def _check_entry(document: Document, where: Where, entry: BindingEntry, op: Oper
             text = unknown("input", source, inputs)
             text = text if output in op.outputs else unknown("output", output, op.outputs)
             raise document.error((*where, "in_place", output), text)
+    if entry.in_place and (clash := set(entry.forms) & {*forms.WRITING, "twice", "repeat"}):
+        text = f"a call that is always `in_place` cannot have the form {min(clash)}"
+        raise document.error((*where, "forms"), text)
     if not entry.modes:
         raise document.error((*where, "modes"), "must not be empty")
 
@@ -175,6 +179,8 @@ def _rendered(
             calls.render(entry.name, macros, context) if entry.name else calls.called(code, op)
         )
     bodies = bodies if typed else dict.fromkeys(supported, bodies[supported[0]])
+    if runtime.language == "python" and draft.is_given_outputs:
+        _check_writes(op, bodies.values())
     name = names.pop() if len(names) == 1 else None
     if op.optional:
         used = [calls.names_used(body, runtime.language) for body in bodies.values()]
@@ -182,3 +188,11 @@ def _rendered(
         unused = limits.unused(op, frozenset().union(*used))
         entry = replace(entry, unsupported=[*unused, *entry.unsupported])
     return replace(draft, name=name or op.name, entry=entry, bodies=bodies)
+
+
+def _check_writes(op: Operator, bodies: Iterable[str]) -> None:
+    for body, output in product(bodies, op.outputs):
+        if output in (*op.attributes, *(one.name for one in op.tensors)):
+            raise ValueError(f"{op.name} has an input named {output}, which hides its output")
+        if output not in calls.names_used(body, "python"):
+            raise ValueError(f"its `forms` give the call an output, so pass {{{{ {output} }}}} on")

@@ -48,6 +48,7 @@ def case_names(op: Operator) -> list[str]:
         "inputs",
         "elements",
         "view",
+        "form",
         *own,
     ]
 

@@ -10,6 +10,7 @@ from packaging.specifiers import SpecifierSet
 from opgate import dtypes
 from opgate.cases import sizes
 from opgate.catalog import Catalog
+from opgate.data import forms
 from opgate.documents.reader import Document, Where
 from opgate.dtypes import FLOATS, Array
 from opgate.errors import unknown
@@ -63,14 +64,15 @@ def read_issue(
         with blamed_on(document, (*where, "witness")):
             witness = _witness(op, entry.witness, inputs, most, catalog)
             for one in own:
-                if not one.takes(witness.variables, witness.grad, witness.view):
+                if not one.takes(witness.variables, witness.grad, witness.view, witness.form):
                     what = f"{'gradients in ' if witness.grad else ''}{entry.witness.dtype}"
                     what += f" in the view {witness.view}" * bool(witness.view)
+                    what += f" in the form {witness.form}" * bool(witness.form)
                     raise ValueError(f"{one.name} is not bound for {what}")
             for step in witness.earlier.steps if witness.earlier else ():
                 if step.op not in bindings:
                     raise ValueError(f"the library has no binding for {step.op}")
-        checks = [*entry.checks, "gradient" if witness.grad else op.check]
+        checks = [*entry.checks, op.check_of(witness.grad, witness.form)]
         yield KnownIssue(entry, op.name, [one.name for one in own], witness, checks)
 
 
@@ -137,9 +139,17 @@ def _witness(
         raise ValueError(f"{op.name} has no gradient for {entry.dtype}")
     if entry.earlier and (entry.grad or not inputs):
         raise ValueError("a witness with `earlier` needs a first input, and has no gradient")
+    if entry.form and entry.form not in forms.FORMS and not forms.spoiling(entry.form):
+        raise ValueError(unknown("form", entry.form, forms.FORMS))
+    if reason := forms.why_not_together(entry.grad, entry.view, entry.form):
+        raise ValueError(reason)
+    if entry.earlier and entry.form:
+        raise ValueError("a witness with `earlier` has no form")
     sizes.check_inputs(op, "it", inputs, attrs)
     earlier = catalog.program(entry.earlier) if entry.earlier else None
-    return Witness(variables, inputs, attrs, entry.grad, earlier, entry.view, entry.exact)
+    return Witness(
+        variables, inputs, attrs, entry.grad, earlier, entry.view, entry.exact, entry.form
+    )
 
 
 def literal(values: Any, dtype: str) -> Array:

@@ -1,5 +1,6 @@
 """A binding's limits: what its function takes, said without a condition."""
 
+import keyword
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -73,8 +74,8 @@ class CallLimits:
         if not self.unsupported:
             return True
         inputs: list[Any] = list(map(Outline, call.shapes))
-        scope = {**type_scope(op, variables), **input_scope(op, inputs, call.attrs), "view": None}
-        scope["grad"] = grad.split("+") if grad else []
+        scope = {**type_scope(op, variables), **input_scope(op, inputs, call.attrs)}
+        scope |= {"view": None, "form": None, "grad": grad.split("+") if grad else []}
         for condition in self.unsupported:
             with suppress(UserError):
                 if holds(condition, scope):
@@ -99,7 +100,8 @@ def _value(op: Operator, name: str, given: Any) -> Any:
     kind, text = op.attribute_types[name], str(given).strip()
     if text.lower() in _WORDS and kind is not str:  # as a `reduction` may be "none"
         return _WORDS[text.lower()]
-    value = parse_attrs(f"value={text}")["value"]
+    is_word = text.isidentifier() and keyword.iskeyword(text) and text.lower() not in _WORDS
+    value = text if is_word else parse_attrs(f"value={text}")["value"]
     if isinstance(value, str) and "str" not in str(kind):
         raise ValueError(f"{name} is {formatannotation(kind)}, and cannot be {text!r}")
     return value

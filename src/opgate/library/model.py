@@ -7,6 +7,7 @@ from typing import Any
 
 from opgate import files
 from opgate.catalog import Catalog
+from opgate.data import forms
 from opgate.dtypes import ALL, Array, canonical
 from opgate.library import conditions, limits
 from opgate.library.conditions import Scope
@@ -51,12 +52,29 @@ class Binding:
         """What the worker calls this binding for these dtypes."""
         return f"{self.op}/{self.name}/{'+'.join(variables)}"
 
-    def takes(self, variables: tuple[str, ...], grad: str | None, view: str | None = None) -> bool:
+    @property
+    def promises(self) -> list[str]:
+        return [*self.entry.forms, *self.entry.rejects]
+
+    @property
+    def is_given_outputs(self) -> bool:
+        """Whether a Python call has a parameter for each output, as a C++ call always has."""
+        return bool(set(self.entry.forms) & set(forms.WRITING))
+
+    def takes(
+        self,
+        variables: tuple[str, ...],
+        grad: str | None,
+        view: str | None = None,
+        form: str | None = None,
+    ) -> bool:
         entry = self.entry
         return (
             variables in self.bodies
             and (not grad or entry.gradients)
             and view in (None, *entry.views)
+            and (not (grad and view) or entry.gradient_views)
+            and (not form or forms.promise(form) in self.promises)
         )
 
     def refusal(self, scope: Scope) -> str | None:
@@ -142,6 +160,7 @@ class Witness:
     earlier: Program | None = None
     view: str | None = None
     exact: bool = False
+    form: str | None = None
 
 
 @dataclass(frozen=True)
@@ -184,6 +203,7 @@ class KnownIssue:
             "exact" * witness.exact,
             "intermittent" * witness.intermittent,
             witness.view and f"view={witness.view}",
+            witness.form and f"form={witness.form}",
             witness.earlier and f"after {witness.earlier}",
         ]
         return ", ".join(filter(None, parts)).replace("'", "")

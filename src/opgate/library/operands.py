@@ -32,6 +32,8 @@ def with_storage(op: Operator, draft: Binding, catalog: Catalog) -> Binding:
         return draft
     if entry.gradients or entry.views or entry.in_place:
         raise ValueError("packed tensors have no gradients or views, and are not used in place")
+    if entry.forms or entry.rejects:
+        raise ValueError("packed tensors have no `forms` or `rejects`")
     if isinstance(op.accuracy, ByProperties) or set(entry.dtypes) - set(FLOATS):
         raise ValueError(
             "a storage holds floats that have one right answer; list only float dtypes"

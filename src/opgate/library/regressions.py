@@ -32,7 +32,8 @@ def read(path: Path, bindings: Mapping[str, Sequence[Binding]], catalog: Catalog
     with blamed_on(document, ("case",)):
         program = catalog.program(entry.case)
         for step in program.steps:
-            if not any(one.takes(step.dtypes, step.grad) for one in bindings.get(step.op, ())):
+            asked = step.dtypes, step.grad, None, step.form
+            if not any(one.takes(*asked) for one in bindings.get(step.op, ())):
                 raise ValueError(f"the library has no binding for {step.id}")
     inputs: list[list[Array]] = [[] for _ in program.steps]
     for place, tensor in enumerate(entry.inputs):

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
+from opgate.data.forms import FORMS, REJECTS
 from opgate.data.views import VIEWS
 from opgate.documents.fields import (
     Dtypes,
@@ -141,6 +142,13 @@ class BindingEntry(Section):
     views: Annotated[list[Annotated[str, choice("view", *VIEWS)]], Parsed(split_names)] = field(
         default_factory=list
     )
+    gradient_views: bool = False
+    forms: Annotated[list[Annotated[str, choice("form", *FORMS)]], Parsed(split_names)] = field(
+        default_factory=list
+    )
+    rejects: Annotated[
+        list[Annotated[str, choice("kind of invalid input", *REJECTS)]], Parsed(split_names)
+    ] = field(default_factory=list)
     ranks: Annotated[
         dict[str, Annotated[list[int], Parsed(_ranks)]], Parsed(_by_input, shorthand=True)
     ] = field(default_factory=dict)
@@ -230,6 +238,7 @@ class WitnessEntry(Section):
     attrs: str = ""
     grad: Text | None = None
     view: Annotated[str, choice("view", *VIEWS)] | None = None
+    form: Text | None = None
     exact: bool = False  # its values are small integers, whose sums must be exact
     earlier: Text | None = None  # a program, whose result takes the place of the first input
     intermittent: bool = False  # the defect shows only now and then, so the witness may pass

@@ -5,6 +5,8 @@ the one on which every attribute meets every dtype. The sizes for `bench` are mo
 MXNet's opperf.
 """
 
+from functools import partial
+
 from opgate.api import Family
 from opgate.ops.sizes import LONG, LONG_AXES, LONG_VECTOR
 
@@ -25,22 +27,25 @@ LAYERS = [
 LOW_RANKS = [(), (1,), (7,), (2, 0)]  # for the layers that take any rank
 NOT_SAMPLED = [(3, 5), (), (0, 3), (2, 1, 67)]  # for those of `random` that have one right answer
 
-unary = Family(
+# Their operators take any floats in any order, but for the few that say otherwise.
+_unordered = partial(Family, any_order=True)
+
+unary = _unordered(
     "unary",
     shapes=[(), (0,), (1,), (3, 5), (16,), (63,), (1025,), (2, 0, 3), (2, 3, 1, 5, 7), (3, 4097)],
     long=LONG_VECTOR,
 )
-binary = Family("binary", shapes=_PAIRED, long=LONG_VECTOR)
-comparison = Family("comparison", shapes=_PAIRED, long=LONG_VECTOR)
-reduction = Family("reduction", shapes=REDUCED, long=LONG_AXES)
-shape = Family("shape", shapes=_MOVED)
-indexing = Family("indexing", shapes=_MOVED, long=LONG_AXES)
-sorting = Family(
+binary = _unordered("binary", shapes=_PAIRED, long=LONG_VECTOR)
+comparison = _unordered("comparison", shapes=_PAIRED, long=LONG_VECTOR)
+reduction = _unordered("reduction", shapes=REDUCED, long=LONG_AXES)
+shape = _unordered("shape", shapes=_MOVED)
+indexing = _unordered("indexing", shapes=_MOVED, long=LONG_AXES)
+sorting = _unordered(
     "sorting",
     shapes=[(), (1,), (0, 3), (3, 5), (64,), (1, 7, 1), (2, 3, 2, 1, 4, 5), (2, 4097)],
     long=LONG_AXES,
 )
-matmul = Family(
+matmul = _unordered(
     "matmul",
     shapes=[(2, 3, 5, 7), (1, 2, 3), (3, 1, 2), (0, 2, 3, 1), *PRODUCTS],
     bench_shapes=[(1024, 1024, 1024)],
@@ -51,12 +56,12 @@ linalg = Family(
     shapes=[(2, 3, 5), (4, 2), (1, 1), (1, 3), (0, 0), (2, 0), (0, 2, 3), (2, 1, 2, 2), (33, 35)],
     bench_shapes=[(1024, 1024)],
 )
-nn = Family("nn", shapes=LAYERS, bench_shapes=[(32, 3, 256, 256), (32, 3, 10000, 10)])
+nn = _unordered("nn", shapes=LAYERS, bench_shapes=[(32, 3, 256, 256), (32, 3, 10000, 10)])
 loss = Family(
     "loss", shapes=[(4, 7), (3, 4, 5), (2, 3, 2, 5), (3, 257), (5,), (1, 2), (3, 1), (), (0, 3)]
 )
 # The kernels of language models. Each has shapes of its own; these are tokens by features.
-model = Family(
+model = _unordered(
     "model",
     shapes=[(3, 40), (2, 5, 64), (1, 1), (0, 8), (2, 1025)],
     bench_shapes=[(2048, 4096)],
@@ -81,7 +86,7 @@ fused = Family(
     long=[(1, LONG, 1, 2), (2, 1, 1, LONG)],
     bench_shapes=[(32, 56, 56, 64)],
 )
-program = Family("program", shapes=ROWS, long=LONG_AXES)
+program = _unordered("program", shapes=ROWS, long=LONG_AXES)
 
 # In lists and reports, families come in the order above.
 ORDER = [one.name for one in list(globals().values()) if isinstance(one, Family)]

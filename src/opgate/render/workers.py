@@ -156,6 +156,7 @@ def _cpp_attribute(annotation: Any, place: int) -> str:
     return f"{source}.unless_none({source}.{member})" if optional else f"{source}.{member}"
 
 
-def python_parameters(op: Operator, attributes: Iterable[str]) -> str:
+def python_parameters(op: Operator, attributes: Iterable[str], binding: Binding) -> str:
     tensors = [f"*{x.name}" if x.kind is x.VAR_POSITIONAL else x.name for x in op.tensors]
-    return ", ".join([*tensors, *attributes])
+    outputs = [f"{name}=None" for name in op.outputs if binding.is_given_outputs]
+    return ", ".join([*tensors, *attributes, *outputs])

@@ -4,13 +4,14 @@ import base64
 import math
 import textwrap
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from opgate import dtypes, files, hiding, templates
+from opgate.checks import layouts
 from opgate.checks.check import Check
 from opgate.checks.compare import compare
 from opgate.checks.judge import comparable
@@ -22,7 +23,7 @@ from opgate.render import workers
 from opgate.render.jinja import c_string, environment, literal
 from opgate.render.pruning import needed_by
 from opgate.results.record import Record
-from opgate.worker.protocol import Death, Reply, Request, poison
+from opgate.worker.protocol import Death, Output, Reply, Request, poison
 
 MAX_BYTES = 16 << 20
 _LISTED = 256  # the most elements written out as numbers
@@ -53,6 +54,10 @@ def standalone(
     # then recognises the answer that was wrong.
     opaque = check.is_opaque
     opaque = opaque or bool(record.worst and record.worst.together)
+    unjudged = opaque or not check.compares
+    elements = [] if unjudged else list(_elements(check, outputs if record.worst else []))
+    if isinstance(answer, Reply) and answer.stored:
+        elements = list(_in_buffers(elements, request, answer.stored))
     raw = (answer.stored or outputs) if isinstance(answer, Reply) else []
     options = {name: hiding.scrub(value) for name, value in tuning.options.items()}
     env = library.worker.check_env | library.worker.env
@@ -74,7 +79,7 @@ def standalone(
         "private_env": [*tuning.env, *secret],
         "files": list(target.files),
         "inputs": check.input_names,
-        "elements": [] if opaque else list(_elements(check, outputs if record.worst else [])),
+        "elements": elements,
         "wrong_answer": raw if opaque and record.worst else [],
         "body": body,
         "dtypes": [dtypes.TABLE[name] for name in dtypes.ALL if name in used],
@@ -88,6 +93,7 @@ def standalone(
         )
         steps = [_step(one) for one in (*check.before, check)]
         users = [f"{adapter}, run", *["chained"] * bool(check.before)]
+        users += ["run_in_form"] * bool(request.form)
         users += [f"def call():\n{textwrap.indent(step['body'], '  ')}" for step in steps]
         return jinja.get_template("repro/python.py.j2").render(
             names,
@@ -96,6 +102,7 @@ def standalone(
             support=needed_by("\n".join(users), unmarked(code)),
             steps=steps,
             array=_python_array,
+            blank=_blank,
         )
     backward = check.binding.backward_bodies if check.backward else {}
     binding = replace(check.binding, bodies={data.variables: body}, backward_bodies=backward)
@@ -123,7 +130,7 @@ def _results(check: Check, request: Request) -> list[tuple[str, str, dtypes.Shap
 def _step(check: Check) -> dict[str, Any]:
     data = check.data
     return {
-        "parameters": workers.python_parameters(data.op, check.attrs),
+        "parameters": workers.python_parameters(data.op, check.attrs, check.binding),
         "body": check.binding.bodies[data.variables],
         "attrs": check.attrs,
     }
@@ -162,6 +169,25 @@ def _elements(check: Check, outputs: list[Array]) -> Iterator[Element]:
                 )
             else:
                 yield Element(output, flat, float(rounded), 0.0, False)
+
+
+def _in_buffers(
+    elements: list[Element], request: Request, got: Sequence[Array]
+) -> Iterator[Element]:
+    """Where outputs are not dense: the same elements by their places, and overwritten gaps."""
+    spread = {number: rest for number, *rest in layouts.spread(request, got)}
+    for one in elements:
+        where = spread[one.output][0].flat[one.place] if one.output in spread else one.place
+        yield one._replace(place=int(where))
+    for number, (_, gaps) in spread.items():
+        blank = _blank(request.outputs[number])[0]
+        want = math.nan if request.outputs[number].dtype in FLOATS else int(blank)
+        yield from (Element(number, int(place), want, 0.0, False) for place in gaps[:_CHECKED])
+
+
+def _blank(output: Output) -> Array:
+    bits = poison(output.dtype)
+    return np.full(output.shape, bits[0], bits.dtype).view(dtypes.numpy_dtype(output.dtype))
 
 
 def _python_array(x: Array | None) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from opgate.cases import matrix
 from opgate.catalog import shipped
+from opgate.data.forms import promise
 from opgate.errors import UserError
 from opgate.results.changes import TITLES, Change, RunDiff, Sort
 from opgate.results.grouping import group
@@ -118,6 +119,8 @@ def _standing_for(record: Record) -> list[tuple[str, str]]:
     """The names that such a record could have, for this case."""
     dtypes, view = re.split(r"[\[,]", record.case)[1], re.findall(r"view=\w+", record.case)
     kinds = [dtypes, *[record.check] * (record.check == "gradient"), *view]
+    kinds += [f"form={promise(form)}" for form in re.findall(r"form=(\w+)", record.case)]
+    kinds += ["gradient_views"] * bool(view and record.check == "gradient")
     names = [f"{record.op}[*]", *(f"{record.op}[{kind},*]" for kind in kinds)]
     return [(record.call, name) for name in names]
 

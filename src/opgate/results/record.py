@@ -14,7 +14,15 @@ STATUSES: tuple[Status, ...] = get_args(Status)
 
 # How an answer can be wrong (status `failed`).
 WrongAnswer = Literal[
-    "dtype", "shape", "nonfinite", "value", "unwritten", "input_modified", "overrun"
+    "dtype",
+    "shape",
+    "nonfinite",
+    "value",
+    "unwritten",
+    "input_modified",
+    "overrun",
+    "unrepeatable",
+    "accepted",
 ]
 # How there can be no answer (status `error`).
 NoAnswer = Literal["raises", "crash", "timeout", "flood", "memory", "protocol"]

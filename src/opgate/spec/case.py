@@ -23,6 +23,7 @@ _ID = re.compile(
     r"(?P<op>\w+)\[(?P<dtypes>[^,]+),(?P<shapes>[^,]+),(?:(?P<attrs>.+?),)?? *(?P<data>\w+)"
     r"(?:, *grad=(?P<grad>(?:write|add|null)(?:\+(?:write|add|null))*))?"
     r"(?:, *view=(?P<view>\w+))?"
+    r"(?:, *form=(?P<form>\w+))?"
     r"(?:, *last=(?P<last>\([-+\w.,() ]*\)))? *\]"
 )
 _WORDS = {"inf": math.inf, "nan": math.nan, "true": True, "false": False, "null": None}
@@ -40,6 +41,7 @@ class Case:
     grad: str | None = None  # for a gradient check, the `grad_req`s: "add", or "null+write"
     last: Endings = ()  # values that end each tensor that the recipe makes
     view: str | None = None  # how the inputs lie in memory, if they are not dense
+    form: str | None = None  # how the call is made, if not plainly: see `data/forms.py`
 
     @cached_property
     def id(self) -> str:
@@ -55,6 +57,7 @@ class Case:
             self.data,
             *([f"grad={self.grad}"] if self.grad else []),
             *([f"view={self.view}"] if self.view else []),
+            *([f"form={self.form}"] if self.form else []),
         ]
         return f"{self.op}[{','.join(parts)}]"
 
@@ -77,6 +80,7 @@ class Case:
                 match["grad"],
                 _parse_endings(match["last"] or "()"),
                 match["view"],
+                match["form"],
             )
         except ValueError as error:
             raise UserError(f"{text!r} is not a case id: {error}") from None

@@ -65,6 +65,7 @@ class Traits(TypedDict, total=False):
     domain: Domain | tuple[float, float] | None  # where ordinary inputs lie
     inputs: Callable[[Draw], Sequence[Array]]  # makes them, where one tensor a shape will not do
     prepare: Callable[..., Sequence[Array]] | None  # from drawn tensors to valid ones
+    any_order: bool  # its float inputs stay valid when their values are repeated or moved
 
     # The sizes.
     shapes: Shapes  # the matrix, to which a config may add
@@ -119,6 +120,7 @@ def _operator(family: str, given: Traits, reference: Callable[..., Any]) -> Oper
         admits=given.get("admits", _not_only_scalars),
         impossible=given.get("impossible"),
         exhaustive=given.get("exhaustive", False),
+        any_order=given.get("any_order", not (given.get("inputs") or given.get("prepare"))),
         data=_data(given, accuracy),
         gradient_data=given.get("gradient_data", ("normal",)),
         probes=given.get("probes", probes.OF_ANY if any_data else ()),

@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any, TypeAlias, TypeVar
 
 from opgate import dtypes
+from opgate.data import forms
 from opgate.data.draw import Draw, generator
 from opgate.data.recipes import HARD_BACKWARD, Domain, applies
 from opgate.dtypes import ALL, FLOATS, INDICES, SCALARS, Array, Shape
@@ -39,6 +40,7 @@ class Operator(Signature):
     admits: Callable[[Sequence[str], Call], bool]
     impossible: Callable[..., Iterable[str]] | None
     exhaustive: bool
+    any_order: bool
     data: Sequence[str]
     gradient_data: Sequence[str]
     probes: Sequence[str]
@@ -110,6 +112,9 @@ class Operator(Signature):
         """The name of its forward check, in records."""
         return self.accuracy.check if isinstance(self.accuracy, ByProperties) else "forward"
 
+    def check_of(self, grad: str | None, form: str | None) -> str:
+        return "gradient" if grad else forms.check_name(form) or self.check
+
     def problem(
         self,
         variables: Sequence[str],
@@ -156,6 +161,13 @@ class Operator(Signature):
 
     def draw(self, case: Case, seed: int) -> list[Array]:
         """Make the case's inputs."""
+        inputs = self._drawn(case, seed)
+        if not (case.view or case.form):
+            return inputs
+        rng = generator(seed, f"{case.key} arranged")
+        return forms.arranged(inputs, self.numeric(len(inputs)), case.view, case.form, rng)
+
+    def _drawn(self, case: Case, seed: int) -> list[Array]:
         draw = self.drawing(case, seed, Draw)
         first = self.inputs_from(draw)
         # An answer of truth values or places is often all zeros by chance, and could then not

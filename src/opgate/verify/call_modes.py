@@ -35,4 +35,5 @@ class CallModes(list[CallMode]):
 
 
 def _taking(call_modes: Iterable[CallMode], case: Case) -> list[CallMode]:
-    return [one for one in call_modes if one.binding.takes(case.dtypes, case.grad, case.view)]
+    asked = case.dtypes, case.grad, case.view, case.form
+    return [one for one in call_modes if one.binding.takes(*asked)]

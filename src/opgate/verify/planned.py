@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from opgate.checks.check import CallMode
 from opgate.checks.judge import of_death
+from opgate.data import forms
 from opgate.errors import UserError
 from opgate.library.model import Binding, KnownIssue
 from opgate.render.cases import cases_for
@@ -93,9 +94,9 @@ def _all_skipped(found: Sequence[Record]) -> Finding | None:
 
 
 def _unbound(runner: Runner, cases: Sequence[Case]) -> Iterable[Record]:
-    """One record for each dtype that a call is not bound for, and for its gradients and views."""
+    """One record for each dtype that a call is not bound for, and each kind of case."""
     for binding, mode in runner.call_modes.first_modes:
-        left = (case for case in cases if not binding.takes(case.dtypes, case.grad, case.view))
+        left = (c for c in cases if not binding.takes(c.dtypes, c.grad, c.view, c.form))
         for (name, reason), count in Counter(_lacking(binding, case) for case in left).items():
             case, grad = f"{binding.op}[{name},*]", "write" if name == "gradient" else None
             record = runner.recorder.record(
@@ -109,6 +110,10 @@ def _lacking(binding: Binding, case: Case) -> tuple[str, str]:
     if case.dtypes not in binding.bodies:
         name = "+".join(case.dtypes)
         return name, binding.entry.dtypes_reason or f"not bound for {name}"
-    if case.grad:
+    if case.grad and not binding.entry.gradients:
         return "gradient", "no backward pass is bound"
+    if case.form:
+        return f"form={(word := forms.promise(case.form))}", f"not bound for `{word}`"
+    if case.view in binding.entry.views:
+        return "gradient_views", "not bound for gradients of views"
     return f"view={case.view}", f"not bound for the view {case.view}"

@@ -33,7 +33,9 @@ class Recorder:
         return made
 
     def of_check(self, check: Check, finding: Finding) -> Record:
-        return self.record(check.call_mode, check.data.id, check.data.grad, finding)
+        made = self.record(check.call_mode, check.data.id, check.data.grad, finding)
+        made.check = check.data.check
+        return made
 
     def of_first_try(self, check: Check, finding: Finding) -> Record:
         """A witness is held to its issue."""

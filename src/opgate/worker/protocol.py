@@ -8,10 +8,10 @@ output to stderr. Requests are sent in batches, and answered one by one.
     Request   Number, function (or a program's steps), mode, placement, attributes, inputs, outputs
               (poison, byte length, input to overwrite). Then, where they apply: a gradient's
               requests, buffers and cotangents, the views, the counts of timed calls, how to
-              fill large inputs, and the tensors that a C++ call saves (as outputs are given)
+              fill large inputs, the tensors that a C++ call saves (as outputs are given), the form
     Fetch     Number, none, output, start, count: some bytes of a large case's answer
-    Reply     Number, status (ok, unsupported, absent, raises, fatal), message, seconds, modified
-              inputs, overrun tensors, outputs
+    Reply     Number, status (ok, unsupported, absent, raises, fatal, unrepeatable), message,
+              seconds, modified inputs, overrun tensors, outputs
     died      From a forking worker's parent: a child's exit status, and a mark
     ready     The judge sends the mark back, and a new child starts
 """
@@ -61,6 +61,15 @@ class View(NamedTuple):
     offset: int = 0  # in bytes
 
 
+class Form(NamedTuple):
+    """How the worker makes the call, if not plainly."""
+
+    outputs: Sequence[str]  # the names under which a Python call is given its outputs
+    twice: bool  # the first input takes the place of the second
+    repeat: bool  # the call is made twice, and must give the same bits
+    earlier: Sequence[Array | None]  # the inputs of a call that is made first, in the same tensors
+
+
 class Timing(NamedTuple):
     warmup: int
     runs: int
@@ -105,11 +114,12 @@ class Request:
     alone: bool = False  # it may corrupt memory, so its worker is used for nothing else
     alignment: int = 1
     slack: int = 0  # bytes after each tensor that the library may read
-    views: Sequence[View | None] = ()  # none, or one for each input and then each output
+    views: Sequence[View | None] = ()  # none, or one for each input, output and perhaps cotangent
     timing: Timing | None = None  # if given, the reply holds each run's seconds and the peak bytes
     fillings: Sequence[Filling | None] = ()  # if given, by input; the outputs stay in the worker
     saved: Sequence[Output] = ()  # what a C++ call keeps for its backward call; never sent back
     name: str = ""  # of its case and call, for placing blame
+    form: Form | None = None
 
     @cached_property
     def bytes(self) -> int:
@@ -125,32 +135,31 @@ class Request:
 
     @property
     def calls(self) -> int:
-        return sum(self.timing) if self.timing else 1
+        twice = self.form and (self.form.repeat or self.form.earlier)
+        return sum(self.timing) if self.timing else 1 + bool(twice)
 
     @property
     def holds_outputs(self) -> bool:
         return bool(self.fillings)
 
     def message(self, number: int) -> list[Any]:
-        inputs = _tensors(self.inputs)
-        for place in self.scalars:
-            inputs[place] = np.asarray(self.inputs[place]).item()
         back = self.backward
         backward = back and [back.requests, _tensors(back.buffers), _tensors(back.cotangents)]
-        saved = [one.message() for one in self.saved]
+        form = self.form and [*self.form[:3], _given(self.form.earlier, self.scalars)]
         return [
             number,
             self.function,
             self.mode,
             [self.at_start, self.alignment, self.slack],
             self.attrs,
-            inputs,
+            _given(self.inputs, self.scalars),
             [one.message() for one in self.outputs],
             backward,
             self.views,
             self.timing,
             self.fillings,
-            *[saved] * bool(saved),
+            [one.message() for one in self.saved],
+            form,
         ]
 
 
@@ -169,6 +178,11 @@ def chained(steps: Sequence[Request]) -> Request:
     return replace(
         steps[-1], function=functions, attrs=[], inputs=inputs, scalars=scalars, alone=alone
     )
+
+
+def _given(arrays: Sequence[Array | None], scalars: Sequence[int]) -> list[Any]:
+    pairs = enumerate(zip(arrays, _tensors(arrays), strict=True))
+    return [np.asarray(x).item() if place in scalars else one for place, (x, one) in pairs]
 
 
 def _tensors(arrays: Sequence[Array | None]) -> list[Any]:
@@ -194,7 +208,7 @@ class Greeting:
 
 @dataclass(frozen=True)
 class Reply:
-    status: str  # ok, unsupported, absent, raises, or fatal: raised, and the worker then exits
+    status: str  # see above. After `fatal`, which is an error too, the worker exits
     message: str
     seconds: float
     # These two number the tensors as `Check.tensor_names` lists them. Scratch space is -1.

@@ -30,6 +30,9 @@ class Eager(Adapter):
     def view(self, tensor, shape, strides, offset):
         return tensor.as_strided(shape, strides, offset)
 
+    def assign(self, tensor, array):
+        tensor.detach().copy_(self.tensor(array))
+
     def wait(self, results):
         if gpu is not None:
             with on_device():

@@ -87,21 +87,35 @@ static Writer& begin(Writer& reply, int64_t number, const Outcome& outcome, doub
   return reply.list(7).integer(number).text(outcome.status).text(outcome.message).real(seconds);
 }
 
-static void answer(const Request& request, Writer& reply) {
+static std::vector<Tensor> results_of(const Request& request, double& seconds) {
   prepare(request);
-  double seconds = run(function_of(request).run);
-  if (request.is_gradient()) {
-    tensors.watch_outputs(call);
-    seconds += run(function_of(request).backward);
+  seconds = run(function_of(request).run);
+  if (!request.is_gradient()) return call.outputs;
+  tensors.watch_outputs(call);
+  seconds += run(function_of(request).backward);
+  return tensors.buffers(call);
+}
+
+static void answer(const Value& message, Writer& reply) {
+  const Request request(message);
+  double seconds = 0;
+  std::vector<uint64_t> first;
+  // A first call takes a copy of the request. Its tensors lie where the second call's will.
+  if (request.is_repeated() || request.has_earlier()) {
+    Value earlier = message;
+    if (request.has_earlier()) earlier.items[5] = request.form[3];
+    first = tensors.digests(results_of(Request(earlier), seconds));
   }
-  const std::vector<Tensor> results = request.is_gradient() ? tensors.buffers(call) : call.outputs;
-  begin(reply, request.number, {}, seconds);
+  const std::vector<Tensor> results = results_of(request, seconds);
+  bool differs = request.is_repeated() && first != tensors.digests(results);
+  begin(reply, request.number, {differs ? "unrepeatable" : "ok", ""}, seconds);
   reply.integers(tensors.modified()).integers(tensors.overrun()).list(results.size());
   for (size_t i = 0; i < results.size(); ++i) {
     const Tensor& output = results[i];
-    // A packed tensor goes back in the shape of its storage.
-    bool packed = !request.views.empty() && request.views[call.inputs.size() + i].tag != 'N';
-    reply.tensor(output.dtype, packed ? request.outputs[i][0].shape : output.shape,
+    // A tensor that is packed or not dense goes back in the shape of its storage.
+    bool stored = !request.is_gradient() && !request.views.empty() &&
+                  request.views[call.inputs.size() + i].tag != 'N';
+    reply.tensor(output.dtype, stored ? request.outputs[i][0].shape : output.shape,
                  output.as<char>(), request.is_large() ? 0 : output.bytes);
   }
 }
@@ -139,7 +153,7 @@ static bool serve(const Value& message, std::FILE* out) {
   Outcome outcome = attempt([&] {
     if (message[1].tag == 'N') return fetch(message, reply);
     Request request(message);
-    request.timing.empty() ? answer(request, reply) : time_calls(request, reply);
+    request.timing.empty() ? answer(message, reply) : time_calls(request, reply);
   });
   if (outcome.status != "ok") {
     // The library may have reported a device error in its own words.

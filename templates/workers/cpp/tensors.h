@@ -38,6 +38,7 @@ class Tensors {
       if (request.inputs[i].tag == 'N') continue;
       place_input(call.inputs[i], request.inputs[i], i, request.filling(i));
     }
+    if (request.is_twice()) call.inputs.at(1) = call.inputs[0];
     for (size_t i = 0; i < call.outputs.size(); ++i) {
       place_output(call, call.outputs[i], request.outputs[i]);
     }
@@ -46,10 +47,11 @@ class Tensors {
       place_output(call, call.saved[i], request.saved[i]);
     }
     if (request.is_gradient()) place_backward(call, request);
-    for (size_t i = 0; i < request.views.size(); ++i) {
-      size_t inputs = call.inputs.size();
-      if (request.views[i].tag == 'N') continue;
-      view(i < inputs ? call.inputs[i] : call.outputs.at(i - inputs), request.views[i]);
+    auto given = request.views.begin();
+    for (auto* list : {&call.inputs, &call.outputs, &call.cotangents}) {
+      for (size_t i = 0; i < list->size() && given != request.views.end(); ++i, ++given) {
+        if (given->tag != 'N') view((*list)[i], *given);
+      }
     }
     placed_ = used_.size();
   }
@@ -115,6 +117,14 @@ class Tensors {
   }
 
   void read(char* to, const char* from, size_t bytes) const { slots_.at(0)->read(to, from, bytes); }
+
+  std::vector<uint64_t> digests(const std::vector<Tensor>& results) const {
+    std::vector<uint64_t> found;
+    for (const Tensor& one : results) {
+      found.push_back(digest({slots_.at(0).get(), one.as<char>(), one.bytes, kScratch, {}}));
+    }
+    return found;
+  }
 
   void release() {
     used_.clear();

@@ -39,10 +39,13 @@ struct Request {
         placement(message[3].items), attributes(message[4].items), inputs(message[5].items),
         outputs(message[6].items), backward(message[7].items), views(message[8].items),
         timing(message[9].items), fillings(message[10].items),
-        saved(message.items.size() > 11 ? message[11].items : std::vector<Value>()) {}
+        saved(message[11].items), form(message[12].items) {}
 
   bool is_gradient() const { return !backward.empty(); }
   bool is_large() const { return !fillings.empty(); }
+  bool is_twice() const { return !form.empty() && form[1].integer; }
+  bool is_repeated() const { return !form.empty() && form[2].integer; }
+  bool has_earlier() const { return !form.empty() && !form[3].items.empty(); }
   const Value* filling(size_t input) const {
     return is_large() && fillings.at(input).tag != 'N' ? &fillings[input] : nullptr;
   }
@@ -50,8 +53,7 @@ struct Request {
   int64_t number;
   const std::string &function, &mode;
   const std::vector<Value>&placement, &attributes, &inputs, &outputs, &backward, &views, &timing,
-      &fillings;
-  const std::vector<Value> saved;
+      &fillings, &saved, &form;
 };
 
 class Reader {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,10 @@ class Fatal(Exception):
     """Raised by a call after which the process cannot go on, as with a sticky device error."""
 
 
+class Unrepeatable(Exception):
+    """Two calls on the same inputs gave different bits."""
+
+
 class Adapter:
     """Carries arrays to the library and back. A binding's `adapter` names a subclass."""
 
@@ -41,6 +46,10 @@ class Adapter:
         steps = [stride * tensor.itemsize for stride in strides]
         bits = tensor[offset:].view(f"u{tensor.itemsize}")  # or a float that NumPy lacks is lost
         return np.lib.stride_tricks.as_strided(bits, shape, steps).view(tensor.dtype)
+
+    def assign(self, tensor: Any, array: Any) -> None:
+        """Give a tensor other values, in the memory that it has."""
+        tensor[...] = self.tensor(array)
 
     def wait(self, results: list[Any]) -> None:
         """Return once the results are computed. `bench` times this too, so it should not copy."""
@@ -110,24 +119,72 @@ def as_list(result: Any) -> list[Any]:
 def run(adapter: Any, function: Any, inputs: list[Any], attrs: Any, mode: str, case: Any) -> Any:
     """Call the library with arrays, and return its tensors and its results as arrays.
 
-    `case` has the outputs' shapes, the backward pass or None, and perhaps the inputs' views.
+    `case` has the outputs' shapes, the backward pass or None, and perhaps the tensors' views.
     """
-    shapes, backward, *views = case
+    shapes, *_ = case
     adapter.begin([x.shape for x in inputs if isinstance(x, np.ndarray)] + shapes)
     given = adapter.tensors(inputs)
-    seen = list(given)
-    for place, view in enumerate(views[: len(inputs)]):
+    return given, results_of(adapter, function, (inputs, given), attrs, mode, case)
+
+
+def run_in_form(
+    adapter: Any, function: Any, inputs: list[Any], attrs: Any, mode: str, case: Any, form: Any
+) -> Any:
+    """As `run`. A form has the outputs to hand over, each as a poisoned array or the place of an
+    input; whether the first input is the second too; whether to repeat; and earlier inputs.
+    """
+    (outputs, twice, repeat, earlier), (shapes, _, *views) = form, case
+    adapter.begin([x.shape for x in inputs if isinstance(x, np.ndarray)] + shapes)
+    given = adapter.tensors(earlier or inputs)
+    given[1:2] = given[:1] if twice else given[1:2]
+    buffers = [given[x] if isinstance(x, int) else adapter.tensor(x) for x in outputs.values()]
+    seen = viewed(adapter, list(outputs.values()), buffers, views[len(inputs) :])
+    if outputs:
+        function = partial(writing, function, dict(zip(outputs, seen)))
+    call = adapter, function, (inputs, given), attrs, mode, case
+    results = results_of(*call)
+    if earlier:
+        for place, x in enumerate(inputs):
+            if isinstance(x, np.ndarray):
+                adapter.assign(given[place], x)
+            else:
+                given[place] = x
+        results = results_of(*call)
+    if repeat and [x.tobytes() for x in results] != [x.tobytes() for x in results_of(*call)]:
+        raise Unrepeatable("two calls on the same inputs gave different bits")
+    return given, [np.asarray(adapter.array(one)) for one in buffers] or results
+
+
+def writing(function: Any, outputs: dict[str, Any], /, *tensors: Any, **attrs: Any) -> Any:
+    """What counts is what the outputs hold, whatever the call returns."""
+    function(*tensors, **attrs, **outputs)
+    return list(outputs.values())
+
+
+def viewed(adapter: Any, arrays: list[Any], tensors: list[Any], views: list[Any]) -> list[Any]:
+    seen = list(tensors)
+    for place, view in enumerate(views[: len(arrays)]):
         if view and view[1]:
             shape, strides, offset = view
             seen[place] = adapter.view(
-                seen[place], shape, strides, offset // inputs[place].itemsize
+                seen[place], shape, strides, offset // arrays[place].itemsize
             )
+    return seen
+
+
+def results_of(adapter: Any, function: Any, inputs: Any, attrs: Any, mode: str, case: Any) -> Any:
+    """`inputs` has the arrays, and the tensors that were made of them."""
+    shapes, backward, *views = case
+    seen = viewed(adapter, *inputs, views)
 
     def forward() -> list[Any]:
         return as_list(adapter.call(function, seen, attrs, mode))
 
     if backward:
-        backward = Backward(backward[0], *map(adapter.tensors, backward[1:]))
+        requests, buffers, cotangents = backward
+        own = views[len(seen) + len(shapes) :]
+        cotangents = viewed(adapter, cotangents, adapter.tensors(cotangents), own)
+        backward = Backward(requests, adapter.tensors(buffers), cotangents)
     results = adapter.gradients(forward, seen, backward) if backward else forward()
     for place, result in enumerate(results):
         if result is None and backward:
@@ -137,4 +194,4 @@ def run(adapter: Any, function: Any, inputs: list[Any], attrs: Any, mode: str, c
             )
         if result is None:
             raise ValueError(f"the call gave None for its output {place}, and not a tensor")
-    return given, [np.asarray(adapter.array(one)) for one in results]
+    return [np.asarray(adapter.array(one)) for one in results]

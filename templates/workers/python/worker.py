@@ -25,7 +25,17 @@ from typing import Any, BinaryIO
 import numpy as np
 import opgate_large
 import opgate_wire as wire
-from opgate_calling import Absent, Adapter, Fatal, Unavailable, Unsupported, chained, run
+from opgate_calling import (
+    Absent,
+    Adapter,
+    Fatal,
+    Unavailable,
+    Unrepeatable,
+    Unsupported,
+    chained,
+    run,
+    run_in_form,
+)
 from opgate_timing import time_calls
 
 BINDINGS = Path(__file__).with_name("opgate_bindings.py")
@@ -78,7 +88,7 @@ def loaded_files() -> list[str]:
 
 
 def outcome(error: Exception) -> tuple[str, str]:
-    for kind in (Absent, Unsupported, Unavailable, Fatal):
+    for kind in (Absent, Unsupported, Unavailable, Fatal, Unrepeatable):
         if isinstance(error, kind):
             return kind.__name__.lower(), str(error)
     return "raises", f"{type(error).__name__}: {error}{own_mistake(error)}"
@@ -151,7 +161,7 @@ def serve(names: dict[str, Any], request: list[Any]) -> list[Any]:
 
 def answer(names: dict[str, Any], *request: Any) -> tuple[list[int], list[int], list[wire.Tensor]]:
     """The inputs that the call modified, the tensors that it overran, and its outputs."""
-    name, mode, _, values, inputs, wanted, backward, views, timing, fillings = request
+    name, mode, _, values, inputs, wanted, backward, views, timing, fillings, _, form = request
     function, adapter, attrs = bound(names["FUNCTIONS"], name, values)
     inputs = arrays(inputs)
     case = [output[0].shape for output in wanted], backward and list(map(arrays, backward))
@@ -161,7 +171,11 @@ def answer(names: dict[str, Any], *request: Any) -> tuple[list[int], list[int], 
         return modified, [], outputs
     if timing:
         return [], [], list(map(wire.Tensor.of, time_calls(*call, case, [*timing, names[_GPU]])))
-    tensors, results = run(*call, (*case, *views))
+    if form:
+        form = dict(zip(form[0], map(blank, wanted))), *form[1:3], arrays(form[3])
+        tensors, results = run_in_form(*call, (*case, *views), form)
+    else:
+        tensors, results = run(*call, (*case, *views))
     modified = [
         place
         for place, x in enumerate(inputs)
@@ -169,6 +183,15 @@ def answer(names: dict[str, Any], *request: Any) -> tuple[list[int], list[int], 
     ]
     overrun = [len(inputs) + place for place in adapter.overrun()]
     return modified, overrun, list(map(wire.Tensor.of, results))
+
+
+def blank(output: list[Any]) -> Any:
+    """An output that is full of poison, or the place of the input that it overwrites."""
+    poison, count, place = output
+    if place is not None:
+        return place
+    filled = bytearray(poison.data) * (count // len(poison.data))
+    return wire.Tensor(poison.dtype, poison.shape, memoryview(filled)).array()
 
 
 def arrays(values: list[Any]) -> list[Any]:

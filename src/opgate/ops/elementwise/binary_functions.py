@@ -56,7 +56,7 @@ def _with_whole_exponents(draw: Draw) -> list[Array]:
     return [x, between(draw, draw.shapes[1], draw.types[1], -reach, reach)]
 
 
-@real(accuracy=ulp(0.5), inputs=_with_whole_exponents)
+@real(accuracy=ulp(0.5), inputs=_with_whole_exponents, any_order=False)
 def ldexp(x: Tensor, y: Tensor) -> Tensor:
     """x·2^y, for whole y."""
     return x * np.power(2, y)

@@ -69,6 +69,8 @@ def whole(indices: Tensor) -> Array:
 
 def _within(indices: Tensor, length: int, mode: str) -> Array:
     found = whole(indices)
+    if mode == "raise" and ((found >= length) | (found < -length)).any():
+        raise IndexError("an index lies outside the axis")
     return np.asarray(np.clip(found, 0, length - 1) if mode == "clip" else found % max(length, 1))
 
 

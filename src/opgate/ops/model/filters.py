@@ -137,6 +137,7 @@ def _properties(problem: Problem, outputs: Sequence[Array]) -> Iterator[Property
         ]
     },
     bench_shapes=[(32, 128256)],
+    any_order=False,
 )
 def filter_logits(
     logits: Tensor,

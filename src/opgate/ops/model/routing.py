@@ -138,6 +138,7 @@ def _properties(problem: Problem, outputs: Sequence[Array]) -> Iterator[Property
         ]
     },
     bench_shapes=[(4096, 128, 8)],
+    any_order=False,
 )
 def top_k_routing(
     logits: Tensor,

@@ -118,6 +118,7 @@ def _anchors_and_objects(draw: Draw) -> list[Array]:
     outputs=("offsets", "mask", "classes"),
     # batch, objects, anchors
     extra_shapes=[(1, 1, 4), (3, 4, 14)],
+    any_order=False,
 )
 def anchor_targets(
     anchors: Tensor,
@@ -169,7 +170,12 @@ def _predictions(draw: Draw) -> list[Array]:
     return [dtypes.convert(x, draw.types[0]) for x in (*tensors[:2], tensors[2][None])]
 
 
-@detection(calls=_detection_calls, inputs=_predictions, extra_shapes=[(1, 1, 4), (3, 4, 14)])
+@detection(
+    calls=_detection_calls,
+    inputs=_predictions,
+    extra_shapes=[(1, 1, 4), (3, 4, 14)],
+    any_order=False,
+)
 def decode_detections(
     scores: Tensor,
     offsets: Tensor,

@@ -76,7 +76,9 @@ def _differences(draw: Draw) -> list[Array]:
     return [dtypes.widened(draw.terms(shape, dtype, None, power=2)) + target, target]
 
 
-distance = termwise.but(inputs=_differences, data=("normal", "ties", "exact", "inf", "nan"))
+distance = termwise.but(
+    inputs=_differences, any_order=True, data=("normal", "ties", "exact", "inf", "nan")
+)
 
 
 @distance()

@@ -24,7 +24,11 @@ by_row = loss.but(
     gradient_data=("normal", "ties"),
 )
 labelled = by_row.but(
-    types="T,U,T->T", other_dtypes=INDICES, indices=("label",), differentiable=("x",)
+    any_order=True,
+    types="T,U,T->T",
+    other_dtypes=INDICES,
+    indices=("label",),
+    differentiable=("x",),
 )
 
 

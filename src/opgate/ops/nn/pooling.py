@@ -231,6 +231,7 @@ def _image_and_regions(draw: Draw) -> list[Array]:
     indices=("regions",),
     optional=(),
     overlap=lambda problem: len(problem.inputs[1]) * math.prod(problem.attrs["bins"]),
+    any_order=False,
 )
 def roi_max_pool(x: Tensor, regions: Tensor, *, bins: Shape, scale: float = 1.0) -> Tensor:
     """Fast R-CNN's layer. A region is (image, left, top, right, bottom), its ends included.

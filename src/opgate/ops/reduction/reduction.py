@@ -135,6 +135,7 @@ def _with_cotangent(shape: Shape) -> Iterator[Call]:
     data=("normal", "offset", "exact", "nan"),
     split=None,
     differentiable=False,
+    any_order=False,
 )
 def logsumexp_grad(x: Tensor, dy: Tensor, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     """The gradient of logsumexp: dy times the softmax of x."""

@@ -54,6 +54,7 @@ def _lines_and_values(draw: Draw) -> list[Array]:
     data=("normal", "ties", "wide", "inf", "nan", "large"),
     shapes=[(3, 9), (1,), (0,), (64,), (2, 3, 5), (2, 1025)],
     long=LONG_VECTOR,
+    any_order=False,
 )
 def searchsorted(a: Tensor, v: Tensor, sorter: Tensor = None, *, side: str = "left") -> Tensor:
     """Where each value would go in the sorted last axis of a: left or right of its equals. With a

@@ -289,7 +289,11 @@ def histogram(x: Tensor, *, bins: int, low: float, high: float) -> tuple[Tensor,
     return _counts(x, edges), edges
 
 
-@counting(types="T->int64", calls=lambda shape: (call(shape, (count,)) for count in (4, 2)))
+@counting(
+    types="T->int64",
+    calls=lambda shape: (call(shape, (count,)) for count in (4, 2)),
+    any_order=False,
+)
 def histogram_by_edges(x: Tensor, edges: Tensor) -> Tensor:
     return _counts(x, edges)
 

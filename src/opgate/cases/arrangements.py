@@ -1,0 +1,125 @@
+"""The cases of the layouts and forms that a binding asks for.
+
+Each is one more factor, which is paired with the others and not crossed with them.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from opgate.cases import invalid
+from opgate.cases.covering import cover
+from opgate.data import forms, views
+from opgate.dtypes import FLOATS, INTEGERS, SCALARS, Shape
+from opgate.oracle import pieces
+from opgate.spec.case import Case
+from opgate.spec.operator import Operator
+
+Met = defaultdict[object, set[Hashable]]
+
+_TRIED_FOR_REFUSALS = 6  # calls of one operator; each takes its reference some dozen runs
+
+
+class Option(NamedTuple):
+    """A case that some binding takes, on its first recipe."""
+
+    case: Case
+    shape: Shape  # of the matrix
+    settings: Sequence[Hashable]  # the kind of call, apart from its sizes
+    tiled: bool
+    takers: Sequence[int]  # the bindings whose limits it is within. Each is owed every pair
+
+
+def in_views(op: Operator, options: Sequence[Option], asked: Sequence[str], met: Met) -> list[Case]:
+    """Forward, each view meets every shape and kind of call. Backward, the views share those."""
+    found = []
+    for view in asked:
+        fitting = [one for one in options if views.differs(view, one.case.shapes)]
+        if view in views.REPEATING:
+            fitting = [one for one in fitting if may_repeat(op, one.case)]
+        chosen = _covering([one for one in fitting if not one.tiled], view, "view", met)
+        found += [replace(case, view=view) for case in chosen]
+    return found
+
+
+def may_repeat(op: Operator, case: Case) -> bool:
+    """Whether the case stays valid with repeated values. Exact sums would grow, and ties arise."""
+    first = op.gradient_data[0] if case.grad else op.recipes_for(case.dtypes)[0]
+    usual = case.data == first and first not in ("exact", "distinct")
+    return op.any_order and usual and case.dtypes[0] in FLOATS
+
+
+def in_forms(op: Operator, options: Sequence[Option], asked: Sequence[str], met: Met) -> list[Case]:
+    found: list[Case] = []
+    for form in asked:
+        if form in forms.REJECTS:
+            usable = [one for one in options if not (one.case.grad or one.tiled)]
+            for taker in sorted({taker for one in usable for taker in one.takers}):
+                own = [one.case for one in usable if taker in one.takers]
+                found += _invalid(op, own, form, met[form, taker])
+            continue
+        # Threads, and so sums in another order, come with size.
+        sized = (one for one in options if form == "repeat" or not one.tiled)
+        fitting = [one for one in sized if _suits(op, one.case, form)]
+        group = "cotangents" if form in forms.COTANGENTS else form
+        group = "outputs" if form in forms.OUTPUTS else group
+        found += [replace(case, form=form) for case in _covering(fitting, form, group, met)]
+    return found
+
+
+def _covering(options: Sequence[Option], kind: str, group: str, met: Met) -> list[Case]:
+    def pairs(option: Option) -> list[Hashable]:
+        case, shape, settings, tiled, takers = option
+        shared = [*settings, *enumerate(case.dtypes), shape]
+        own = shared if group == "view" and not case.grad else [len(shape), tiled]
+        factors = [*((kind, one) for one in own), *shared]
+        return [(taker, case.grad, one) for taker in takers for one in factors]
+
+    # Where data lies is alike for all dtypes, and floats have the most kernels.
+    floats = [one for one in options if one.case.dtypes[0] in FLOATS]
+    return [one.case for one in cover(floats or options, pairs, met[group])]
+
+
+def _suits(op: Operator, case: Case, form: str) -> bool:
+    shapes, types = case.shapes, op.input_dtypes(case.dtypes, len(case.shapes))
+    if form in forms.COTANGENTS or form in forms.HISTORY:
+        roomy = max(map(math.prod, shapes), default=0) > 2
+        return roomy and bool(case.grad or form in forms.HISTORY)
+    if case.grad:
+        return False
+    if form in forms.IN_PLACE:
+        place, widest = forms.IN_PLACE[form], max(shapes, key=math.prod, default=())
+        given = list(zip(shapes, types, strict=True))[place : place + 1]
+        whole = len(widest) == max(map(len, shapes), default=0) and math.prod(widest) > 1
+        return whole and given == [(widest, op.output_dtypes(case.dtypes)[0])]
+    if form == "twice":
+        alike = len(shapes) > 1 and (shapes[0], types[0]) == (shapes[1], types[1])
+        return alike and may_repeat(op, case) and all(op.numeric(2))
+    if form == "extremes":
+        whole = case.dtypes[0] in INTEGERS and not set(case.dtypes) & set(SCALARS)
+        return whole and op.split is pieces.by_element and min(map(math.prod, shapes)) >= 200
+    view = forms.OUTPUTS[form]
+    return not view or views.differs(view, shapes)
+
+
+def _invalid(
+    op: Operator, cases: Sequence[Case], rejected: str, met: set[Hashable]
+) -> Iterator[Case]:
+    """Each way to spoil a call once, on the smallest calls of each rank that have room for it."""
+
+    def plainness(case: Case) -> tuple[bool, bool, int]:
+        lengths = [length for shape in case.shapes for length in shape]
+        short = min(lengths, default=0) < 2
+        return short, case.dtypes[0] != "float32", sum(map(math.prod, case.shapes))
+
+    by_kind: dict[Hashable, Case] = {}
+    for case in sorted((one for one in cases if all(map(math.prod, one.shapes))), key=plainness):
+        by_kind.setdefault((*map(len, case.shapes), *case.attrs), case)
+    for case in list(by_kind.values())[: 0 if met else _TRIED_FOR_REFUSALS]:
+        inputs = op.draw(case, 0)
+        for form in invalid.forms_of(op, inputs, rejected):
+            if form not in met and invalid.spoiled(op, case.dtypes, inputs, case.attrs, form):
+                met.add(form)
+                yield replace(case, form=form)
