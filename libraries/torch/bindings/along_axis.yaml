@@ -29,8 +29,8 @@ presets:
 
 operators:
   take_along_axis:
-    - use: not_negative
-      call: torch.gather({{ x }}, axis, for_every_line({{ indices }}, {{ x }}, axis, broadcast))
+    - use: not_negative, into
+      call: torch.gather({{ x }}, axis, for_every_line({{ indices }}, {{ x }}, axis, broadcast), out={{ out }})
     - call: torch.take_along_dim({{ x }}, {{ indices }}, axis)
       other_dtypes: [int64]
       dtypes_reason: It refuses other indices ("dtype of indices should be Long").

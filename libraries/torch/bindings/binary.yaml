@@ -10,6 +10,8 @@ macros: |
 presets:
   binary:
     call: "{{ function(op) }}({{ x }}, {{ y }})"
+  tensors:
+    call: "{{ function(op) }}({{ x }}, {{ y }}, out={{ out }})"
   mixed:
     call: "{{ function(op) }}(*dimensioned({{ x }}, {{ y }}))"
   promotion:
@@ -32,14 +34,14 @@ presets:
         reason: It refuses this form ("derivative for aten::remainder is not implemented").
 
 operators:
-  add, subtract, multiply, divide, power, maximum, minimum, lcm: {use: binary}
-  bitwise_and, bitwise_or, bitwise_xor: {use: binary}
-  equal, not_equal, less, less_equal, greater, greater_equal: {use: binary}
-  mod: {use: "binary, no_zero_divisor"}
-  hypot: {use: "binary, floats"}
-  arctan2, copysign, ldexp: {use: "binary, real"}
+  add, subtract, multiply, divide, power, maximum, minimum, lcm: {use: "tensors, over"}
+  bitwise_and, bitwise_or, bitwise_xor: {use: "tensors, over"}
+  equal, not_equal, less, less_equal, greater, greater_equal: {use: "tensors, over"}
+  mod: {use: "tensors, over, no_zero_divisor"}
+  hypot: {use: "tensors, over, floats"}
+  arctan2, copysign, ldexp: {use: "tensors, over, real"}
   logical_and, logical_or, logical_xor:
-    use: binary
+    use: tensors, over
     dtypes: [bool, int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64]
     dtypes_reason: It takes tensors, and no Python number.
 

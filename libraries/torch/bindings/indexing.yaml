@@ -14,7 +14,7 @@ presets:
         reason: It refuses a negative step ("step must be greater than zero").
 
 operators:
-  where: {use: by_bool, call: "torch.where({{ condition }}, {{ x }}, {{ y }})"}
+  where: {use: "by_bool, over", call: "torch.where({{ condition }}, {{ x }}, {{ y }}, out={{ out }})"}
   nonzero: torch.nonzero(torch.atleast_1d({{ x }}))
   take:
     use: by_integers
@@ -27,13 +27,13 @@ operators:
       - when: ((indices < 0) | (indices >= (x.size if axis is None else x.shape[axis]))).any()
         reason: It has no mode for an index outside the axis, and refuses one.
   pick:
-    use: by_integers
+    use: by_integers, fewer_indices
     call: |
       picked = torch.gather({{ x }}, axis, {{ indices }}.unsqueeze(axis))
       picked if keepdims else picked.squeeze(axis)
     unsupported: *within
   put_per_row:
-    use: by_integers
+    use: by_integers, fewer_indices
     call: torch.scatter({{ x }}, 1, {{ indices }}[:, None], {{ values }}[:, None])
   scatter_nd:
     use: by_integers

@@ -4,15 +4,18 @@ format: 1
 defaults: {use: wide_floats}
 
 operators:
-  inv, det, slogdet, cond, qr: torch.linalg.{{ op }}({{ a }})
-  solve: torch.linalg.solve({{ a }}, {{ b }})
+  slogdet, qr: torch.linalg.{{ op }}({{ a }})
+  inv, det, cond: {use: "wide_floats, into", call: "torch.linalg.{{ op }}({{ a }}, out={{ out }})"}
+  solve: {use: "wide_floats, into", call: "torch.linalg.solve({{ a }}, {{ b }}, out={{ out }})"}
   tensorinv: torch.linalg.tensorinv({{ a }}, ind)
   tensorsolve: torch.linalg.tensorsolve({{ a }}, {{ b }}, axes)
   pinv: torch.linalg.pinv(mirrored({{ a }}) if hermitian else {{ a }}, rtol=rcond, hermitian=hermitian)
   lstsq: torch.linalg.lstsq({{ a }}, {{ b }}).solution
-  matrix_power: {use: "wide_floats, cublas", call: "torch.linalg.matrix_power({{ a }}, n)"}
+  matrix_power:
+    {use: "wide_floats, cublas, into", call: "torch.linalg.matrix_power({{ a }}, n, out={{ out }})"}
   matrix_rank: torch.linalg.matrix_rank({{ a }}, atol=tol, rtol=0.0)
-  cholesky: torch.linalg.cholesky({{ a }}, upper=not lower)
+  cholesky:
+    {use: "wide_floats, into", call: "torch.linalg.cholesky({{ a }}, upper=not lower, out={{ out }})"}
   cholesky_inverse: torch.cholesky_inverse(triangular({{ a }}, lower), upper=not lower)
   triangular_solve:
     name: torch.linalg.solve_triangular

@@ -2,7 +2,7 @@
 format: 1
 
 operators:
-  matmul_product: {use: cublas, call: "torch.matmul({{ a }}, {{ b }})"}
+  matmul_product: {use: "cublas, into", call: "torch.matmul({{ a }}, {{ b }}, out={{ out }})"}
   batch_matmul:
     use: cublas
     name: torch.baddbmm
@@ -24,8 +24,8 @@ operators:
       a, b, c = (x.swapaxes(axis, -2) for x in ({{ a }}, {{ b }}, {{ c }}))
       a, b = transposed(a, transpose_a), transposed(b, transpose_b)
       stacked_product(a, b, c, alpha=alpha, beta=beta).swapaxes(axis, -2)
-  inner: {use: cublas, call: "torch.inner({{ a }}, {{ b }})"}
-  outer, vdot: torch.{{ op }}({{ a }}.flatten(), {{ b }}.flatten())
+  inner: {use: "cublas, into", call: "torch.inner({{ a }}, {{ b }}, out={{ out }})"}
+  outer, vdot: {use: into, call: "torch.{{ op }}({{ a }}.flatten(), {{ b }}.flatten(), out={{ out }})"}
   tensordot:
     use: cublas
     name: torch.tensordot
@@ -33,8 +33,8 @@ operators:
       summed = axes if isinstance(axes, int) else [dims(None, one) for one in axes]
       torch.tensordot({{ a }}, {{ b }}, summed)
   multi_dot:
-    use: cublas
-    call: torch.linalg.multi_dot(matrices)
+    use: cublas, into
+    call: torch.linalg.multi_dot(matrices, out={{ out }})
     precision:
       - when: dtype == "float16" and len(matrices) > 2
         working: float16

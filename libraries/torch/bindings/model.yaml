@@ -3,7 +3,7 @@ format: 1
 
 presets:
   backend:
-    views: [offset, transposed]
+    views: [offset, permuted]  # the fused kernels refuse rows that are not dense
     unsupported:
       - when: mask is not None and causal
         reason: It refuses a mask together with is_causal.
@@ -18,7 +18,10 @@ macros: |
 
 operators:
   attention:
-    - {name: sdpa.math, use: [backend, cublas], call: '{{ backend("MATH") }}'}
+    - name: sdpa.math
+      use: [backend, cublas]
+      call: '{{ backend("MATH") }}'
+      views: [offset, permuted, transposed]
     - name: sdpa.flash
       use: backend
       call: '{{ backend("FLASH_ATTENTION") }}'
@@ -43,6 +46,7 @@ operators:
     name: _scaled_dot_product_flash_attention_for_cpu
     call: flash_with_logsumexp(q, k, v, mask, causal, scale)
     views: [offset]
+    rejects: []  # it is private, and leaves the checks to its caller
     differences:
       - when: output == "logsumexp"
         want: where(want == -inf, 0, want)

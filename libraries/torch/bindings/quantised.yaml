@@ -33,6 +33,7 @@ operators:
         torch.quantize_per_tensor({{ x }}, scale.item(), zero_points(zero_point, scale).item(),
         QUANTISED[torch.{{ U }}]).int_repr()
     - use: tensor_type, per_channel, shifts_first
+      rejects: shapes  # the call wraps the axis, since PyTorch takes no negative one here
       call: >-
         torch.quantize_per_channel({{ x }}, scale, zero_points(zero_point, scale), axis % x.ndim,
         QUANTISED[torch.{{ U }}]).int_repr()
@@ -55,6 +56,7 @@ operators:
         torch._make_per_tensor_quantized_tensor({{ x }}, scale.item(),
         zero_points(zero_point, scale).item()).dequantize()
     - use: tensor_type, per_channel
+      rejects: shapes
       name: torch.dequantize+per_channel
       call: >-
         torch._make_per_channel_quantized_tensor({{ x }}, scale.double(),

@@ -13,9 +13,9 @@ presets:
         reason: Its `dim` is one integer.
 
 operators:
-  sum, nansum: {use: in_int64, call: "torch.{{ op }}({{ x }}, axis, keepdims)"}
+  sum, nansum: {use: "in_int64, into", call: "torch.{{ op }}({{ x }}, axis, keepdims, out={{ out }})"}
   count_true: torch.sum({{ x }}, axis, keepdims)
-  mean: torch.mean({{ x }}, axis, keepdims)
+  mean: {use: into, call: "torch.mean({{ x }}, axis, keepdims, out={{ out }})"}
   sum_as: torch.sum({{ x }}, axis, keepdims, dtype=torch.{{ U }})
   mean_as: torch.mean({{ x }}, axis, keepdims, dtype=torch.{{ U }})
   prod:
@@ -25,8 +25,8 @@ operators:
       if axis is None:
           return torch.prod({{ x }}).reshape([1] * {{ x.rank }} * keepdims)
       torch.prod({{ x }}, axis, keepdims)
-  max, min: torch.a{{ op }}({{ x }}, dims({{ x }}, axis), keepdims)
-  argmax, argmin: torch.{{ op }}({{ x }}, axis, keepdims)
+  max, min: {use: into, call: "torch.a{{ op }}({{ x }}, dims({{ x }}, axis), keepdims, out={{ out }})"}
+  argmax, argmin: {use: into, call: "torch.{{ op }}({{ x }}, axis, keepdims, out={{ out }})"}
   flat_argmax, flat_argmin: {use: numbers, call: "torch.{{ op.removeprefix('flat_') }}({{ x }})"}
   all_of, any_of:
     call: torch.{{ op.removesuffix("_of") }}({{ x }}, axis, keepdims)
@@ -34,16 +34,19 @@ operators:
       - when: dtype == "uint8"
         dtype: uint8
         reason: It documents a uint8 result for a uint8 input.
-  logsumexp: {use: composite, call: "torch.logsumexp({{ x }}, dims({{ x }}, axis), keepdims)"}
-  lp_norm: torch.linalg.vector_norm({{ x }}, order, axis, keepdims)
-  var, std: {use: floats, call: "torch.{{ op }}({{ x }}, axis, correction=ddof, keepdim=keepdims)"}
+  logsumexp:
+    {use: "composite, into", call: "torch.logsumexp({{ x }}, dims({{ x }}, axis), keepdims, out={{ out }})"}
+  lp_norm: {use: into, call: "torch.linalg.vector_norm({{ x }}, order, axis, keepdims, out={{ out }})"}
+  var, std:
+    use: floats, into
+    call: torch.{{ op }}({{ x }}, axis, correction=ddof, keepdim=keepdims, out={{ out }})
   moments:
     call: torch.var_mean({{ x }}, axis, correction=0, keepdim=keepdims)[::-1]
     precision:
       - exact_data: false
         reason: It updates a running mean, which divides at every element (WelfordOps in its headers).
 
-  cumsum: {use: in_int64, call: "torch.cumsum(*along({{ x }}, axis))"}
+  cumsum: {use: "in_int64, into", call: "torch.cumsum(*along({{ x }}, axis), out={{ out }})"}
   cumsum_as:
     call: torch.cumsum(*along({{ x }}, axis), dtype=torch.{{ U }})
     precision:
@@ -55,7 +58,8 @@ operators:
       - {when: grad and T == "bfloat16" != U, working: bfloat16, accumulator: float32, inputs: bfloat16, reason: *cast_back}
       - {when: grad and T == "float32" != U, working: float32, reason: *cast_back}
   diff:
-    call: torch.diff({{ x }}, n, axis)
+    use: into
+    call: torch.diff({{ x }}, n, axis, out={{ out }})
     precision:
       - when: dtype == "float16" and n > 1
         working: float16

@@ -3,7 +3,8 @@ format: 1
 
 operators:
   cumprod:
-    call: torch.cumprod(*along({{ x }}, axis))
+    use: into
+    call: torch.cumprod(*along({{ x }}, axis), out={{ out }})
     differences:
       - when: dtype not in floats
         dtype: int64

@@ -8,7 +8,10 @@ presets:
     dtypes: [float16, bfloat16, float32]
     dtypes_reason: It refuses float64 ("Expected mat_a to be Float32, BFloat16 or Float16 matrix").
     views: []
+    rejects: shapes
     unsupported:
+      - when: form == "long_x_0"
+        reason: It is documented to ignore the rows past the last offset.
       - when: any(size % (4 if dtype == "float32" else 8) for size in w.shape[1:])
         reason: It refuses such rows ("strides should be multiple of 16 bytes").
   then_silu:
@@ -27,6 +30,8 @@ presets:
     use: stored
     in_place: {new_k_cache: k_cache, new_v_cache: v_cache}
     gradients: false
+    forms: []
+    rejects: []  # these are put together from several calls, and check nothing
   flash:
     name: varlen_attn
     dtypes: [float16, bfloat16]
@@ -100,6 +105,7 @@ operators:
       unsupported: {when: "k_cache.shape[1] % 256", reason: FlashAttention takes pages of a multiple of 256 slots.}
   paged_append:
     - name: Tensor.index_copy
+      rejects: []
       call: |
         pages = page_table, lengths, offsets
         copied_to_slots(k_cache, k, *pages), copied_to_slots(v_cache, v, *pages)

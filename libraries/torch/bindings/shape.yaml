@@ -36,19 +36,21 @@ operators:
         reason: It refuses bool in these modes ("not implemented for 'Bool'").
   diag, diagflat: torch.{{ op }}({{ x }}, k)
   tril, triu:
-    call: torch.{{ op }}({{ x }}, k)
+    use: over
+    call: torch.{{ op }}({{ x }}, k, out={{ out }})
     unsupported: {when: x.ndim < 2, reason: It refuses a vector ("must have at least 2 dimensions").}
   extract_diagonal: torch.linalg.diagonal({{ a }}, offset=offset)
   make_diagonal: torch.diag_embed({{ x }}, offset)
 
   concatenate:
-    use: stored
-    call: torch.cat([x.flatten() for x in xs] if axis is None else xs, axis or 0)
+    use: stored, into
+    call: torch.cat([x.flatten() for x in xs] if axis is None else xs, axis or 0, out={{ out }})
   concatenate_mixed: torch.cat([{{ a }}, {{ b }}])
-  stack: {use: stored, call: "torch.stack(xs, axis)"}
+  stack: {use: "stored, into", call: "torch.stack(xs, axis, out={{ out }})"}
   vstack, hstack, dstack, column_stack: torch.{{ op }}(xs)
-  split: {use: stored, call: "torch.chunk({{ x }}, 3, axis)"}
+  # These two are documented to give other parts, or more, for an axis of another length.
+  split: {use: stored, rejects: axes, call: "torch.chunk({{ x }}, 3, axis)"}
+  unstack: {rejects: axes, call: "torch.unbind({{ x }}, axis)"}
   array_split: torch.tensor_split({{ x }}, 3, axis)
   split_at: torch.tensor_split({{ x }}, at, axis)
   vsplit, hsplit, dsplit: torch.{{ op }}({{ x }}, at)
-  unstack: torch.unbind({{ x }}, axis)

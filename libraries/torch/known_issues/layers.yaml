@@ -46,14 +46,16 @@ issues:
     kind: value
     when: dtype == "float16" and (w != np.rint(w)).any()
     # Just that answer: each tap's share, to within float32's error, is rounded and added in 16 bits.
+    # The kernel for channels-last tensors takes the taps from the last.
     where: >-
       (b := [] if bias is None else [bias.astype("float64").reshape(-1, *[1] * (w.ndim - 2))]) is not None and
       (of := lambda x, w: want_if(x=np.nan_to_num(x, posinf=0, neginf=0), w=w) - sum(b)) and
       (shares := [of(x, w * tap.reshape(w.shape[2:])) for tap in np.eye(w[0, 0].size, dtype=w.dtype)]) and
-      (ends := [(np.array(shares) + side * len(w) * 2**-24 * of(abs(x), abs(w)))
+      (ends := [(np.array(shares[::order]) + side * len(w) * 2**-24 * of(abs(x), abs(w)))
                 .astype("float32").astype(w.dtype).cumsum(0, w.dtype)[-1].astype("float64") + sum(b)
-                for side in (-1, 1)]) and
-      close(got, np.clip(got.astype("float64"), *ends))
+                for order in (1, -1) for side in (-1, 1)]) and
+      close(got, np.clip(got.astype("float64"), *ends[:2]))
+      | (view is not None) & close(got, np.clip(got.astype("float64"), *ends[2:]))
     reason: >-
       Without oneDNN, each tap's share and the bias are added in 16 bits. A convolution adds them
       in float32.

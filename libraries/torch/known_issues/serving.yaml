@@ -13,6 +13,29 @@ issues:
     reason: The result gets the input's strides, and is then filled as if it were contiguous.
     witness: {dtype: float32+bool, inputs: {x: [[0, 1, 2], [5, 3, 1]], mask: [[1, 1, 1], [1, 1, 1]]}, view: transposed}
 
+  - id: masked-softmax-scrambles-a-permuted-input
+    cause: masked-softmax-scrambles-a-transposed-input
+    calls: torch._masked_softmax
+    device: cpu
+    kind: [value, nonfinite]
+    when: view in ("channels_last", "shuffled", "overlapping")
+    # The right values, in another order.
+    where: >-
+      np.allclose(np.sort(got, None), np.sort(want, None), equal_nan=True, atol=0,
+      rtol={"float16": 2**-6, "bfloat16": 2**-3, "float32": 2**-18, "float64": 2**-47}[dtype])
+    reason: The result gets the input's strides, and is then filled as if it were contiguous.
+    witness: {dtype: float32+bool, inputs: {x: [[0, 1, 2], [5, 3, 1]], mask: [[1, 1, 1], [1, 1, 1]]}, view: shuffled}
+
+  - id: masked-softmax-gradient-of-a-permuted-input
+    cause: masked-softmax-scrambles-a-transposed-input
+    calls: torch._masked_softmax
+    device: cpu
+    kind: [value, nonfinite]
+    when: view in ("transposed", "channels_last", "shuffled", "overlapping")
+    arbitrary: It is computed from the scrambled result, in an order that depends on the strides.
+    reason: The result gets the input's strides, and is then filled as if it were contiguous.
+    witness: {dtype: float32+bool, inputs: {x: [[0, 1, 2], [5, 3, 1]], mask: [[1, 1, 1], [1, 1, 1]]}, grad: write, view: transposed}
+
   - id: masked-softmax-rounds-each-step
     minor: true
     calls: torch._masked_softmax

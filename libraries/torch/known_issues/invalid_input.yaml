@@ -1,0 +1,51 @@
+# Calls that should raise, and integers at the ends of their range.
+format: 1
+issues:
+  - id: flash-attention-takes-keys-and-values-of-two-lengths
+    calls: sdpa.flash
+    device: cpu
+    kind: accepted
+    when: form in ("short_k_2", "long_k_2", "short_v_2", "long_v_2")
+    reason: >-
+      The CPU's kernel takes the length of the values for that of the keys, and so reads past shorter
+      keys. The math backend raises.
+    witness: {dtype: float32+bool, shapes: {q: 1x1x3x8, k: 1x1x5x8, v: 1x1x5x8}, form: long_k_2}
+
+  - id: ctc-loss-takes-labels-out-of-range
+    calls: F.ctc_loss
+    kind: accepted
+    when: form in ("past_labels", "before_labels", "short_x_2")
+    reason: It does not check that a label is a class, and reads the scores of another place.
+    witness:
+      dtype: float32+int32
+      inputs: {labels: [[1], [1]], steps: [2, 2], counts: [1, 1]}
+      shapes: {x: 2x2x3}
+      form: before_labels
+
+  - id: chunked-cross-entropy-takes-more-labels-than-rows
+    calls: F.linear_cross_entropy.chunked
+    kind: accepted
+    when: form in ("short_x_0", "long_label_0")
+    reason: It cuts the labels by the rows of the input, and never sees those that are left over.
+    witness: {dtype: float32+int64, inputs: {label: [0, 1]}, shapes: {x: 2x4, w: 3x4}, form: long_label_0}
+
+  - id: lcm-of-the-least-integer-crashes
+    calls: torch.lcm
+    device: cpu
+    kind: crash
+    signal: SIGFPE
+    when: >-
+      dtype in ("int32", "int64") and U in (None, "int32", "int64")
+      and any((one == np.iinfo(one.dtype).min).any() for one in inputs)
+    reason: The least integer has no absolute value, so Euclid's steps may divide it by -1.
+    witness: {dtype: int32+int32, inputs: {x: [-2147483648], y: [26213]}, form: extremes}
+
+  - id: truncating-division-of-the-least-integer-crashes
+    calls: torch.div
+    ops: trunc_divide
+    device: cpu
+    kind: crash
+    signal: SIGFPE
+    when: dtype in ("int32", "int64") and ((x == np.iinfo(dtype).min) & (y == -1)).any()
+    reason: The quotient overflows, and x86 traps on it. Division with `floor` guards against that.
+    witness: {dtype: int32, inputs: {x: [-2147483648], y: [-1]}, form: extremes}
