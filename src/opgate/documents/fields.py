@@ -46,7 +46,8 @@ class Parsed:
 
     def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
         if self.choices:
-            return {"enum": [*self.choices]}
+            # YAML reads the word `null` as nothing.
+            return {"enum": [*self.choices, *[None] * ("null" in self.choices)]}
         loose = {"type": ["string", "number", "array"]}
         return {"anyOf": [handler(schema), loose]} if self.shorthand else handler(schema)
 
