@@ -66,6 +66,12 @@ def test_a_cast_to_bfloat16_rounds_once(dtype, bits):
     assert float(dtypes.convert(just_past_a_tie, "bfloat16")[0]) == 2**bits + 2 ** (bits - 7)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_einsum_has_finite_data_where_a_length_of_1_broadcasts_to_an_empty_sum(seed):
+    case = 'einsum[float32,2x1+0x3,equation="ij,jk->ik",nan]'
+    assert not wrong(case, lambda a, b: a * b.sum(0), seed)
+
+
 @pytest.mark.parametrize("name", ["gelu", "swish", "silu", "mish", "hardswish"])
 def test_a_gated_activation_may_give_its_limit_at_minus_infinity(name):
     op = catalog.operator(name)

@@ -103,7 +103,7 @@ def _operands(draw: Draw) -> list[Array]:
         return operands
     # The order of contraction must not decide: ∞·(a - b) is not ∞·a - ∞·b, and NaN times an empty
     # sum is not an empty sum of NaNs.
-    if not length:
+    if not all(x.size for x in operands):
         return [np.where(np.isfinite(x), x, np.ones_like(x)) for x in operands]
     return _one_sign_to_a_sum(draw, operands) if draw.recipe == "inf" else operands
 
