@@ -122,6 +122,7 @@ operators:
       dtypes: [float32]
       other_dtypes: [int8]
       name: torch._dyn_quant_matmul_4bit
+      rejects: []  # it is private, and is told the length of the rows
       attrs: {bits: 4, block: [32, 64, 128, 256]}
       unsupported: {when: "w.shape[1] % (block or 1)", reason: It takes whole groups.}
       precision:

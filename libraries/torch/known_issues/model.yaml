@@ -62,3 +62,25 @@ issues:
       inputs: {x: [0], w: [0], label: [0]}
       shapes: {x: 64x1, w: 64x1, label: 64}
       attrs: "reduction=sum"
+
+  - id: flash-attention-sums-its-gradients-in-16-bits
+    calls: sdpa.flash
+    device: cpu
+    kind: value
+    when: dtype in ("float16", "bfloat16") and mask is None and not causal and q.shape[1] == k.shape[1]
+    # Each gradient is a product a·b, summed in blocks of n. It is off by at most half a step of each
+    # running total, and not at all where there is one block.
+    where: >-
+      (c := q.shape[3] ** -0.5 if scale is None else scale) and (g := cotangents[0].astype(float)).size and
+      (s := q.astype(float) @ k.astype(float).swapaxes(2, 3) * c).size and
+      (p := (e := np.exp(s - s.max(3, keepdims=True))) / e.sum(3, keepdims=True)).size and
+      (ds := c * p * ((dp := g @ v.astype(float).swapaxes(2, 3)) - (p * dp).sum(3, keepdims=True))).size and
+      (a := ds if output == "grad_q" else (ds if output == "grad_k" else p).swapaxes(2, 3)).size and
+      (b := {"grad_q": k, "grad_k": q, "grad_v": g}[output].astype(float)).size and
+      (n := 512 if output == "grad_q" else 256 if q.shape[2] >= 768 else 64 if q.shape[2] >= 192 else 32) < b.shape[2] and
+      abs(got - want) <= bound + (2**-11 if dtype == "float16" else 2**-8)
+      * abs(np.cumsum([a[..., i:i + n] @ b[:, :, i:i + n] for i in range(0, b.shape[2], n)], 0)).sum(0)
+    reason: >-
+      The CPU's kernel adds each block's share to the gradient itself, which has 16 bits. The sum over
+      a long sequence loses digits, and in the end stops growing.
+    witness: {dtype: bfloat16+bool, shapes: {q: 1x1x200000x1, k: 1x1x1x1, v: 1x1x1x1}, grad: write}
