@@ -37,7 +37,7 @@ BUILT = {
 }
 PYTHON = {
     "IGNORES_OUT": ("multiply", "unwritten", {*WRITING}),
-    "ROW_ORDER": ("multiply", "value", {"strided_out", "transposed_out"}),
+    "ROW_ORDER": ("multiply", "unwritten", {"strided_out", "transposed_out"}),
     "ZEROES_FIRST": ("multiply", "value", {"in_place", "in_place_second"}),
     "SQUARES": ("multiply", "value", {"twice"}),
     "CACHES": ("multiply", "value", {"again"}),
