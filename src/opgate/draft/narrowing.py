@@ -60,8 +60,9 @@ def when(
     chosen, left = _fewest(valid, passes, len(passing))
     if left and exact:
         chosen, left = _fewest([*chosen, *_listings(op, failing)], passes, len(passing))
-    # Other dtypes may not have been tried, and an issue must name some condition.
-    return " and ".join(dict.fromkeys([general[0], *chosen])), left
+    # Other dtypes and forms may not have been tried, and an issue must name some condition.
+    form = _among("form", failing) if all(scope["form"] for scope in failing) else ()
+    return " and ".join(dict.fromkeys([general[0], *form, *chosen])), left
 
 
 def _among(name: str, failing: Sequence[Scope]) -> Iterator[str]:
