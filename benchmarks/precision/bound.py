@@ -56,7 +56,8 @@ def _catalog(library: str) -> Catalog:
 
 def _binding(one: Bound) -> dict:
     op = _catalog(one.library).operator(one.kernel.op)
-    arguments = [tensor.name for tensor in op.tensors] + [f"{key}={key}" for key in op.attributes]
+    attrs = [key for key in op.attributes if one.library == "model" or key not in op.optional]
+    arguments = [tensor.name for tensor in op.tensors] + [f"{key}={key}" for key in attrs]
     function = f"PYTORCH[{op.name!r}]" if one.library == "pytorch" else repr(one.kernel)
     entry = {"name": one.name, "call": f"{function}({', '.join(arguments)})"}
     entry["call"] = "{% raw %}" + entry["call"] + "{% endraw %}"
