@@ -226,6 +226,7 @@ ranked = families.sorting.but(
     data=("normal", "ties", "nan", "large"),
     differentiable=("x",),
     gradient_data=("distinct",),
+    any_order=False,
 )
 
 
