@@ -205,3 +205,13 @@ issues:
       It rounds x - fmod(x, y) to 16 bits before it divides by y. So a quotient that the dtype holds may
       be off by one: 20.5 ÷ 0.1953125 = 104.96 gives 103 in bfloat16.
     witness: {dtype: bfloat16, inputs: {x: [20.5, 11.9375], y: [0.1953125, 0.09521484375]}}
+
+  - id: lgamma-overflows-early
+    minor: true
+    calls: torch.lgamma
+    target: *vectorised
+    kind: nonfinite
+    when: dtype == "float32"
+    where: (got == inf) & isfinite(want) & (x > 4.03e36)
+    reason: The vector loop overflows where x·log(x) does, although the result is a little smaller.
+    witness: {dtype: float32, inputs: {x: [4.06e+36]}, shapes: {x: 128}}

@@ -63,3 +63,40 @@ issues:
       It steps from each matrix of `out` to the next by the stride of the third axis from the end,
       whatever the strides of the axes before that.
     witness: {dtype: float32, shapes: {x: 2x2x2x2}, form: strided_out}
+
+  - id: index-reduce-product-of-broadcast-rows-asserts
+    calls: torch.index_reduce
+    ops: scatter_prod
+    device: cpu
+    kind: raises
+    when: dtype in ("float16", "bfloat16") and view == "broadcast"
+    checks: gradient
+    message: iter.ninputs\(\) == traits::arity INTERNAL ASSERT FAILED
+    reason: In 16 bits, it fails an internal assertion where each slice of the source is one value, expanded.
+    witness:
+      dtype: float16+int32
+      inputs: {x: [1], indices: [[0], [1]], values: [[2, 2], [3, 3]]}
+      shapes: {x: 2x2}
+      attrs: axis=0,broadcast=True
+      view: broadcast
+
+  - &contraction
+    id: inner-of-views-rounds-each-product
+    cause: full-contraction-of-views-rounds-each-product
+    minor: true
+    calls: torch.inner
+    kind: value
+    when: dtype in ("float16", "bfloat16") and view is not None
+    # Only a result of one element, by no more than half a step of each product.
+    where: >-
+      want.size == 1 and abs(got - want)
+      <= bound + want_if(a=abs(a), b=abs(b)) * (2**-11 if dtype == "float16" else 2**-8)
+    reason: >-
+      Where the operands are not contiguous and the result is one number, it multiplies them
+      elementwise and then sums. Contiguous operands get a dot product, which rounds once.
+    witness: {dtype: bfloat16, inputs: {a: [1.01, 1.01], b: [1.06, -1]}, view: strided}
+
+  - <<: *contraction
+    id: tensordot-of-views-rounds-each-product
+    calls: torch.tensordot
+    witness: {dtype: bfloat16, inputs: {a: [1.01, 1.01], b: [1.06, -1]}, attrs: axes=1, view: strided}

@@ -93,3 +93,17 @@ issues:
     target: facts.get("onednn_bfloat16") == "False"
     when: dtype == "bfloat16" and bias is not None and len(x) > 1 and max(dilate or [1]) > 1
     witness: {dtype: bfloat16, inputs: {x: [0], w: [1], bias: [0]}, shapes: {x: 40x1x9x9, w: 1x1x1x2}, attrs: "dilate=(1,2)", grad: write}
+
+  - id: cross-entropy-gradient-has-log-softmax-rounded-sum
+    cause: log-softmax-rounds-its-sum
+    minor: true
+    calls: F.cross_entropy
+    ops: cross_entropy
+    device: cpu
+    kind: value
+    when: dtype in ("float16", "bfloat16") and x.size
+    where: >-
+      abs(got - want) <= bound + abs(want - added_to)
+      * np.expm1((2**-11 if dtype == "float16" else 2**-8) * (1 + np.log(x.shape[1])))
+    reason: The gradient is the exponential of log_softmax's result, which has that error.
+    witness: {dtype: bfloat16+int64, inputs: {x: [0, 0.28125], label: [0]}, shapes: {x: 1x3500}, grad: write}
