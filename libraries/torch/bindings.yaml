@@ -1,4 +1,4 @@
-# PyTorch in eager mode, on the CPU or with CUDA. The operators are bound in bindings/.
+# PyTorch, eager or compiled, on the CPU or with CUDA. The operators are bound in bindings/.
 format: 1
 framework: torch
 
@@ -9,7 +9,7 @@ import_dirs: []
 prelude_files: [support/*.py]
 version: torch.__version__
 fork: true
-options: [tf32]
+options: [tf32, compile]
 
 defaults:
   views: [offset, strided, transposed, channels_last, shuffled, broadcast, overlapping]

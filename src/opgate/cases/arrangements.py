@@ -69,6 +69,13 @@ def in_forms(op: Operator, options: Sequence[Option], asked: Sequence[str], met:
     return found
 
 
+def without_compiling(op: Operator, options: Sequence[Option], asked: Sequence[str]) -> list[Case]:
+    """The forms in which only values differ, so that code compiled for the options serves."""
+    numbers = any(set(one.case.dtypes) & set(SCALARS) for one in options)
+    kept = [one for one in ("again", "extremes") if one in asked and not numbers]
+    return in_forms(op, options, kept, defaultdict(set))
+
+
 def _covering(options: Sequence[Option], kind: str, group: str, met: Met) -> list[Case]:
     def pairs(option: Option) -> list[Hashable]:
         case, shape, settings, tiled, takers = option

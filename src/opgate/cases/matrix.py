@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain, groupby, product
 from typing import NamedTuple, Protocol
 
-from opgate.cases import arrangements
+from opgate.cases import arrangements, compiled
 from opgate.cases.covering import cover
 from opgate.data import views
 from opgate.data.recipes import MOST_DISTINCT
@@ -49,6 +49,7 @@ class Matrix:
     rare: frozenset[str] | None = None  # if given, only calls whose rare dtypes are just these
     gradient_views: Sequence[str] = ()
     forms: Sequence[str] = ()  # the words of its bindings' `forms` and `rejects`
+    compiled: bool = False  # the target compiles each call, so it gets few signatures
 
 
 class _Choice(NamedTuple):
@@ -68,6 +69,10 @@ def cases(op: Operator, matrix: Matrix, tier: str = "quick") -> list[Case]:
     """Rare dtypes come last and each by itself, so that binding one changes no other case."""
     if tier == "large":
         return [one.case for one in op.large.values()]
+    if matrix.compiled:
+        options = list(_options(op, matrix))
+        few = compiled.cases(op, options, matrix.views, matrix.forms, tier)
+        return list({case.id: case for case in few}.values())
     met: _Met = defaultdict(set)
     found = _chosen(op, replace(matrix, rare=frozenset()), met, lone_cases=True)
     common_is_bound = any(

@@ -123,7 +123,7 @@ def _errors(target: Target, op: str, kind: Kind, message: str) -> Pair:
     return Pair(
         [
             Record(target.name, op, family, binding.name, mode, *outcome, "error", message, kind)
-            for binding in target.library.bindings[op]
+            for binding in target.bindings(op)
             for mode in binding.entry.modes
         ]
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from opgate import dtypes, hiding, machine, templates
 from opgate.catalog import selection
-from opgate.config import overrides, selecting, shares
+from opgate.config import compiling, overrides, selecting, shares
 from opgate.config.builds import resolve_builds
 from opgate.config.layers import Layer, Layers
 from opgate.config.layout import Layout
@@ -93,7 +93,7 @@ def load(sources: Sources) -> Plan:
         folder = target.library.folder
         target = replace(target, matrices=matrices[folder], bench_shapes=bench_shapes[folder])
         selected = _selected(target, chosen[folder], narrowed, layers.value("tier"))
-        targets[name] = replace(target, selected=selected)
+        targets[name] = compiling.adapted(replace(target, selected=selected))
 
     if any(path.exists() and not path.is_dir() for path in (outdir, *outdir.parents)):
         raise layers.last("outdir").document.error(("outdir",), "is a file, or lies below one")

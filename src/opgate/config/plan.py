@@ -1,16 +1,17 @@
 """A resolved configuration: everything that a job needs to know, with nothing left to check."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from opgate import files, hiding, templates
+from opgate.cases import compiled
 from opgate.cases.matrix import Matrix
 from opgate.catalog.shipped import family_rank
 from opgate.config.schema import Acknowledged, BuiltFile, Flavour, Toolchain, Tuning
 from opgate.dtypes import Shape
-from opgate.library.model import Library
+from opgate.library.model import Binding, Library
 from opgate.spec.operator import Operator
 from opgate.tracking import inherited
 
@@ -73,6 +74,13 @@ class Target:
 
     def operator(self, name: str) -> Operator:
         return self.library.catalog.operator(name)
+
+    def bindings(self, op: str) -> Sequence[Binding]:
+        """The library's, in the modes in which this target runs them."""
+        found = self.library.bindings[op]
+        if not self.matrices[op].compiled:
+            return found
+        return [replace(one, entry=replace(one.entry, modes=list(compiled.MODES))) for one in found]
 
     @property
     def is_limited(self) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from packaging.specifiers import SpecifierSet
 
 from opgate import dtypes
-from opgate.cases import sizes
+from opgate.cases import compiled, sizes
 from opgate.catalog import Catalog
 from opgate.data import forms
 from opgate.documents.reader import Document, Where
@@ -43,7 +43,7 @@ def read_issue(
     for call in set(entry.calls) - {one.name for one in bound}:
         raise document.error((*where, "calls"), unknown("call", call, {one.name for one in bound}))
     concerned = [one for one in bound if one.name in entry.calls]
-    modes = {mode for one in concerned for mode in one.entry.modes}
+    modes = {mode for one in concerned for mode in one.entry.modes} | {*compiled.MODES}
     for mode in set(entry.modes) - modes:
         raise document.error((*where, "modes"), unknown("mode", mode, modes))
 

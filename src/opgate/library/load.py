@@ -15,7 +15,7 @@ from opgate.documents import reader
 from opgate.documents.check import checked
 from opgate.documents.reader import Document
 from opgate.errors import UserError, unknown
-from opgate.library import caching, regressions
+from opgate.library import caching, conditions, regressions
 from opgate.library.bindings import blamed_on, read_bindings, with_defaults
 from opgate.library.issues import read_issue
 from opgate.library.lines import from_line
@@ -164,6 +164,8 @@ def _runtime(
         with blamed_on(document, (key,)):
             for text in filter(None, texts):
                 parse(text)
+    with blamed_on(document, ("compiles",)):
+        conditions.check(main.compiles or "True", ["options"])
     given = {one.name for one in fields(Runtime)} & document.data.keys()
     own = {key: getattr(main, key) for key in given}
     own |= {"language": "c++"} if main.language == "c" else {}

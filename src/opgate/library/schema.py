@@ -213,6 +213,7 @@ class Runtime(Section):
     import_dirs: Strings = field(default_factory=list)
     inventory: str = ""
     fork: bool = False
+    compiles: Text | None = None  # a condition on `options`
     requires_python: str = ""
     platforms: str = ""
     packages: Strings = field(default_factory=list)

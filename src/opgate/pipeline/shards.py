@@ -17,6 +17,7 @@ _SHARD_WORK = 25_000
 _SHARDS_PER_CORE = 3  # enough to even out the ends of a run
 # About how many cases one shape gets: in each dtype, if it is tiled, and if it is long.
 _USUAL, _EXHAUSTIVE, _TILED, _LONG = 2, 8, 16, 3
+_COMPILATION = 1500
 _MOST_DTYPES = 12  # pairs of dtypes share their cases
 
 
@@ -72,6 +73,8 @@ def _work(plan: Plan, target: Target, name: str) -> float:
     )
     if plan.tier == "large":
         return len(op.large)
+    if matrix.compiled:
+        return _COMPILATION * op.compilations * len(bindings)
     dtypes = min(max(len(one.bodies) for one in bindings), _MOST_DTYPES)
     counts = [
         (dtypes * (_EXHAUSTIVE if op.exhaustive else _USUAL), map(math.prod, matrix.shapes)),

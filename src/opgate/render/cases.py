@@ -51,8 +51,8 @@ def key(plan: Plan, target: Target, op: str) -> str:
 def _choices(op: Operator, given: Matrix) -> object:
     shapes = (*given.shapes, *given.long, *given.tiled)
     calls = [one for shape in shapes for one in matrix.calls(op, given, shape)]
-    recipes = op.data, op.gradient_data, op.probes
-    return calls, recipes, op.differentiable, op.exhaustive, op.model_sizes, list(op.large)
+    recipes, sizes = (op.data, op.gradient_data, op.probes), (op.model_sizes, list(op.large))
+    return calls, recipes, op.differentiable, op.exhaustive, op.compilations, sizes
 
 
 def chosen(plan: Plan, target: Target, op: str) -> list[Case]:
@@ -62,7 +62,7 @@ def chosen(plan: Plan, target: Target, op: str) -> list[Case]:
 def _parts(plan: Plan, op: str) -> dict[str, Target]:
     """A target for each distinct list of cases. A selection of targets changes no module."""
     having = (one for one in plan.targets.values() if op in one.library.bindings)
-    by_library = {one.library.folder: one for one in having}
+    by_library = {(one.library.folder, one.matrices[op].compiled): one for one in having}
     return {key(plan, one, op): one for one in by_library.values()}
 
 

@@ -57,6 +57,7 @@ class Traits(TypedDict, total=False):
     admits: Callable[[Sequence[str], Call], bool]  # whether T and U suit a call
     impossible: Callable[..., Iterable[str]] | None  # why some shapes and attributes have no answer
     exhaustive: bool  # every combination of dtype, call and data, where others get every pair
+    compilations: int  # how many signatures it gets on a target that compiles each call
 
     # The inputs' values.
     data: Sequence[str] | None  # recipes. The first must tell an answer from zeros
@@ -120,6 +121,7 @@ def _operator(family: str, given: Traits, reference: Callable[..., Any]) -> Oper
         admits=given.get("admits", _not_only_scalars),
         impossible=given.get("impossible"),
         exhaustive=given.get("exhaustive", False),
+        compilations=given.get("compilations", 3),
         any_order=given.get("any_order", not (given.get("inputs") or given.get("prepare"))),
         data=_data(given, accuracy),
         gradient_data=given.get("gradient_data", ("normal",)),

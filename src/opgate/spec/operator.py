@@ -40,6 +40,7 @@ class Operator(Signature):
     admits: Callable[[Sequence[str], Call], bool]
     impossible: Callable[..., Iterable[str]] | None
     exhaustive: bool
+    compilations: int
     any_order: bool
     data: Sequence[str]
     gradient_data: Sequence[str]

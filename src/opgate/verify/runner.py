@@ -31,7 +31,7 @@ class Runner:
         self.session, self.op = session, target.operator(op)
         scope = target_scope(target, session.probed, op)
         self.context = Context(scope, library.catalog.storages, session.plan.memory_mb)
-        bindings = (one for one in library.bindings[op] if call in (None, one.name))
+        bindings = (one for one in target.bindings(op) if call in (None, one.name))
         self.call_modes = CallModes(self.op, bindings)
         self.issues = [one for one in library.issues if one.op == op and one.applies_to(scope)]
         self.observe: Callable[[Check, Answer], None] = lambda check, answer: None

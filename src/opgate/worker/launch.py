@@ -77,7 +77,7 @@ def launch(layout: Layout, target: Target, tuning: Tuning, timed: bool = False) 
         )
         words = [tools.require(str(python), env, ""), str(worker_script(layout, target))]
         words += map(str, target.library.import_dirs)
-    env |= runtime.env | tuning.env
+    env |= {"OPGATE_CACHE_DIR": str(scratch.absolute() / "cache")} | runtime.env | tuning.env
     builds = [one.build for one in target.files.values() if isinstance(one, BuiltFile)]
     _search_first(env, [layout.build(name) for name in ([build.name] if build else []) + builds])
     paths = {key: str(path) for key, path in given_files(layout, target).items()}

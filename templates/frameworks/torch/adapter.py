@@ -18,6 +18,8 @@ def _as_result(value):
 
 
 class Eager(Adapter):
+    whole_graph = True  # a compiled call may leave nothing to eager mode
+
     def tensor(self, array):
         name = array.dtype.names[0] if array.dtype.names else array.dtype.name
         if name in _BITS:
@@ -55,12 +57,18 @@ class Eager(Adapter):
     def call(self, function, tensors, attrs, mode):
         try:
             with on_device():
-                return function(*tensors, **attrs)
+                if COMPILER is None:
+                    return function(*tensors, **attrs)
+                dynamic = mode == "dynamic_shapes"
+                return COMPILER.call(function, tensors, attrs, dynamic, self.whole_graph)
         except NotImplementedError as error:
             # The bindings list the CPU's dtypes, so there a refusal is news. CUDA has fewer.
             if gpu is not None and _NO_KERNEL.match(str(error)):
                 raise Unsupported(str(error)) from None
             raise
+
+    def compiled_runs(self):
+        return COMPILER.runs if COMPILER else 0
 
     def runs_programs(self):
         return type(self).call is Eager.call

@@ -6,7 +6,9 @@ requires_python: ">=3.11"
 packages: [torch==2.13.0]
 
 import_dirs: [.]
-prelude_files: [device.py, adapter.py]
+prelude_files: [device.py, compiling.py, adapter.py]
+options: [compile]
+compiles: options.get("compile", "off").lower() not in ("off", "false")
 check_env:
   # glibc fills new memory with this, so that an output left unwritten is wrong in every run.
   MALLOC_PERTURB_: "165"

@@ -69,6 +69,10 @@ class Adapter:
     def call(self, function: Any, tensors: list[Any], attrs: dict[str, Any], mode: str) -> Any:
         return function(*tensors, **attrs)
 
+    def compiled_runs(self) -> int:
+        """How often compiled code has run. In a compiled mode, a call must add to it."""
+        return 0
+
     def runs_programs(self) -> bool:
         """Whether `call` can be given a chain of operators, which comes with no attributes."""
         return type(self).call is Adapter.call
@@ -178,7 +182,12 @@ def results_of(adapter: Any, function: Any, inputs: Any, attrs: Any, mode: str, 
     seen = viewed(adapter, *inputs, views)
 
     def forward() -> list[Any]:
-        return as_list(adapter.call(function, seen, attrs, mode))
+        compiled = mode in ("static_shapes", "dynamic_shapes")
+        before = compiled and adapter.compiled_runs()
+        result = adapter.call(function, seen, attrs, mode)
+        if compiled and adapter.compiled_runs() == before:
+            raise Absent("no compiled code ran")
+        return as_list(result)
 
     if backward:
         requests, buffers, cotangents = backward
