@@ -9,6 +9,7 @@ import_dirs: []
 prelude_files: [support/*.py]
 version: torch.__version__
 fork: true
+reproducer: torch
 options: [tf32, compile]
 
 defaults:

@@ -61,6 +61,7 @@ from opgate.oracle.problem import Expected, Problem, exactly
 from opgate.spec.calls import Axes, Call, broadcasting, call, reducing, single_axes
 from opgate.spec.case import Case
 from opgate.spec.family import BENCH_SHAPES, Family, Traits
+from opgate.spec.graph import Graph, Step
 from opgate.spec.large import SCATTERED_ROWS, past, repeated_rows, scattered_rows
 from opgate.spec.operator import Operator, Tensor
 from opgate.spec.signature import resolve
@@ -98,11 +99,13 @@ __all__ = [
     "Draw",
     "Expected",
     "Family",
+    "Graph",
     "Operator",
     "Problem",
     "Property",
     "Shape",
     "Split",
+    "Step",
     "Storage",
     "Tensor",
     "Traits",

@@ -9,7 +9,7 @@ import numpy as np
 from opgate.checks.case_data import CaseData
 from opgate.data import forms
 from opgate.dtypes import Array, Shape
-from opgate.library import conditions
+from opgate.library import conditions, steps
 from opgate.library.conditions import Scope
 from opgate.library.model import Binding, KnownIssue
 from opgate.oracle.expectation import Piece
@@ -138,7 +138,10 @@ class Check(ABC):
 
     @property
     def attrs(self) -> dict[str, Any]:
-        return self.data.op.attrs(self.data.attrs)
+        found = self.data.op.attrs(self.data.attrs)
+        if spellings := self.binding.entry.steps:
+            found[steps.SOURCE] = steps.function(found[steps.SOURCE], spellings)
+        return found
 
     @property
     def input_names(self) -> list[str]:

@@ -15,7 +15,7 @@ from opgate.checks.rounding import Roundings
 from opgate.data import forms
 from opgate.dtypes import FLOATS, SCALARS, Array, Shape
 from opgate.errors import UserError
-from opgate.library import conditions
+from opgate.library import conditions, steps
 from opgate.library.backward import saved_tensors
 from opgate.library.conditions import Scope
 from opgate.library.model import KnownIssue
@@ -36,6 +36,10 @@ class ForwardCheck(Check):
             return next(one.reason for one in self.binding.entry.precision if one.finite_only)
         if self.data.recipe == "far" and "float16" in (precision.working, precision.accumulator):
             return "this data overflows float16, which it is declared to use"
+        if (spellings := self.binding.entry.steps) and (
+            step := steps.lacking(self.data.attrs[steps.SOURCE], spellings)
+        ):
+            return f"the binding's `steps` have no {step}"
         inputs = self.data.inputs
         if self.data.form == "twice" and not (inputs[1:] and forms.are_one(*inputs[:2])):
             return "its first two inputs are not alike"

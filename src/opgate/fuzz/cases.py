@@ -55,7 +55,10 @@ def calls(
 ) -> tuple[Variables, Call]:
     """A call, and the first of the dtypes that has one for the drawn shape."""
     pick, variation = draw(picks), draw(_variations)
-    forms = space.forms(draw(_shapes(space, bool(grad))), bool(grad))
+    forms = space.forms(shape := draw(_shapes(space, bool(grad))), bool(grad))
+    if forms and space.op.further_calls:
+        further = space.op.further_calls(shape, draw(st.integers(0, 1 << 30)))
+        forms = [further] if further else forms
     for variables in choices if forms else ():
         if found := [call for call in forms if space.suits(variables, call, grad)]:
             call = found[pick % len(found)]

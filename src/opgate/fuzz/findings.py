@@ -9,10 +9,12 @@ import numpy as np
 
 from opgate import files
 from opgate.cases import injection
+from opgate.config.plan import Plan
 from opgate.errors import UserError
+from opgate.fuzz import simplifying
 from opgate.fuzz.cases import calls, shortest, trimmed
 from opgate.fuzz.causes import NOTE, Cause, cause_of
-from opgate.fuzz.search import Search, Strategy
+from opgate.fuzz.search import Found, Search, Strategy
 from opgate.fuzz.space import Space
 from opgate.report import reproducer
 from opgate.results.record import Record
@@ -25,13 +27,8 @@ _LIFTING = 60  # the most examples spent on trying one element's values in other
 
 
 def findings(search: Search, space: Space, chain: Chain) -> Iterator[Record]:
-    plan, told = chain.session.plan, set()
-    for cause, found in search.found.items():
-        left = search.shrink(cause, found.strategy, found.round, plan.fuzzing.shrinks)
-        record = search.failure(found.smallest, cause)
-        assert record
-        if lifted := _lifted(space, found.smallest, record, plan.seed):
-            search.shrink(cause, lifted, found.round, min(left, _LIFTING))
+    told = set()
+    for cause, found, left in _shrunk(search, space, chain.session.plan):
         record = search.failure(found.smallest, cause)
         assert record
         # One fault may show in two ways, as a stray write does: they then shrink to the same call.
@@ -39,11 +36,26 @@ def findings(search: Search, space: Space, chain: Chain) -> Iterator[Record]:
         call = record.call, last.dtypes, last.shapes, repr(last.attrs), cause.as_a_whole
         if call not in told:
             told.add(call)
-            notes = [f"{plural(found.examples, 'example')} failed in this way"]
+            notes = [f"{plural(len(found.failed), 'example')} failed in this way"]
             notes += [f"shrunk from {found.first.id}"] * (found.first.id != record.case)
             notes += ["`fuzz_shrinks` ran out, so it may not be minimal"] * (left <= 0)
             notes += _repeated(chain, record, cause)
             yield replace(record, message=f"{record.message.rstrip()}{NOTE}{'; '.join(notes)}")
+
+
+def _shrunk(search: Search, space: Space, plan: Plan) -> Iterator[tuple[Cause, Found, int]]:
+    """Each finding at its smallest, with how much of `fuzz_shrinks` is left."""
+    for cause, found in search.found.items():
+        if space.op.simpler_calls and not found.first.steps[1:]:
+            for one, left in simplifying.each(search, space.op, cause, plan.fuzzing.shrinks):
+                yield cause, one, left
+            continue
+        left = search.shrink(cause, found.strategy, found.round, plan.fuzzing.shrinks)
+        record = search.failure(found.smallest, cause)
+        assert record
+        if lifted := _lifted(space, found.smallest, record, plan.seed):
+            search.shrink(cause, lifted, found.round, min(left, _LIFTING))
+        yield cause, found, left
 
 
 def _lifted(space: Space, program: Program, record: Record, seed: int) -> Strategy | None:

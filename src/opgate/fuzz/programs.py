@@ -22,13 +22,16 @@ _TRIED = 12  # operators, for one step
 
 
 def can_start(space: Space) -> bool:
-    """An answer that is judged by its properties is not known before the library gives it."""
-    return not isinstance(space.op.accuracy, ByProperties)
+    """An answer that is judged by its properties is not known before the library gives it.
+
+    An operator with further calls, such as a graph, has a search of its own.
+    """
+    return not (isinstance(space.op.accuracy, ByProperties) or space.op.further_calls)
 
 
 def can_follow(op: Operator) -> bool:
     takes_any = bool(op.tensors) and op.types.startswith("T") and op.numeric(1)[0]
-    return takes_any and not isinstance(op.accuracy, ByProperties)
+    return takes_any and not (isinstance(op.accuracy, ByProperties) or op.further_calls)
 
 
 @st.composite

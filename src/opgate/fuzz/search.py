@@ -10,7 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import hypothesis
 from hypothesis import strategies as st
@@ -53,7 +53,7 @@ class Found:
     round: str  # its seed
     first: Program
     smallest: Program
-    examples: int = 0  # of the search, that failed in this way
+    failed: list[Program] = field(default_factory=list)  # the examples that failed in this way
 
 
 class Search:
@@ -103,7 +103,7 @@ class Search:
         self._slow += any(one.bad and one.kind in _SLOW for one in records)
         for cause in dict.fromkeys(cause_of(one) for one in records if one.bad):
             found = self.found.setdefault(cause, Found(strategy, seed, program, program))
-            found.examples += 1
+            found.failed.append(program)
         return any(one.ran for one in records)
 
     def shrink(self, cause: Cause, strategy: Strategy, seed: str, budget: int) -> int:

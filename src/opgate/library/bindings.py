@@ -13,7 +13,7 @@ from opgate.documents.fields import split_names
 from opgate.documents.reader import Document, Where
 from opgate.dtypes import ALL, COMMON, SCALARS
 from opgate.errors import UserError, unknown
-from opgate.library import backward, calls, conditions, limits, operands, status
+from opgate.library import backward, calls, conditions, limits, operands, status, steps
 from opgate.library.model import Binding
 from opgate.library.schema import BindingEntry, BindingsPart, Runtime
 from opgate.spec.operator import Operator
@@ -71,12 +71,14 @@ def read_bindings(
             own = raw if isinstance(raw, dict) else {} if raw is None else {"call": raw}
             with blamed_on(document, (*where, "use")):
                 merged = _with_presets(part, own)
+            merged = {"call": steps.CALL, **merged} if "steps" in merged else merged
             entry = checked(BindingEntry, document, merged, where)
             ops = list(map(catalog.operator, names))
             for key, why in backward.misplaced_keys(entry, ops, runtime):
                 raise document.error((*where, key), why)
             if entry.status and runtime.language == "python":
                 raise document.error((*where, "status"), "is for C and C++; Python raises")
+            _check_steps(document, where, entry, ops, runtime)
             line = document.line((*where, "call")) or 1
             for op in ops:
                 _check_entry(document, where, entry, op)
@@ -94,6 +96,18 @@ def read_bindings(
                 with blamed_on(document, (*where, "backward")):
                     binding = backward.with_backward(op, binding, part.macros, runtime)
                 yield _with_lines(binding, document, where), where
+
+
+def _check_steps(
+    document: Document, where: Where, entry: BindingEntry, ops: list[Operator], runtime: Runtime
+) -> None:
+    if entry.steps and not (
+        runtime.language == "python" and all(op.family == "graph" for op in ops)
+    ):
+        raise document.error((*where, "steps"), "is for the graph operators of a Python library")
+    for name, spelling in entry.steps.items():
+        with blamed_on(document, (*where, "steps", name)):
+            steps.check(name, spelling)
 
 
 def _with_lines(binding: Binding, document: Document, where: Where) -> Binding:

@@ -137,6 +137,7 @@ class BindingEntry(Section):
     )
     in_place: Table = field(default_factory=dict)
     status: Annotated[Status, Parsed(_status, shorthand=True)] | None = None
+    steps: Table = field(default_factory=dict)
     storage: Table = field(default_factory=dict)
     input_dtypes: Table = field(default_factory=dict)
     views: Annotated[list[Annotated[str, choice("view", *VIEWS)]], Parsed(split_names)] = field(
@@ -213,6 +214,7 @@ class Runtime(Section):
     import_dirs: Strings = field(default_factory=list)
     inventory: str = ""
     fork: bool = False
+    reproducer: Annotated[str, choice("reproducer", "torch")] | None = None
     compiles: Text | None = None  # a condition on `options`
     requires_python: str = ""
     platforms: str = ""

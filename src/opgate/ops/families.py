@@ -87,6 +87,8 @@ fused = Family(
     bench_shapes=[(32, 56, 56, 64)],
 )
 program = _unordered("program", shapes=ROWS, long=LONG_AXES)
+# Rows by columns: with a tail after the vectors, narrow, wide, and square.
+graph = _unordered("graph", shapes=[(7, 37), (67, 3), (2, 128), (16, 16)], bench_shapes=[(64, 64)])
 
 # In lists and reports, families come in the order above.
 ORDER = [one.name for one in list(globals().values()) if isinstance(one, Family)]

@@ -18,11 +18,14 @@ from opgate.checks.judge import comparable
 from opgate.config.plan import Target
 from opgate.dtypes import FLOATS, Array
 from opgate.errors import UserError
+from opgate.library import steps
 from opgate.library.lines import unmarked
 from opgate.render import workers
 from opgate.render.jinja import c_string, environment, literal
 from opgate.render.pruning import needed_by
+from opgate.report import short_reproducer
 from opgate.results.record import Record
+from opgate.spec import graph
 from opgate.worker.protocol import Death, Output, Reply, Request, poison
 
 MAX_BYTES = 16 << 20
@@ -84,6 +87,12 @@ def standalone(
         "body": body,
         "dtypes": [dtypes.TABLE[name] for name in dtypes.ALL if name in used],
     }
+    signed = any(one.signed and not one.want for one in elements)
+    few = library.worker.reproducer and not (signed or unjudged)
+    if few and short_reproducer.suits(target, record, check, call := _step(check)):
+        wrong = elements if record.worst else []
+        known = {key: names[key] for key in ("record", "version")}
+        return short_reproducer.source(target, check, call, wrong, **known)
     jinja = environment()
     if library.language == "python":
         adapter = check.binding.entry.adapter or "Adapter"
@@ -91,16 +100,16 @@ def standalone(
         code = "\n".join(
             [calling.partition("annotations")[2], library.prelude, library.worker.setup]
         )
-        steps = [_step(one) for one in (*check.before, check)]
+        calls = [_step(one) for one in (*check.before, check)]
         users = [f"{adapter}, run", *["chained"] * bool(check.before)]
         users += ["run_in_form"] * bool(request.form)
-        users += [f"def call():\n{textwrap.indent(step['body'], '  ')}" for step in steps]
+        users += [f"def call():\n{textwrap.indent(step['body'], '  ')}" for step in calls]
         return jinja.get_template("repro/python.py.j2").render(
             names,
             adapter=adapter,
             import_dirs=list(map(files.shown, library.import_dirs)),
             support=needed_by("\n".join(users), unmarked(code)),
-            steps=steps,
+            steps=calls,
             array=_python_array,
             blank=_blank,
         )
@@ -129,6 +138,9 @@ def _results(check: Check, request: Request) -> list[tuple[str, str, dtypes.Shap
 
 def _step(check: Check) -> dict[str, Any]:
     data = check.data
+    if spellings := check.binding.entry.steps:
+        body = steps.body(data.attrs[steps.SOURCE], spellings)
+        return {"parameters": ", ".join(graph.INPUTS), "body": body, "attrs": {}}
     return {
         "parameters": workers.python_parameters(data.op, check.attrs, check.binding),
         "body": check.binding.bodies[data.variables],

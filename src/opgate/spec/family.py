@@ -53,6 +53,8 @@ class Traits(TypedDict, total=False):
 
     # The calls that are tried.
     calls: Callable[[Shape], Iterable[Call]] | None  # for one shape of the matrix
+    further_calls: Callable[[Shape, int], Call | None]  # for `fuzz`: one of many, by its number
+    simpler_calls: Callable[[Call], Iterable[Call]]  # for `fuzz` to shrink one of those
     attrs: Sequence[Mapping[str, Any]]  # each is tried with every call
     admits: Callable[[Sequence[str], Call], bool]  # whether T and U suit a call
     impossible: Callable[..., Iterable[str]] | None  # why some shapes and attributes have no answer
@@ -118,6 +120,8 @@ def _operator(family: str, given: Traits, reference: Callable[..., Any]) -> Oper
         traits=given,
         accuracy=accuracy,
         calls=_calls(given, len(signature.tensors)),
+        further_calls=given.get("further_calls"),
+        simpler_calls=given.get("simpler_calls"),
         admits=given.get("admits", _not_only_scalars),
         impossible=given.get("impossible"),
         exhaustive=given.get("exhaustive", False),

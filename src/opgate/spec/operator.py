@@ -37,6 +37,8 @@ class Operator(Signature):
     traits: Mapping[str, Any]  # as they were given, before defaults
     accuracy: Accuracy
     calls: Callable[[Shape], Iterable[Call]]
+    further_calls: Callable[[Shape, int], Call | None] | None
+    simpler_calls: Callable[[Call], Iterable[Call]] | None
     admits: Callable[[Sequence[str], Call], bool]
     impossible: Callable[..., Iterable[str]] | None
     exhaustive: bool

@@ -18,8 +18,6 @@ def _as_result(value):
 
 
 class Eager(Adapter):
-    whole_graph = True  # a compiled call may leave nothing to eager mode
-
     def tensor(self, array):
         name = array.dtype.names[0] if array.dtype.names else array.dtype.name
         if name in _BITS:
@@ -59,8 +57,7 @@ class Eager(Adapter):
             with on_device():
                 if COMPILER is None:
                     return function(*tensors, **attrs)
-                dynamic = mode == "dynamic_shapes"
-                return COMPILER.call(function, tensors, attrs, dynamic, self.whole_graph)
+                return COMPILER.call(function, tensors, attrs, mode == "dynamic_shapes")
         except NotImplementedError as error:
             # The bindings list the CPU's dtypes, so there a refusal is news. CUDA has fewer.
             if gpu is not None and _NO_KERNEL.match(str(error)):

@@ -25,11 +25,11 @@ class Compiler:
 
         return counted
 
-    def call(self, function, tensors, attrs, dynamic, whole=True):
+    def call(self, function, tensors, attrs, dynamic):
         if (key := (function, repr(attrs), dynamic)) != self.key:
             # Or what was compiled for one case would decide how the next is.
             torch.compiler.reset()
-            settings = {"backend": self.counting, "dynamic": dynamic, "fullgraph": whole}
+            settings = {"backend": self.counting, "dynamic": dynamic, "fullgraph": True}
             self.key, self.compiled = key, torch.compile(function, **settings)
         try:
             return self.compiled(*tensors, **attrs)
@@ -75,8 +75,6 @@ def compiler_for(backend):
     if backend.lower() in ("off", "false"):
         return None
     os.environ.pop("MALLOC_PERTURB_", None)  # glibc has read it, and it would slow the compiler
-    import torch._functorch.config
-    import torch._inductor.config
 
     if cache := os.environ.get("OPGATE_CACHE_DIR"):
         folder = Path(cache, kernel_tools() if gpu is None else "gpu")

@@ -20,6 +20,7 @@ import zlib
 from importlib.machinery import SourceFileLoader
 from linecache import getline
 from pathlib import Path
+from types import ModuleType
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -40,7 +41,7 @@ from opgate_timing import time_calls
 
 BINDINGS = Path(__file__).with_name("opgate_bindings.py")
 IMPORT_DIRS = sys.argv[1:]
-_GPU = "_opgate_gpu"
+_GPU, _GRAPH = "_opgate_gpu", "_opgate_graph"
 
 
 def take_streams() -> tuple[BinaryIO, BinaryIO]:
@@ -116,11 +117,15 @@ def own_mistake(error: Exception) -> str:
 def set_up(request: list[Any], out: BinaryIO) -> dict[str, Any] | None:
     gpu, options, files, _ = request
     facts = {"python": sys.version.split()[0]}
-    names = {
-        **{kind.__name__: kind for kind in (Adapter, Absent, Unsupported, Unavailable, Fatal)},
-        **{"gpu": gpu, "options": dict(options), "files": dict(files), "facts": facts},
-        **{"__name__": "opgate_bindings", "math": math, _GPU: gpu},
-    }
+    # A real module, since a compiler that traces a binding looks its names up by the module's.
+    names = vars(sys.modules.setdefault(BINDINGS.stem, ModuleType(BINDINGS.stem)))
+    names.update(
+        {
+            **{kind.__name__: kind for kind in (Adapter, Absent, Unsupported, Unavailable, Fatal)},
+            **{"gpu": gpu, "options": dict(options), "files": dict(files), "facts": facts},
+            **{"math": math, _GPU: gpu},
+        }
+    )
     status, message = "ok", ""
     try:
         exec(compile(BINDINGS.read_bytes(), BINDINGS.name, "exec"), names)
@@ -137,14 +142,24 @@ def set_up(request: list[Any], out: BinaryIO) -> dict[str, Any] | None:
     return names if status == "ok" else None
 
 
-def bound(functions: dict[str, Any], name: Any, values: list[Any]) -> tuple[Any, Any, Any]:
+def bound(names: dict[str, Any], name: Any, values: list[Any]) -> tuple[Any, Any, Any]:
     """The function, its adapter and its attributes. In place of a name, a program has its steps."""
     if isinstance(name, str):
-        function, adapter, attributes = functions[name]
+        function, adapter, attributes = names["FUNCTIONS"][name]
+        if function in names.get("GRAPHS", ()):
+            values = [defined(names, *values)]
         return function, adapter, dict(zip(attributes, map(frozen, values)))
-    steps = [(*bound(functions, one, own), counts) for one, own, *counts in name]
+    steps = [(*bound(names, one, own), counts) for one, own, *counts in name]
     adapter = steps[-1][1]
     return chained(adapter, [(one, attrs, *counts) for one, _, attrs, counts in steps]), adapter, {}
+
+
+def defined(names: dict[str, Any], code: str) -> Any:
+    """A graph's function. It stays the same object, so that it is compiled only once."""
+    if names.get(_GRAPH) != code:
+        exec(code, names, made := {})
+        names.update({_GRAPH: code, f"{_GRAPH}_function": made["graph"]})
+    return names[f"{_GRAPH}_function"]
 
 
 def serve(names: dict[str, Any], request: list[Any]) -> list[Any]:
@@ -162,7 +177,7 @@ def serve(names: dict[str, Any], request: list[Any]) -> list[Any]:
 def answer(names: dict[str, Any], *request: Any) -> tuple[list[int], list[int], list[wire.Tensor]]:
     """The inputs that the call modified, the tensors that it overran, and its outputs."""
     name, mode, _, values, inputs, wanted, backward, views, timing, fillings, _, form = request
-    function, adapter, attrs = bound(names["FUNCTIONS"], name, values)
+    function, adapter, attrs = bound(names, name, values)
     inputs = arrays(inputs)
     case = [output[0].shape for output in wanted], backward and list(map(arrays, backward))
     call = adapter, function, inputs, attrs, mode
