@@ -18,6 +18,7 @@ LIMITED = {
 LACKING = {
     "log": "raise Absent('version 1 has no log')",
     "sin": {"call": "np.sin({{ x }})", "unsupported": ONLY_NEWER},
+    "tan": {"call": "raise Absent('version 1 has no tan')", "ranks": 1},
 }
 
 

@@ -58,7 +58,7 @@ operators:
   scatter_mean:
     - {<<: *reduce, use: "not_negative, composite, atomic"}
     - &index_reduce
-      use: not_negative, narrow_sums, one_vector
+      use: not_negative, composite, one_vector
       call: >-
         torch.index_reduce({{ x }}, axis, {{ indices }}.flatten(), {{ values }}, {{ reduction(op) }},
         include_self=include_self)

@@ -48,7 +48,7 @@ operators:
   add_mixed, multiply_mixed, divide_mixed, power_mixed: &mixed {use: "mixed, promotion"}
   subtract_mixed: {use: "mixed, promotion, no_bool"}
   mod_mixed: {use: "mixed, promotion, no_zero_divisor"}
-  maximum_mixed, minimum_mixed, arctan2_mixed, copysign_mixed: *mixed
+  maximum_mixed, minimum_mixed, arctan2_mixed, copysign_mixed, ldexp_mixed: *mixed
   lcm_mixed, bitwise_and_mixed, bitwise_or_mixed, bitwise_xor_mixed: {use: mixed}
   equal_mixed, not_equal_mixed, less_mixed, less_equal_mixed, greater_mixed, greater_equal_mixed:
     use: mixed

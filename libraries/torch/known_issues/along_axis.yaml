@@ -96,3 +96,23 @@ issues:
       torch.sort puts NaN last, but the search takes it for a small number. In [1, 2, nan, nan, nan] every
       value goes to the end.
     witness: {dtype: float32, inputs: {a: [1, 2, nan, nan, nan], v: [0, 1.5]}}
+
+  - id: index-reduce-mean-sums-and-counts-in-16-bits
+    calls: torch.index_reduce
+    ops: scatter_mean
+    kind: value
+    when: dtype in ("float16", "bfloat16")
+    where: >-
+      close(got, (
+      np.add.at(np.moveaxis(total := x.copy() if include_self else np.zeros_like(x), axis, 0),
+      indices.ravel(), np.moveaxis(values, axis, 0)),
+      np.add.at(np.moveaxis(count := np.full_like(x, include_self), axis, 0), indices.ravel(), x.dtype.type(1)),
+      total.astype(float) / count.astype(float))[-1])
+    reason: >-
+      The sum and the count are both kept in the input's dtype. In bfloat16 each stops at 256, so the
+      mean of 600 values that alternate between 0 and 1 is 1.
+    witness:
+      dtype: bfloat16+int64
+      inputs: {x: [[0]], indices: [0], values: [0, 1]}
+      shapes: {indices: 600x1, values: 600x1}
+      attrs: axis=0,broadcast=True,include_self=False

@@ -115,18 +115,27 @@ issues:
     reason: *remainder
     witness: {dtype: float32+pyfloat, inputs: {x: [1e30], y: 1e-30}, shapes: {x: 128}}
 
+  - id: ldexp-gradient-is-zero-for-negative-integer-exponents
+    calls: torch.ldexp
+    ops: ldexp_mixed
+    kind: value
+    when: U in integers and (y < 0).any()
+    where: as_if(y=np.where(y < 0, -2000, y).astype(y.dtype))
+    reason: The backward pass takes 2^y among integers, where a negative power is 0.
+    witness: {dtype: float32+int32, inputs: {x: [3], y: [-2]}, grad: write}
+
   - id: ldexp-float-exponent-leaves-the-range
     minor: true
     calls: torch.ldexp
     kind: value, nonfinite
-    when: dtype in floats
+    when: (U or T) in floats
     where: >-
       (isinf((2 ** y.astype(float)).astype(y.dtype)) & ~isfinite(got))
       | (((2 ** y.astype(float)).astype(y.dtype) == 0) & ((got == 0) | isnan(got)))
     reason: >-
       With a float exponent it multiplies by 2^y, which overflows or vanishes even where the product
       would not. An integer exponent gets the answer.
-    witness: {dtype: float32, inputs: {x: [0.0009765625], y: [130]}}
+    witness: {dtype: float32+float32, inputs: {x: [0.0009765625], y: [130]}}
 
   - id: pow-half-is-a-square-root
     minor: true

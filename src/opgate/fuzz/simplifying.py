@@ -7,6 +7,8 @@ shrunk, and each that ends elsewhere is a finding.
 from collections.abc import Iterator
 from dataclasses import replace
 
+from opgate.cases import injection
+from opgate.errors import UserError
 from opgate.fuzz.causes import Cause
 from opgate.fuzz.search import Found, Search
 from opgate.spec.calls import Call
@@ -32,5 +34,12 @@ def each(search: Search, op: Operator, cause: Cause, budget: int) -> Iterator[tu
 
 def _simpler(op: Operator, case: Case) -> Iterator[Case]:
     assert op.simpler_calls
+    if case.last:
+        yield replace(case, last=())
     for call in op.simpler_calls(Call(case.shapes, op.attrs(case.attrs))):
-        yield replace(op.case(case.dtypes, call, case.data, case.grad), last=case.last)
+        other = replace(op.case(case.dtypes, call, case.data, case.grad), last=case.last)
+        try:
+            injection.check_endings(op, other)
+        except UserError:
+            continue
+        yield other

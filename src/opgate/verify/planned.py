@@ -82,7 +82,10 @@ def _all_skipped(found: Sequence[Record]) -> Finding | None:
         return None
     # Where a call's own cases were taken, the dtypes that it is not bound for are beside the point.
     called = [one for one in own if not one.case.endswith("*]")]
-    if called and all(one.kind == "absent" for one in called):
+    # So are those that a limit has kept from a call which is absent for all the others.
+    if called and {one.call for one in called} == {
+        one.call for one in called if one.kind == "absent"
+    }:
         return None
     limits = Counter[str]()
     for record in called or own:

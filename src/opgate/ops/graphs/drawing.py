@@ -15,6 +15,8 @@ _SHAPE = (11, 29)  # whose lengths match only where they would in any shape
 _NAMES = "abcdefghijklmnopqrstuvw"
 _KINDS = ("function",) * 3 + ("arithmetic",) * 4 + ("reduction",) * 3 + ("view", "copy") * 2
 _VIEWS = {name for name, rule in FLOAT_STEPS.items() if rule.kind == "view"}
+_COPIES = ("copy", "flip", "roll", "take_rows")
+_WRITTEN_VIEWS = ("rows", "columns", "transpose", "row")
 _SHORTEST, _LONGEST, _TRIES = 2, 7, 200
 
 
@@ -62,22 +64,31 @@ class _Drawing:
             self.latest = self.pick(self.names)  # a new branch
         arguments = [self.argument(letter, n == following) for n, letter in enumerate(letters)]
         if kind == "write":
-            owner, able = self.analysis.owner, self.analysis.writable
-            targets = [one for one in self.names if owner(one) in able]
-            arguments[0] = self.pick(targets or [self.add("copy", self.pick(self.names))])
-            if self.chance() < 0.4:
-                view = self.pick(["rows", "columns", "transpose", "row"])
-                rest = (self.argument(letter, False) for letter in rules[view].arguments[1:])
-                self.through(view, list(rest), arguments)
+            return self.write(name, arguments)
         if place is not None and self.analysis.range(arguments[place])[0] < CLEAR_OF_ZERO:
             arguments[place] = self.add("add", self.add("abs", arguments[place]), 0.5)
         self.add(name, *arguments)
 
-    def through(self, view: str, rest: list[Any], arguments: list[Any]) -> None:
-        """Have a write go through a view, from the same view of its source."""
-        for place in (0, 1):
-            if isinstance(arguments[place], str):
-                arguments[place] = self.add(view, arguments[place], *rest)
+    def write(self, name: str, arguments: list[Any]) -> None:
+        """Compilers go wrong where they drop a copy, so a write often has one of its target."""
+        owner, able = self.analysis.owner, self.analysis.writable
+        targets = [one for one in self.names if owner(one) in able]
+        arguments[0] = self.pick(targets or [self.add("copy", self.pick(self.names))])
+        copy = self.moved(_COPIES, arguments[0])[0] if self.chance() < 0.6 else None
+        if copy and self.chance() < 0.5:
+            arguments[1], copy = copy, None
+        if self.chance() < 0.4:
+            tensors = 1 + isinstance(arguments[1], str)
+            arguments[:tensors] = self.moved(_WRITTEN_VIEWS, *arguments[:tensors])
+        written = self.add(name, *arguments)
+        if copy:
+            self.add(self.pick(["subtract", "maximum", "add"]), written, copy)
+
+    def moved(self, names: Sequence[str], *tensors: str) -> list[str]:
+        """One of these steps, taken alike on each tensor."""
+        letters = self.language.rules[name := self.pick(names)].arguments[1:]
+        rest = [self.argument(letter, False) for letter in letters]
+        return [self.add(name, one, *rest) for one in tensors]
 
     def go_back(self, count: int, latest: str) -> None:
         """Drop the steps that prepared for one that turned out to be invalid."""
@@ -95,7 +106,7 @@ class _Drawing:
         left = _SHORTEST + writing + int(self.chance() * (_LONGEST - _SHORTEST + 1))
         for _ in range(_TRIES):
             lacking = writing and all(step.result for step in self.analysis.steps)
-            if (left <= 0 and not lacking) or len(self.names) > len(_NAMES) - 6:
+            if (left <= 0 and not lacking) or len(self.names) > len(_NAMES) - 7:
                 break
             before = len(self.analysis.steps), self.latest
             try:

@@ -192,7 +192,15 @@ def _scattered(
     )
 
 
+# One place gets more terms than bfloat16 or float16 can count, in this shape.
+_THRONGED, _THRONG = (2, 2), 3001
+
+
 def _reducing(shape: Shape) -> Iterator[Call]:
+    if shape == _THRONGED:
+        forms = list(_forms(shape, lambda length: (_THRONG, _THRONG)))[:2]
+        yield from (_with_values(form, include_self=own) for form in forms for own in (True, False))
+        return
     for place, form in enumerate(_forms(shape, _repeating)):
         yield _with_values(form)
         if len(shape) == 1 or (len(shape) == 2 and place % 2):
@@ -228,6 +236,7 @@ scatter = along_axis.but(
     dtypes=[dtype for dtype in NUMBERS if dtype in COMPUTE_FLOATS or dtype not in FLOATS],
     optional=("broadcast", "include_self"),
     calls=_reducing,
+    extra_shapes=[_THRONGED],
     inputs=_operands(_summands),
     data=(*ACCUMULATING, "from_the_end"),
 )
