@@ -52,6 +52,7 @@ def test_a_bound_operator_with_no_case_fails_and_names_the_limit(run, op):
 def test_what_a_version_lacks_is_not_checked(run):
     assert not run.bad(target="older")
     reasons = {"log": "version 1 has no log", "sin": "came in version 2"}
+    reasons["tan"] = "version 1 has no tan"
     assert run.target("older")["not_checked"] == reasons
     assert "not checked: log (version 1 has no log)" in run.output
 

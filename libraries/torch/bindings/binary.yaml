@@ -57,6 +57,9 @@ operators:
         want: >-
           getattr(np, op.removesuffix("_mixed"))(*(v.astype(T if T in floats else U) for v in inputs))
         reason: By type promotion, an integer tensor is first rounded to the float one's dtype.
+      - when: (T in floats) != (U in floats) and "float16" in (T, U) and facts["compile"] == "inductor"
+        want: getattr(np, op.removesuffix("_mixed"))(*(v.astype("float32") for v in inputs))
+        reason: Inductor keeps 16-bit values in float32 within a kernel, unless `emulate_precision_casts` is set.
 
   add_scalar, multiply_scalar, divide_scalar, power_scalar: {use: "binary, promotion"}
   subtract_scalar: {use: "binary, promotion, no_bool"}

@@ -8,6 +8,7 @@ anchors:
 
 issues:
   - id: gather-misreads-expanded-int32-indices
+    modes: default
     calls: torch.gather
     ops: take_along_axis
     device: cpu
@@ -20,6 +21,7 @@ issues:
     witness: {dtype: float32+int32, inputs: {x: [[1, 2], [3, 4]], indices: [[1], [0]]}, attrs: "axis=0,broadcast=True"}
 
   - id: scatter-gradient-misreads-expanded-int32-indices
+    modes: default
     cause: gather-misreads-expanded-int32-indices
     calls: torch.scatter, torch.scatter_add
     ops: put_along_axis, scatter_add
@@ -37,6 +39,7 @@ issues:
       grad: write
 
   - id: scatter-reduce-gradient-misreads-expanded-int32-indices
+    modes: default
     cause: gather-misreads-expanded-int32-indices
     calls: torch.scatter_reduce
     device: cpu
@@ -63,6 +66,7 @@ issues:
       attrs: "axis=0,broadcast=True"
 
   - id: index-reduce-gradient-refuses-int32-indices
+    modes: default
     minor: true
     calls: torch.index_reduce
     kind: raises

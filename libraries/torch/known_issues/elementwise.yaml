@@ -21,6 +21,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [inf]}}
 
   - id: gelu-infinity-gives-nan
+    modes: default
     minor: true
     calls: F.gelu
     target: facts.get("onednn_kernels") in ("AVX512", "AVX512_BF16")
@@ -62,6 +63,7 @@ issues:
     witness: {dtype: uint32+bfloat16, inputs: {x: [16842753]}}
 
   - id: rsqrt-16-bits-rounds-twice
+    modes: default
     minor: true
     calls: torch.rsqrt
     device: cpu
@@ -74,6 +76,7 @@ issues:
     witness: {dtype: float16, inputs: {x: [2.01]}}
 
   - id: erf-16-bits-loses-small-inputs
+    modes: default
     minor: true
     calls: torch.erf
     target: *vectorised
@@ -93,6 +96,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [89]}, shapes: {x: 128}}
 
   - id: remainder-of-a-huge-quotient-is-nan
+    modes: default
     minor: true
     calls: torch.remainder
     ops: mod, mod_mixed
@@ -105,6 +109,7 @@ issues:
     witness: {dtype: float32+float32, inputs: {x: [1e30], y: [1e-30]}, shapes: {x: 128}}
 
   - id: remainder-of-a-huge-quotient-by-a-number-is-nan
+    modes: default
     cause: remainder-of-a-huge-quotient-is-nan
     minor: true
     calls: torch.remainder
@@ -138,6 +143,7 @@ issues:
     witness: {dtype: float32+float32, inputs: {x: [0.0009765625], y: [130]}}
 
   - id: pow-half-is-a-square-root
+    modes: default
     minor: true
     calls: torch.pow
     ops: power_scalar
@@ -150,6 +156,7 @@ issues:
     witness: {dtype: float32+pyfloat, inputs: {x: [-0.0, -inf], y: -0.5}}
 
   - id: pow-gradient-raises-for-a-bool-exponent
+    modes: default
     minor: true
     calls: torch.pow
     ops: power_mixed
@@ -160,6 +167,7 @@ issues:
     witness: {dtype: float32+bool, inputs: {x: [2], y: [true]}, grad: write}
 
   - id: pow-gradient-in-the-narrower-dtype
+    modes: default
     cause: gradient-in-the-narrower-dtype
     minor: true
     calls: torch.pow
@@ -194,6 +202,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [1e30], y: [1e-30]}, shapes: {x: 128}}
 
   - id: trunc-divide-rounds-the-quotient-to-16-bits
+    modes: default
     minor: true
     calls: torch.div
     ops: trunc_divide
@@ -204,6 +213,7 @@ issues:
     witness: {dtype: bfloat16, inputs: {x: [242, 242], y: [2.015625, 3.03125]}}
 
   - id: floor-divide-takes-its-steps-in-16-bits
+    modes: default
     minor: true
     calls: torch.div
     ops: floor_divide

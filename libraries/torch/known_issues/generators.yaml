@@ -3,6 +3,7 @@ format: 1
 
 issues:
   - id: windows-computed-in-16-bits
+    modes: default
     calls: torch.hann_window, torch.hamming_window, torch.blackman_window
     kind: value
     when: dtype in ("float16", "bfloat16")
@@ -25,6 +26,7 @@ issues:
     witness: {dtype: int64, inputs: {seed: 0}, attrs: "high=6917529027641081856,size=(8192,)"}
 
   - id: uniform-wraps-to-the-lower-limit
+    modes: default
     calls: torch.rand, Tensor.uniform_
     device: cpu
     kind: value
@@ -38,6 +40,7 @@ issues:
       {dtype: bfloat16+pyfloat, inputs: {seed: 0, low: 0, high: 1}, attrs: "size=(30000,)"}
 
   - id: beta-raises-for-empty-parameters
+    modes: default
     minor: true
     calls: torch.distributions.Beta
     kind: raises

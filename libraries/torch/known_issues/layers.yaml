@@ -14,6 +14,7 @@ issues:
     witness: {dtype: int32, inputs: {operands: [[1, 2]]}, attrs: 'equation="i->"'}
 
   - id: addmm-empty-product-rounds-beta
+    modes: default
     minor: true
     calls: torch.baddbmm
     ops: gemm
@@ -69,6 +70,7 @@ issues:
     witness: {dtype: bfloat16, inputs: {x: [[[1], [1]]], w: [[[1]], [[0.0004]]], bias: [-1]}}
 
   - id: softmax-rounds-before-dividing
+    modes: default
     minor: true
     calls: F.softmax
     ops: softmax
@@ -82,6 +84,7 @@ issues:
     witness: {dtype: float16, inputs: {x: [[0, 0], [0, 0], [-16.25, -16.25]]}, attrs: "axis=0"}
 
   - id: grid-sample-places-in-16-bits
+    modes: default
     cause: grids-computed-in-16-bits
     calls: F.grid_sample
     device: cpu
@@ -94,6 +97,7 @@ issues:
     witness: {dtype: float16, inputs: {x: [[[[1000, -1000, 0, 0]]]], grid: [[[[-0.6665]], [[0]]]]}}
 
   - id: affine-grid-steps-in-16-bits
+    modes: default
     cause: grids-computed-in-16-bits
     calls: F.affine_grid
     kind: value
@@ -104,6 +108,7 @@ issues:
     witness: {dtype: float16, inputs: {theta: [[3, 0, 1, 0, 1, 0]]}, attrs: "size=(2,4)"}
 
   - id: smooth-l1-rounds-beta
+    modes: default
     minor: true
     calls: F.smooth_l1_loss
     ops: smooth_l1
@@ -147,6 +152,7 @@ issues:
     witness: {dtype: float16, inputs: {x: [1.194], w: [-1.575], bias: [0.961]}, shapes: {w: 3x1, bias: 3}, view: strided}
 
   - id: batched-linear-rounds-before-its-bias
+    modes: default
     cause: linear-rounds-before-its-bias
     minor: true
     calls: F.linear
@@ -160,6 +166,7 @@ issues:
     witness: {dtype: float16, inputs: {x: [1.194], w: [-1.575], bias: [0.961]}, shapes: {x: 2x2x1, w: 3x1, bias: 3}, view: strided}
 
   - id: instance-norm-rounds-its-statistics
+    modes: default
     calls: F.instance_norm
     device: cpu
     kind: value

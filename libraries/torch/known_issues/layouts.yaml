@@ -2,6 +2,7 @@
 format: 1
 issues:
   - id: matmul-of-a-vector-restrides-its-output
+    modes: default
     calls: torch.matmul
     kind: overrun, unwritten, value
     when: form == "strided_out" and a.ndim == 1 and b.ndim == 2
@@ -13,6 +14,7 @@ issues:
     witness: {dtype: float32, inputs: {a: [1], b: [[1, 2]]}, form: strided_out}
 
   - id: matmul-of-a-stack-refuses-a-strided-output
+    modes: default
     minor: true
     calls: torch.matmul
     kind: raises
@@ -22,6 +24,7 @@ issues:
     witness: {dtype: float32, shapes: {a: 2x3x5, b: 5x7}, form: strided_out}
 
   - id: nll-loss-gradient-needs-contiguous-images
+    modes: default
     calls: F.nll_loss
     device: cpu
     kind: raises
@@ -31,6 +34,7 @@ issues:
     witness: {dtype: float32+int64, inputs: {label: [0]}, shapes: {x: 1x2x2x2, label: 1x2x2}, grad: write, view: channels_last}
 
   - id: max-unpool-gradient-needs-contiguous-indices
+    modes: default
     calls: F.max_unpoolNd
     kind: raises
     when: view is not None
@@ -44,6 +48,7 @@ issues:
       view: transposed
 
   - id: grouped-mm-gradient-needs-a-dense-cotangent
+    modes: default
     calls: F.grouped_mm
     ops: grouped_mm
     kind: raises
@@ -54,6 +59,7 @@ issues:
     witness: {dtype: float32, inputs: {offsets: [4]}, shapes: {x: 4x8, w: 1x8x8}, grad: write, form: broadcast_cotangent}
 
   - id: triangle-takes-its-output-for-one-stack
+    modes: default
     calls: torch.tril, torch.triu
     device: cpu
     kind: overrun, unwritten, value, nonfinite, crash
@@ -82,6 +88,7 @@ issues:
 
   - &contraction
     id: inner-of-views-rounds-each-product
+    modes: default
     cause: full-contraction-of-views-rounds-each-product
     minor: true
     calls: torch.inner
@@ -98,5 +105,6 @@ issues:
 
   - <<: *contraction
     id: tensordot-of-views-rounds-each-product
+    modes: default
     calls: torch.tensordot
     witness: {dtype: bfloat16, inputs: {a: [1.01, 1.01], b: [1.06, -1]}, attrs: axes=1, view: strided}

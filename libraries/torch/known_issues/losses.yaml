@@ -34,6 +34,7 @@ issues:
     witness: {dtype: float64+int64, inputs: {x: [], label: []}, shapes: {x: 0x3, label: 0x3}, attrs: "reduction=sum", intermittent: true}
 
   - id: multi-margin-loss-drops-nan
+    modes: default
     cause: margin-losses-drop-nan
     calls: F.multi_margin_loss
     kind: nonfinite
@@ -43,6 +44,7 @@ issues:
     witness: {dtype: float32+int64, inputs: {x: [[nan, 1]], label: [0]}}
 
   - id: multilabel-margin-loss-drops-nan
+    modes: default
     cause: margin-losses-drop-nan
     calls: F.multilabel_margin_loss
     kind: nonfinite
@@ -52,6 +54,7 @@ issues:
     witness: {dtype: float32+int64, inputs: {x: [[nan, 1]], label: [[0, -1]]}}
 
   - id: differences-are-rounded-to-16-bits
+    modes: default
     cause: &steps elementwise-steps-in-16-bits
     minor: true
     calls: F.mse_loss, F.smooth_l1_loss
@@ -69,6 +72,7 @@ issues:
       attrs: "reduction=none"
 
   - id: huber-loss-rounds-its-terms
+    modes: default
     cause: *steps
     minor: true
     calls: F.huber_loss
@@ -80,6 +84,7 @@ issues:
     witness: {<<: *pairs, dtype: bfloat16, attrs: "delta=0.3,reduction=none"}
 
   - id: binary-cross-entropy-rounds-its-steps
+    modes: default
     cause: *steps
     minor: true
     calls: F.binary_cross_entropy
@@ -91,6 +96,7 @@ issues:
     witness: *pairs
 
   - id: nll-loss-sums-in-16-bits
+    modes: default
     calls: F.nll_loss
     device: cpu
     kind: value
@@ -112,6 +118,7 @@ issues:
     witness: {dtype: float64, inputs: {x: [-1]}, attrs: "alpha=0.3", grad: write}
 
   - id: hardsigmoid-gradient-has-float32-precision
+    modes: default
     cause: *constant
     minor: true
     calls: F.hardsigmoid

@@ -15,6 +15,7 @@ issues:
     witness: {dtype: bfloat16, inputs: {x: [0.7, -0.69]}, shapes: {x: 65537}, intermittent: true}
 
   - id: nansum-stores-partial-sums-in-16-bits
+    modes: default
     calls: torch.nansum
     device: cpu
     kind: value
@@ -26,6 +27,7 @@ issues:
     witness: {dtype: bfloat16, inputs: {x: [[[256, 0], [0, 0]], [[1, 0], [0, 0]], [[-256, 0], [0, 0]]]}, attrs: "axis=(0,2)"}
 
   - id: softmax-rounds-its-exponentials
+    modes: default
     cause: softmax-rounds-before-dividing
     minor: true
     calls: F.softmax, F.softmin
@@ -38,6 +40,7 @@ issues:
     witness: {dtype: bfloat16, inputs: {x: [0.3, -1.1, 0.7, 1.9, -0.45]}, shapes: {x: 4x3}, attrs: "axis=0"}
 
   - id: softmax-with-dtype-rounds-its-exponentials
+    modes: default
     cause: softmax-rounds-before-dividing
     minor: true
     calls: F.softmax
@@ -50,6 +53,7 @@ issues:
     witness: {dtype: float32+bfloat16, inputs: {x: [0.25, -1.125, 0.75, 1.875, -0.4375]}, shapes: {x: 4x3}, attrs: "axis=0"}
 
   - id: log-softmax-rounds-its-sum
+    modes: default
     minor: true
     calls: F.log_softmax
     device: cpu
@@ -62,6 +66,7 @@ issues:
     witness: {dtype: bfloat16, inputs: {x: [0.3, -1.1, 0.7, 1.9, -0.45]}, shapes: {x: 4x7}}
 
   - id: layer-norm-sums-parameter-gradients-in-16-bits
+    modes: default
     calls: F.layer_norm
     device: cpu
     kind: value
@@ -95,6 +100,7 @@ issues:
     witness: {dtype: bfloat16, inputs: {x: [0], w: [1], bias: [0]}, shapes: {x: 40x1x9x9, w: 1x1x1x2}, attrs: "dilate=(1,2)", grad: write}
 
   - id: cross-entropy-gradient-has-log-softmax-rounded-sum
+    modes: default
     cause: log-softmax-rounds-its-sum
     minor: true
     calls: F.cross_entropy

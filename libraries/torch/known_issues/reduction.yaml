@@ -33,6 +33,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [inf, 1]}}
 
   - id: prod-accumulates-in-16-bits
+    modes: default
     calls: torch.prod
     device: cpu
     kind: value

@@ -16,6 +16,7 @@ issues:
     witness: {dtype: bfloat16, inputs: {x: [1]}, shapes: {x: 1x1x2x32x32}, attrs: "size=(2,1,1)"}
 
   - id: interpolate-rounds-its-weights
+    modes: default
     minor: true
     calls: F.interpolate
     ops: interpolate
@@ -31,6 +32,7 @@ issues:
     witness: {dtype: bfloat16, inputs: {x: [[[512, -64]]]}, attrs: "method=linear,size=(7,)"}
 
   - id: linear-interpolation-ignores-a-scale-that-keeps-the-length
+    modes: default
     cause: interpolate-ignores-some-scales
     calls: F.interpolate
     ops: interpolate
@@ -50,6 +52,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [[[0, 10, 20]]]}, attrs: "method=linear,scale=(1.25,)"}
 
   - id: nearest-interpolation-ignores-a-scale-that-keeps-or-doubles-the-length
+    modes: default
     cause: interpolate-ignores-some-scales
     calls: F.interpolate
     ops: interpolate
@@ -66,6 +69,7 @@ issues:
     witness: {dtype: float32, inputs: {x: [[[0, 10, 20]]]}, attrs: "scale=(2.25,)", grad: write}
 
   - id: affine-grid-raises-for-one-pixel-in-16-bits
+    modes: default
     minor: true
     calls: F.affine_grid
     checks: gradient

@@ -141,6 +141,7 @@ issues:
     witness: {dtype: float64, inputs: {x: [1.5e-323]}}
 
   - id: products-with-a-logarithm-round-twice
+    modes: default
     cause: &steps elementwise-steps-in-16-bits
     minor: true
     calls: torch.special.xlogy, torch.special.xlog1py
@@ -153,6 +154,7 @@ issues:
     witness: {dtype: bfloat16, inputs: {x: [1.3, 1.7, 1.9, 2.3, 3.1], y: [0.3, 0.7, 1.9, 2.9, 3.7]}}
 
   - id: entr-rounds-twice
+    modes: default
     cause: *steps
     minor: true
     calls: torch.special.entr
@@ -164,6 +166,7 @@ issues:
     witness: {dtype: bfloat16, inputs: {x: [0.3, 0.4, 0.7, 1.3, 1.7, 1.9, 2.3, 2.9, 3.1, 3.7]}}
 
   - id: logit-rounds-its-odds
+    modes: default
     cause: *steps
     minor: true
     calls: torch.special.logit
@@ -175,6 +178,7 @@ issues:
     witness: {dtype: bfloat16, inputs: {x: [0.482421875]}}
 
   - id: polygamma-rounds-its-factorial
+    modes: default
     cause: *steps
     minor: true
     calls: torch.special.polygamma
@@ -187,6 +191,7 @@ issues:
     witness: {dtype: bfloat16, inputs: {x: [0.3, 0.7, 1.3, 1.7, 1.9, 2.3, 2.9, 3.1]}, attrs: "n=3"}
 
   - id: i0e-sums-its-series-in-16-bits
+    modes: default
     cause: *steps
     minor: true
     calls: torch.special.i0e

@@ -18,6 +18,9 @@ def _as_result(value):
 
 
 class Eager(Adapter):
+    def __init__(self):
+        self.compiled_runs()  # which starts the compiler, on a target that has one
+
     def tensor(self, array):
         name = array.dtype.names[0] if array.dtype.names else array.dtype.name
         if name in _BITS:
@@ -55,9 +58,9 @@ class Eager(Adapter):
     def call(self, function, tensors, attrs, mode):
         try:
             with on_device():
-                if COMPILER is None:
+                if not COMPILES:
                     return function(*tensors, **attrs)
-                return COMPILER.call(function, tensors, attrs, mode == "dynamic_shapes")
+                return target_compiler().call(function, tensors, attrs, mode == "dynamic_shapes")
         except NotImplementedError as error:
             # The bindings list the CPU's dtypes, so there a refusal is news. CUDA has fewer.
             if gpu is not None and _NO_KERNEL.match(str(error)):
@@ -65,7 +68,7 @@ class Eager(Adapter):
             raise
 
     def compiled_runs(self):
-        return COMPILER.runs if COMPILER else 0
+        return target_compiler().runs if COMPILES else 0
 
     def runs_programs(self):
         return type(self).call is Eager.call

@@ -1,8 +1,10 @@
 """Runs calls under `torch.compile`, on a target with the option `compile`."""
 
+import functools
 import hashlib
 import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -40,7 +42,7 @@ class Compiler:
 
 def kernel_tools():
     """A digest of the C++ compiler and of PyTorch's headers. Inductor's cache overlooks both."""
-    compiler = torch._inductor.config.cpp.cxx[-1]
+    compiler = os.environ.get("CXX", "clang++" if sys.platform == "darwin" else "g++")
     headers = Path(torch.__file__).parent / "include"
     vectors = f"-DCPU_CAPABILITY_{torch.backends.cpu.get_cpu_capability().split()[0]}"
     prefix = headers / "torch/csrc/inductor/cpp_prefix.h"
@@ -53,8 +55,13 @@ def kernel_tools():
     return digest.hexdigest()[:16]
 
 
-def start_compiler(backend):
-    if backend not in torch.compiler.list_backends(exclude_tags=()):
+@functools.cache
+def target_compiler():
+    """Started by the first adapter, so that a library's prelude can register a backend."""
+    import torch._functorch.config
+    import torch._inductor.config
+
+    if (backend := facts["compile"]) not in torch.compiler.list_backends(exclude_tags=()):
         raise ValueError(f"`compile` is off, or a backend such as inductor, and not {backend!r}")
     made = Compiler(backend)
     torch._dynamo.config.suppress_errors = False
@@ -71,18 +78,16 @@ def start_compiler(backend):
     return made
 
 
-def compiler_for(backend):
-    if backend.lower() in ("off", "false"):
-        return None
-    os.environ.pop("MALLOC_PERTURB_", None)  # glibc has read it, and it would slow the compiler
-
-    if cache := os.environ.get("OPGATE_CACHE_DIR"):
-        folder = Path(cache, kernel_tools() if gpu is None else "gpu")
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.tempdir = str(folder)  # under which Inductor keeps all that it makes
-        os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(folder / "kernels")
-    return start_compiler(backend)
+def keep_kernels(cache):
+    folder = Path(cache, kernel_tools() if gpu is None else "gpu")
+    folder.mkdir(parents=True, exist_ok=True)
+    tempfile.tempdir = str(folder)  # under which Inductor keeps its precompiled headers
+    os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(folder / "kernels")
 
 
 facts["compile"] = options.get("compile", "off")
-COMPILER = compiler_for(facts["compile"])
+COMPILES = facts["compile"].lower() not in ("off", "false")
+if COMPILES:
+    os.environ.pop("MALLOC_PERTURB_", None)  # glibc has read it, and it would slow the compiler
+if COMPILES and "OPGATE_CACHE_DIR" in os.environ:
+    keep_kernels(os.environ["OPGATE_CACHE_DIR"])
