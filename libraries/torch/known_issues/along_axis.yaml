@@ -102,6 +102,7 @@ issues:
     witness: {dtype: float32, inputs: {a: [1, 2, nan, nan, nan], v: [0, 1.5]}}
 
   - id: index-reduce-mean-sums-and-counts-in-16-bits
+    modes: default
     calls: torch.index_reduce
     ops: scatter_mean
     kind: value

@@ -147,11 +147,11 @@ issues:
     calls: F.grid_sample
     target: *inductor
     kind: nonfinite
-    where: isnan(got) & ~isfinite(x[:, :, :1, :1]) & (abs(grid).max(-1) >= 1 - 2 / min(x.shape[2:]))[:, None]
+    where: isnan(got) & ~isfinite(x[:, :, :1, :1]) & (abs(grid).max(1, keepdims=True) >= 1 - 2 / min(x.shape[2:]))
     reason: >-
       For a point outside the image, its decomposition reads the first pixel and gives it a weight of 0. So if
       that pixel is not finite, the padding is NaN.
-    witness: {dtype: float32, inputs: {x: [[[[nan, 1], [1, 1]]]], grid: [[[[5, 5]]]]}}
+    witness: {dtype: float32, inputs: {x: [[[[nan, 1], [1, 1]]]], grid: [[[[5]], [[5]]]]}}
 
   - id: compiled-rand-reaches-one
     calls: torch.rand
@@ -161,6 +161,28 @@ issues:
     where: (output == "at_upper_limit") & (got <= 1 + np.prod(size) / 100)
     reason: It rounds a float32 sample, so about 1 in 512 of its bfloat16 samples is 1. The range is documented as [0, 1).
     witness: {dtype: bfloat16, inputs: {seed: 0}, attrs: "size=(30000,)"}
+
+  - id: compiled-ldexp-keeps-the-narrower-dtype
+    calls: torch.ldexp
+    ops: ldexp_mixed
+    target: *inductor
+    kind: dtype
+    when: &narrower T != "float64" and U == "float64"
+    reason: &not_promoted >-
+      With a float64 exponent, the result is float32. The rest of the graph takes it for float64, so the backward pass
+      reads past its end.
+    witness: {dtype: float32+float64, inputs: {x: [1], y: [1]}}
+
+  - id: compiled-ldexp-gradient-misreads-its-result
+    cause: compiled-ldexp-keeps-the-narrower-dtype
+    calls: torch.ldexp
+    ops: ldexp_mixed
+    target: *inductor
+    kind: value, nonfinite
+    when: *narrower
+    arbitrary: It reads memory that was never written.
+    reason: *not_promoted
+    witness: {dtype: float32+float64, inputs: {x: [3], y: [1]}, shapes: {x: 5, y: 5}, grad: write}
 
   - id: compiled-any-gives-bool-for-uint8
     minor: true

@@ -2,14 +2,20 @@
 format: 1
 
 issues:
-  - id: windows-computed-in-16-bits
-    modes: default
-    calls: torch.hann_window, torch.hamming_window, torch.blackman_window
+  - &windows
+    id: windows-computed-in-16-bits
+    calls: torch.hamming_window, torch.blackman_window
     kind: value
     when: dtype in ("float16", "bfloat16")
     where: abs(got - want) <= (2**-8 if dtype == "float16" else 2**-5)
     reason: The angle is rounded to 16 bits, so a symmetric window does not come out symmetric.
     witness: {dtype: float16, attrs: "length=16"}
+
+  - <<: *windows
+    id: hann-window-computed-in-16-bits
+    cause: windows-computed-in-16-bits
+    modes: default
+    calls: torch.hann_window
 
   - id: randint-modulo-bias
     calls: torch.randint

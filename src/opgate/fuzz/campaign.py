@@ -32,6 +32,7 @@ def search_each(
     left = seconds or math.inf
     for place, name in enumerate(ops):
         chain, start = Chain(session), time.monotonic()
+        chain.runner(name).call_modes.take_turns()
         space, search = Space(plan, target, name), Search(f"{plan.seed} {name}", chain.run)
         try:
             records = _explore(search, space, pool, chain, left / (len(ops) - place))

@@ -82,10 +82,8 @@ def _all_skipped(found: Sequence[Record]) -> Finding | None:
         return None
     # Where a call's own cases were taken, the dtypes that it is not bound for are beside the point.
     called = [one for one in own if not one.case.endswith("*]")]
-    # So are those that a limit has kept from a call which is absent for all the others.
-    if called and {one.call for one in called} == {
-        one.call for one in called if one.kind == "absent"
-    }:
+    # A call that is absent would have taken some, so the limits are not to blame.
+    if any(one.kind == "absent" for one in called):
         return None
     limits = Counter[str]()
     for record in called or own:
