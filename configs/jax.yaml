@@ -4,4 +4,5 @@
 builds: {}
 
 targets:
-  jax: {library: jax, device: cpu}
+  # A known defect of lcm hangs, and each of its cases takes the whole timeout.
+  jax: {library: jax, device: cpu, timeout: 15}

@@ -10,8 +10,10 @@ operators:
   where: {other_dtypes: [bool], call: "jnp.where({{ condition }}, {{ x }}, {{ y }})"}
   take:
     use: indexed
-    # It cannot raise. By default it fills in for an index outside the axis, and these cases have none.
     call: jnp.take({{ x }}, {{ indices }}, axis, mode=None if mode == "raise" else mode)
+    unsupported:
+      - when: form and form.startswith("short_x") and (axis is None or form == f"short_x_{axis % x.ndim}")
+        reason: It documents that it cannot raise for an index outside the axis, and gives NaN.
   take_along_axis:
     use: indexed
     call: jnp.take_along_axis({{ x }}, {{ indices }}, axis)

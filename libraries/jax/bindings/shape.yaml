@@ -24,7 +24,10 @@ operators:
     name: jnp.pad
     call: |
       jnp.pad({{ x }}, width, fill, **({"constant_values": value} if fill == "constant" else {}))
-  diag, tril, triu: jnp.{{ op }}({{ x }}, k)
+  diag: jnp.diag({{ x }}, k)
+  tril, triu:
+    call: jnp.{{ op }}({{ x }}, k)
+    unsupported: {when: x.ndim < 2, reason: It refuses a vector ("must be at least 2D").}
 
   concatenate, stack: jnp.{{ op }}(xs, axis)
   split: jnp.split({{ x }}, 3, axis)

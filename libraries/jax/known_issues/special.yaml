@@ -7,11 +7,11 @@ issues:
     kind: value
     # Ten terms of Hurwitz's ζ, and then the Euler-Maclaurin series, with its Bernoulli numbers.
     where: >-
-      (x < -4) & (lambda x, a: close(got - added_to, cotangents[0] * (
-      sum((x + k) ** -2 for k in range(10)) + 1 / a + 0.5 / a**2 + np.polyval(
+      (x < -4) & [close(got - added_to, cotangents[0] * (
+      sum((x.astype(float) + k) ** -2 for k in range(10)) + 1 / a + 0.5 / a**2 + np.polyval(
       [-236364091 / 2730, 854513 / 138, -174611 / 330, 43867 / 798, -3617 / 510, 7 / 6,
       -691 / 2730, 5 / 66, -1 / 30, 1 / 42, -1 / 30, 1 / 6], a**-2) / a**3), ulps=256)
-      )(x.astype(float), x.astype(float) + 10)
+      for a in [x.astype(float) + 10]][0]
     reason: >-
       The gradient is polygamma(1, x), which applies an asymptotic series at x + 10 even where that is
       small or negative. At -9.5 it is -2.9e12 in place of 9.77, and at -20.3 it is -0.048 in place of 15.03.
@@ -25,6 +25,14 @@ issues:
       It is exp(|x|)·i0e(x), and at 0 the two kinks do not cancel: abs has a slope of 1 there, and i0e
       of 0. I0 is even and smooth, and jnp.i0 gives 0.
     witness: {dtype: float32, inputs: {x: [0]}, grad: write}
+
+  - id: i0-gradient-cancels-near-zero
+    cause: i0-gradient-at-zero-is-one
+    calls: special.i0
+    kind: value
+    where: (abs(x) < 0.125) & (abs(got - want) <= bound + 2 * np.finfo(dtype).eps * abs(cotangents[0]))
+    reason: Near 0 the slopes of its two factors are about 1 and -1, so their sum is right only in absolute terms.
+    witness: {dtype: float32, inputs: {x: [1.0e-6]}, grad: write}
 
   - id: log-ndtr-loses-the-upper-tail
     calls: special.log_ndtr
@@ -67,7 +75,7 @@ issues:
     when: dtype == "float64"
     where: (abs(x) > 0.6) & (abs(x) < 0.6437) & close(got, want, ulps=8)
     reason: It starts from log1p(-x²).
-    witness: {dtype: float64, inputs: {x: [0.6431, 0.6432, 0.643228868, 0.6433, 0.6434, 0.6435]}}
+    witness: {dtype: float64, inputs: {x: [0.64354, 0.6435597]}}
 
   - id: erfc-rounds-its-exponent
     minor: true

@@ -5,8 +5,8 @@ from jax import nn
 
 
 def along(x, axis):
-    """An array and an axis that is not negative, where None stands for the flattened array."""
-    return (x.ravel(), 0) if axis is None else (x, axis + x.ndim if axis < 0 else axis)
+    """An array and an axis, where None stands for the flattened array."""
+    return (x.ravel(), 0) if axis is None else (x, axis)
 
 
 def subscript(key, *tensors):
@@ -31,4 +31,6 @@ def attention(q, k, v, mask, **settings):
     """JAX has places before heads, and takes a float mask as a bias."""
     if mask is not None:
         settings["mask" if mask.dtype == bool else "bias"] = mask
-    return nn.dot_product_attention(*(x.swapaxes(1, 2) for x in (q, k, v)), **settings).swapaxes(1, 2)
+    return nn.dot_product_attention(*(x.swapaxes(1, 2) for x in (q, k, v)), **settings).swapaxes(
+        1, 2
+    )
