@@ -97,7 +97,7 @@ def test_a_fault_in_the_gradient_alone_fails_in_both_modes(planted):
 
 
 @pytest.mark.parametrize(
-    ("mode", "message"), [("jit", "the compiled program ran"), ("eager", "the call got values")]
+    ("mode", "message"), [("jit", "CpuCallback error"), ("eager", "the call got values")]
 )
 def test_only_jit_traces_the_call_and_runs_it_compiled(planted, mode, message):
     ran = [one for one in planted.select(op="isnan", mode=mode) if one["status"] != "skipped"]

@@ -36,6 +36,15 @@ issues:
       flushed. So 1e38 / 1e38 is 0, and inf / 1e38 is NaN.
     witness: {dtype: float32, inputs: {x: [1.0e+38, inf], y: [1.0e+38]}}
 
+  - id: floor-division-by-a-huge-broadcast-number-gives-zero
+    cause: division-by-a-huge-broadcast-number-gives-zero
+    calls: jnp.floor_divide
+    kind: value
+    when: dtype == "float32" and y.size < np.broadcast(x, y).size
+    where: (abs(y) > 2.0**126) & isfinite(y) & (got == where(np.fmod(x, y) * np.sign(y) < 0, -1, 0))
+    reason: Its quotient is 0, before it subtracts 1 for a remainder of the wrong sign.
+    witness: {dtype: float32, inputs: {x: [1.0e+38, 3.0e+38], y: [1.0e+38]}}
+
   - id: lcm-of-the-least-integer-hangs
     calls: jnp.lcm
     kind: timeout

@@ -13,6 +13,16 @@ issues:
       exp2(21) is 2097153 in float32.
     witness: {dtype: float32, inputs: {x: [27]}}
 
+  - id: exp2-overflows-late
+    cause: exp2-rounds-its-exponent
+    minor: true
+    calls: jnp.exp2
+    kind: nonfinite
+    when: dtype == "bfloat16"
+    where: (x == 128) & (got > 2.7e38) & (got < 2.75e38)
+    reason: In bfloat16 log(2) is rounded down, so 2^128 comes out finite.
+    witness: {dtype: bfloat16, inputs: {x: [128]}}
+
   - id: log1p-loses-two-digits
     calls: jnp.log1p
     kind: value

@@ -110,3 +110,12 @@ issues:
     where: isinf(x) & isnan(got)
     reason: It multiplies exp(|x|) by a factor that is 0 at infinity.
     witness: {dtype: float32, inputs: {x: [inf]}}
+
+  - id: modified-bessel-overflows-early
+    minor: true
+    calls: special.i0, special.i1
+    ops: i0, i1
+    kind: nonfinite
+    where: isfinite(want) & (abs(x) > np.log(np.finfo(dtype).max)) & (got == want * inf)
+    reason: It overflows where exp(|x|) does, although the result is over 20 times smaller.
+    witness: {dtype: float32, inputs: {x: [90]}}
