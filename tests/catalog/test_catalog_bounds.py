@@ -177,6 +177,21 @@ def gradient_verdict(name, inputs, got, request="write", **attrs):
     return not compare(expect_gradients(problem, given, False)[0], np.array(got, "float32")).wrong
 
 
+@pytest.mark.parametrize(("factor", "valid"), [(1, True), (1 + 1e-11, False)])
+def test_the_true_gradient_of_gammaln_passes_just_above_a_pole(factor, valid):
+    x = np.array([-0.99777348, -0.99737119, -0.998, -1.998, -1.99557151])
+    problem = catalog.operator("gammaln").problem(["float64"], [x], {})
+    given = Backward(["write"], [np.zeros(5)], [np.ones(5)])
+    with mpmath.workdps(40):
+        got = np.array([float(mpmath.digamma(one)) for one in x]) * factor
+    assert (not compare(expect_gradients(problem, given, False)[0], got).wrong) == valid
+
+
+def test_the_true_digamma_passes_one_step_above_a_pole():
+    values = [[-1 + 2.0**-53, -0.998]]
+    assert not judged("digamma[float64,2,normal]", np.vectorize(mpmath.digamma), values=values)
+
+
 @pytest.mark.parametrize(("slope", "valid"), [(-1, True), (0, True), (1, True), (1.1, False)])
 def test_any_subgradient_passes_at_a_kink(slope, valid):
     assert gradient_verdict("abs", [[0, -3]], [slope, -2]) == valid
