@@ -37,5 +37,6 @@ presets:
       take_rows: "{0}[jnp.roll(jnp.arange(len({0})), {1})]"
 
 operators:
-  graph_of_floats, graph_of_constants: {use: "graph, single, flushing", modes: [jit]}
+  graph_of_floats: {use: "graph, single, flushing", modes: [jit]}
+  graph_of_constants: {use: "graph, flushing", dtypes: [float32, float64], modes: [jit]}
   graph_of_integers: {use: graph, dtypes: [uint8, int32], modes: [jit]}

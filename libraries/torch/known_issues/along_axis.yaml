@@ -111,11 +111,12 @@ issues:
       close(got, (
       np.add.at(np.moveaxis(total := x.copy() if include_self else np.zeros_like(x), axis, 0),
       indices.ravel(), np.moveaxis(values, axis, 0)),
-      np.add.at(np.moveaxis(count := np.full_like(x, include_self), axis, 0), indices.ravel(), x.dtype.type(1)),
-      total.astype(float) / count.astype(float))[-1])
+      np.add.at(np.moveaxis(count := np.full(x.shape, float(include_self)), axis, 0), indices.ravel(), 1),
+      total.astype(float) / count)[-1])
+      | close(got, total.astype(float) / np.minimum(count, 2048 if dtype == "float16" else 256))
     reason: >-
-      The sum and the count are both kept in the input's dtype. In bfloat16 each stops at 256, so the
-      mean of 600 values that alternate between 0 and 1 is 1.
+      The sum is kept in the input's dtype and, on some paths, so is the count. In bfloat16 each stops at 256,
+      so the mean of 600 values that alternate between 0 and 1 is 0.43 or 1.
     witness:
       dtype: bfloat16+int64
       inputs: {x: [[0]], indices: [0], values: [0, 1]}

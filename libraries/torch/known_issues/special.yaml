@@ -201,3 +201,21 @@ issues:
     where: *few_roundings
     reason: Outside the vector loop its series is summed in 16 bits. In bfloat16, i0e(0) is 0.992.
     witness: {dtype: bfloat16, inputs: {x: [0]}}
+
+  - &beside_a_pole
+    id: digamma-loses-digits-above-a-pole
+    minor: true
+    calls: torch.special.digamma
+    kind: value
+    when: dtype == "float64"
+    where: >-
+      (x < -0.5) & (abs(got - want) <= bound + (abs(cotangents[0]) if grad else 1)
+      * 2**-52 * (np.pi / np.sin(np.pi * (x - np.rint(x)))) ** 2)
+    reason: It rounds π times the fraction of x, so it loses digits just above a negative integer. One step above -1, it is 38% off.
+    witness: {dtype: float64, inputs: {x: [-0.9999999999999999]}}
+
+  - <<: *beside_a_pole
+    id: lgamma-gradient-loses-digits-above-a-pole
+    cause: digamma-loses-digits-above-a-pole
+    calls: torch.lgamma
+    witness: {dtype: float64, inputs: {x: [-0.9999999]}, grad: write}

@@ -1,0 +1,51 @@
+# What Inductor gets wrong in programs of several operators.
+format: 1
+
+anchors:
+  - &inductor facts.get("compile") == "inductor"
+
+issues:
+  - id: compiled-extreme-has-no-gradient-after-a-fused-step
+    calls: graph
+    ops: graph_of_floats, graph_with_writes
+    target: *inductor
+    kind: nonfinite
+    when: '"=max(" in source or "=min(" in source'
+    where: isnan(got)
+    reason: >-
+      The backward pass of `amax` and `amin` looks for the elements that equal the result. It computes them anew, and
+      rounds them in another way, so it finds none and divides by 0.
+    witness:
+      dtype: float16
+      inputs: {x: [[1.1], [2.2], [-0.7]], y: [[1], [1], [1]]}
+      attrs: source="a=sin(x);b=abs(a);c=add(b,0.5);d=log(c);e=min(d,0,True);e,e"
+      grad: write
+
+  - id: compiled-indexed-write-reads-what-it-has-written
+    calls: graph
+    ops: graph_with_writes, graph_in_place
+    target: *inductor
+    kind: value, nonfinite
+    checks: gradient
+    when: >-
+      "=copy(" in source and any(step.startswith("put_rows(") and step.endswith(",1)") for step in source.split(";"))
+    arbitrary: Which rows are read after they were written depends on the order of the loop.
+    reason: In `b = a.clone(); a[i] = b`, it drops the copy and writes in place. So one row fills all the others.
+    witness:
+      dtype: float32
+      inputs: {x: [[0, 0], [1, 1], [2, 2]], y: [0]}
+      shapes: {y: 3x2}
+      attrs: source="a=add(x,1.0);b=copy(a);put_rows(a,b,1);a,x"
+
+  - id: compiled-erf-loses-small-inputs-in-a-graph
+    cause: compiled-erf-loses-small-inputs
+    minor: true
+    calls: graph
+    ops: graph_of_floats, graph_with_writes, graph_in_place, graph_of_constants
+    target: facts.get("compile") == "inductor" and facts.get("cpu_kernels") in ("AVX2", "AVX512")
+    kind: value
+    checks: gradient
+    when: dtype == "float32" and "=erf(" in source
+    where: abs(got - want) < bound + 3 * 4e-7
+    reason: The vector loop's erf is off by up to 4e-7, and a later step may multiply that by an input.
+    witness: {dtype: float32, inputs: {x: [1.0e-10]}, shapes: {x: 2x64, y: 2x64}, attrs: 'source="a=erf(x);a,x"'}
