@@ -20,10 +20,11 @@ Hider = Callable[[str, str], str]
 _SECRET_NAME = re.compile(
     r"(?i)token|secret|passw|credential|licen[cs]e|apikey|(?<![a-z])(key|pass|pin|auth|pat)(?![a-z])"
 )
-# Switches, small numbers, versions, short words, dtypes and CMake's build types.
+# Switches, small numbers, versions, short words, dtypes, CMake's build types and compile backends.
 _PLAIN = re.compile(
     r"|[-+]?\d{1,4}|v?\d{1,4}(\.\d{1,4}){1,3}([-.]?[a-z]{1,4}\d{0,2})?|[A-Z]?[a-z]{1,6}|[A-Z]{1,5}"
     r"|(b?float|u?int)\d\d?|RelWithDebInfo|MinSizeRel|RELEASE|STATIC|SHARED|disabled"
+    r"|inductor|aot_eager|cudagraphs"
 )
 _PUBLIC_VARIABLE = re.compile(r"CMAKE_\w+_ARCHITECTURES")
 _FLAGS_VARIABLE = re.compile(r"\w*FLAGS(_[A-Z]+)*")

@@ -23,6 +23,7 @@ def shipped(new_project):
 
 def test_operators_pass_forward_and_backward_with_static_and_dynamic_shapes(shipped):
     passed = shipped[1].select(target="compiled", status="passed")
+    assert shipped[1].target("compiled")["facts"]["compile"] == "inductor"
     assert {one["op"] for one in passed} == {"expm1", "mod", "softmax"}
     kinds = {(one["mode"], one["check"]) for one in passed}
     assert kinds >= {(mode, check) for mode in MODES for check in ("forward", "gradient")}
@@ -52,6 +53,20 @@ def test_a_defect_of_inductor_gets_a_reproducer_of_a_few_lines(shipped):
     project.run(TORCH_PYTHON, "r.py", TORCHDYNAMO_DISABLE="1").expect(0)
 
 
+def test_a_gradient_gets_one_too(shipped):
+    project = shipped[0]
+    case = "gammaln[witness=lgamma-gradient-loses-digits-above-a-pole]"
+    project.opgate("replay", "eager", case, "--reproducer", "g.py")
+    text = (project.folder / "g.py").read_text()
+    assert len(text.splitlines()) < 20
+    assert "AssertionError" in project.run(TORCH_PYTHON, "g.py").expect(1).output
+    project.write("g.py", text.replace("torch.lgamma(x", "(lambda x, out: mended(x))(x"))
+    project.write("g.py", MENDED + (project.folder / "g.py").read_text())
+    project.run(TORCH_PYTHON, "g.py").expect(0)
+
+
+MENDED = "def mended(x):\n    return (x + 2).lgamma() - (x * (x + 1)).abs().log()\n"
+
 # A backend with faults of its own. It makes no kernels, so these cases take no time.
 PLANTED = """
 from torch._dynamo.backends.common import aot_autograd
@@ -69,6 +84,7 @@ faulty = aot_autograd(
     fw_compiler=swapping(aten.tan.default, aten.tanh.default),
     bw_compiler=swapping(aten.cosh.default, aten.cos.default),
 )
+torch._dynamo.register_backend(lambda *args: faulty(*args), name="faulty")
 
 class Bypassing(Eager):
     def call(self, function, tensors, attrs, mode):
@@ -88,8 +104,7 @@ CALLS = {
 @pytest.fixture(scope="module")
 def planted(new_project):
     project = new_project()
-    prelude = PLANTED + "torch._dynamo.register_backend(lambda *a: faulty(*a), name='faulty')"
-    project.library("mine", CALLS, framework="torch", prelude=prelude)
+    project.library("mine", CALLS, framework="torch", prelude=PLANTED)
     project.configure(targets={"mine": target("mine", options={"compile": "faulty"})})
     return project, project.report().expect(1)
 

@@ -36,6 +36,8 @@ def _simpler(op: Operator, case: Case) -> Iterator[Case]:
     assert op.simpler_calls
     if case.last:
         yield replace(case, last=())
+    if case.grad not in (None, "write"):
+        yield replace(case, grad="write")
     for call in op.simpler_calls(Call(case.shapes, op.attrs(case.attrs))):
         other = replace(op.case(case.dtypes, call, case.data, case.grad), last=case.last)
         try:

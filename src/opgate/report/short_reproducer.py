@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from opgate import dtypes
+from opgate import dtypes, hiding
 from opgate.cases.compiled import DYNAMIC, MODES
 from opgate.checks.check import Check
 from opgate.config.plan import Target
@@ -52,7 +52,7 @@ def source(
         tensors.append((name, text))
     function = "f"
     if check.mode in MODES:
-        backend = target.tuning_for(check.data.op.name).options["compile"]
+        backend = hiding.scrub(target.tuning_for(check.data.op.name).options["compile"])
         chosen = f"backend={literal(backend)}, " * (backend != "inductor")
         function = f"torch.compile(f, {chosen}fullgraph=True, dynamic={check.mode == DYNAMIC})"
     attrs = (f"{name}={literal(value)}" for name, value in call["attrs"].items())
