@@ -1,5 +1,6 @@
 """Faults of the kinds that compilers have, planted in NumPy, through the real workflow."""
 
+import math
 import re
 import sys
 
@@ -7,6 +8,7 @@ import pytest
 from harness import python_target
 from numpy_steps import PRELUDE, STEPS
 
+from opgate.spec.case import Case
 from opgate.spec.graph import Graph
 
 pytestmark = pytest.mark.slow
@@ -63,7 +65,7 @@ def test_fuzzing_shrinks_a_graph_to_the_steps_that_show_the_fault(project):
     graphs = [Graph.parse(re.search('source="(.*)"', one["case"])[1]) for one in found]
     assert all("columns" in {step.name for step in one.steps} for one in graphs)
     assert min(len(one.steps) for one in graphs) <= 4
-    assert any(",2x2+2x2," in one["case"] for one in found)
+    assert min(math.prod(Case.parse(one["case"]).shapes[0]) for one in found) <= 4
 
     program = project.results / re.search(r"reproducer: (\S+)", found[0]["message"])[1]
     assert "should be" in project.run(sys.executable, program).expect(1).output

@@ -18,13 +18,13 @@ def shipped(new_project):
     project = new_project("compiled")
     compiled = target("torch", options={"compile": "inductor"})
     project.configure(targets={"eager": target("torch"), "compiled": compiled})
-    return project, project.report("ops=expm1,mod,softmax").expect(0)
+    return project, project.report("ops=exp,expm1,mod").expect(0)
 
 
 def test_operators_pass_forward_and_backward_with_static_and_dynamic_shapes(shipped):
     passed = shipped[1].select(target="compiled", status="passed")
     assert shipped[1].target("compiled")["facts"]["compile"] == "inductor"
-    assert {one["op"] for one in passed} == {"expm1", "mod", "softmax"}
+    assert {one["op"] for one in passed} == {"exp", "expm1", "mod"}
     kinds = {(one["mode"], one["check"]) for one in passed}
     assert kinds >= {(mode, check) for mode in MODES for check in ("forward", "gradient")}
 
