@@ -1,4 +1,4 @@
-"""The right values of inputs on which PyTorch, JAX and ONNX Runtime have given wrong ones."""
+"""The right values of inputs on which well-known libraries have given wrong ones."""
 
 import numpy as np
 import pytest
@@ -26,6 +26,14 @@ def accepts(expected, got):
         ("ndtr", ["float64"], [[-11.0]], {}, [1.9106595744986757e-28], [0]),
         ("mod", ["float32"], [[2.5], [np.inf]], {}, [2.5], [np.nan]),
         ("mod", ["float32"], [[1e19], [7]], {}, [2], [0]),
+        (
+            "gammainc",
+            ["float64"],
+            [[0.5014029534545954], [1.0159033778233817]],
+            {},
+            [0.8454244918126275],
+            [0.8454244918126385],  # SciPy's
+        ),
         ("erf", ["float32"], [[np.nan]], {}, [np.nan], [1]),
         ("expm1", ["float32"], [[1e-10]], {}, [1e-10], [0]),
         (

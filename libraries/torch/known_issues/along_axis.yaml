@@ -101,7 +101,8 @@ issues:
       value goes to the end.
     witness: {dtype: float32, inputs: {a: [1, 2, nan, nan, nan], v: [0, 1.5]}}
 
-  - id: index-reduce-mean-sums-and-counts-in-16-bits
+  - &narrow_mean
+    id: index-reduce-mean-sums-and-counts-in-16-bits
     modes: default
     calls: torch.index_reduce
     ops: scatter_mean
@@ -122,3 +123,15 @@ issues:
       inputs: {x: [[0]], indices: [0], values: [0, 1]}
       shapes: {indices: 600x1, values: 600x1}
       attrs: axis=0,broadcast=True,include_self=False
+
+  - <<: *narrow_mean
+    id: compiled-index-reduce-mean-sums-in-float16
+    cause: index-reduce-mean-sums-and-counts-in-16-bits
+    modes: static_shapes, dynamic_shapes
+    when: dtype == "float16"
+    reason: The sum is kept in float16, where a sum of threes stops at 8,192.
+    witness:
+      dtype: float16+int64
+      inputs: {x: [[0, 0]], indices: [0], values: [3]}
+      shapes: {indices: 5000x1, values: 5000x2}
+      attrs: axis=0,broadcast=True

@@ -173,6 +173,17 @@ issues:
       reads past its end.
     witness: {dtype: float32+float64, inputs: {x: [1], y: [1]}}
 
+  - id: compiled-ldexp-has-the-narrower-range
+    cause: compiled-ldexp-keeps-the-narrower-dtype
+    calls: torch.ldexp
+    ops: ldexp_mixed
+    target: *inductor
+    kind: value, nonfinite
+    when: *narrower
+    where: close(got, x.astype("float32") * np.exp2(y.astype("float32")))
+    reason: *not_promoted
+    witness: {dtype: float32+float64, inputs: {x: [1], y: [130]}}
+
   - id: compiled-ldexp-gradient-misreads-its-result
     cause: compiled-ldexp-keeps-the-narrower-dtype
     calls: torch.ldexp

@@ -245,15 +245,21 @@ def _gamma_density(a: Tensor, x: Tensor) -> Tensor:
     return np.exp((a - 1) * np.log(x) - x - special.gammaln(a))
 
 
+def _gammainc(a: Array, x: Array) -> Tensor:
+    """For x just above 1, SciPy takes this from the complement. A step up in a avoids that."""
+    stepped = special.gammainc(a + 1, x) + x**a * np.exp(-x) / special.gamma(a + 1)
+    return np.where((x > 1) & (x <= 1.1) & (a > 0.25) & (a < 1), stepped, special.gammainc(a, x))
+
+
 @incomplete()
 def gammainc(a: Tensor, x: Tensor) -> Tensor:
     """The regularised lower incomplete Γ: the gamma distribution function of shape a."""
-    return conditioned(special.gammainc, a, x, slope=lambda y, a, x: _gamma_density(a, x))
+    return conditioned(_gammainc, a, x, slope=lambda y, a, x: _gamma_density(a, x))
 
 
 def _gammaincc(a: Array, x: Array) -> Tensor:
     """SciPy's own series for small x stops too soon where a is near ½."""
-    lower = special.gammainc(a, x)
+    lower = _gammainc(a, x)
     return np.where(lower < 0.875, 1 - lower, special.gammaincc(a, x))
 
 
