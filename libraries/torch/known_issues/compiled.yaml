@@ -49,10 +49,13 @@ issues:
     ops: mod, mod_mixed
     target: *vector_loop
     kind: value, nonfinite
+    # Off by a rounding of x at most, and a difference of two numbers of about the size of x.
     where: &rounded_product >-
       (got.dtype.kind not in "biu") & (
-      (abs(got - want) <= bound + 2 * (eps := 2**-52 if got.dtype == "float64" else 2**-23)
+      ((abs(got - want) <= bound + 2 * (eps := 2**-52 if got.dtype == "float64" else 2**-23)
       * (abs(x.astype(float)) + abs(y.astype(float)) * (x.astype(float) * np.sign(y.astype(float)) < 0)))
+      & ((abs(x.astype(float)) <= 4 * abs(y.astype(float)))
+      | (got.astype(float) % np.maximum(np.ldexp(eps, np.frexp(x.astype(float))[1] - 3), 5e-324) == 0)))
       | (isinf(y) & isnan(got))
       | (~isfinite(got) & (abs(x.astype(float)) * np.maximum(1 / abs(y.astype(float)), 2)
       > (1e308 if got.dtype == "float64" else 3.4e38))))

@@ -209,7 +209,8 @@ issues:
     kind: value
     when: dtype == "float64"
     where: >-
-      (x < -0.5) & (abs(got - want) <= bound + (abs(cotangents[0]) if grad else 1)
+      (x < -0.5) & (abs(got - want) <= bound + abs(want - (added_to if grad else 0)) / 2)
+      & (abs(got - want) <= bound + (abs(cotangents[0]) if grad else 1)
       * 2**-52 * (np.pi / np.sin(np.pi * (x - np.rint(x)))) ** 2)
     reason: It rounds π times the fraction of x, so it loses digits just above a negative integer. One step above -1, it is 38% off.
     witness: {dtype: float64, inputs: {x: [-0.9999999999999999]}}
