@@ -68,3 +68,11 @@ def test_every_row_of_a_minimum_of_atan2_has_a_gradient():
     expected = expect_gradients(graph, given, False)[0]
     assert (np.count_nonzero(expected.value, 1) == 1).all()
     assert not accepts(expected, expected.value * (np.arange(16) < 9)[:, None])
+
+
+def test_gemm_may_add_each_product_to_its_addend():
+    a, b, c = np.full((1, 64), 2.0**-27), np.full((64, 1), 2.0**-26), np.ones((1, 1))
+    (expected,) = catalog.operator("gemm").accuracy.expect(problem("gemm", ["float64"], a, b, c))
+    # Each product is half a step of 1, and is lost if it is added by itself.
+    assert accepts(expected, c) and accepts(expected, c + a @ b)
+    assert not accepts(expected, c - a @ b)

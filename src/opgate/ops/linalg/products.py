@@ -11,13 +11,16 @@ from opgate.api import (
     ACCUMULATING,
     FLOATS,
     INDICES,
+    Bounded,
     Call,
     Draw,
     Shape,
     Tensor,
     call,
     carried,
+    is_traced,
     past,
+    plain,
     probes,
     repeated_rows,
     summed_over,
@@ -258,7 +261,16 @@ def gemm(
     """As in BLAS, c is not read when beta is 0."""
     layout = {"transpose_a": transpose_a, "transpose_b": transpose_b, "axis": axis}
     scaled = scaled_matmul.reference(a, b, alpha=alpha, **layout)
-    return scaled + beta * c if beta else scaled
+    if not beta:
+        return scaled
+    total = scaled + beta * c
+    if not isinstance(total, Bounded) or total.errorless or is_traced(total):
+        return total
+    # BLAS may start from beta·c and add each product to it, so every addition rounds that too.
+    terms, arithmetic = a.shape[axis if transpose_a else -1], total.arithmetic
+    start = np.nan_to_num(np.abs(beta * plain(c)), posinf=0)
+    error = total.error + terms * arithmetic.accumulator.epsilon / 2 * start
+    return Bounded(total.value, error, arithmetic, total.noise if arithmetic.with_noise else None)
 
 
 @sized
