@@ -13,12 +13,12 @@ LIMITED = {
     "exp": ("raise Unsupported('no kernel here')", "no kernel here"),
     "sum": ({"call": "np.sum({{ x }})", "ranks": 9}, "bound only for rank 9"),
     "sqrt": ({"call": "{{ x }}", "unsupported": {"when": "True", "reason": "later"}}, "later"),
+    "tan": ({"name": "tan", "call": "raise Absent('no tan')", "ranks": 1}, "bound only for rank 1"),
     "ceil": ({"name": "ceil", "call": "{{ x }} + 1", "ranks": 7}, "bound only for rank 7"),
 }
 LACKING = {
     "log": "raise Absent('version 1 has no log')",
     "sin": {"call": "np.sin({{ x }})", "unsupported": ONLY_NEWER},
-    "tan": {"call": "raise Absent('version 1 has no tan')", "ranks": 1},
 }
 
 
@@ -52,7 +52,6 @@ def test_a_bound_operator_with_no_case_fails_and_names_the_limit(run, op):
 def test_what_a_version_lacks_is_not_checked(run):
     assert not run.bad(target="older")
     reasons = {"log": "version 1 has no log", "sin": "came in version 2"}
-    reasons["tan"] = "version 1 has no tan"
     assert run.target("older")["not_checked"] == reasons
     assert "not checked: log (version 1 has no log)" in run.output
 

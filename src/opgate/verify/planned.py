@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from opgate.cases import compiled
 from opgate.checks.check import CallMode
 from opgate.checks.judge import of_death
 from opgate.data import forms
@@ -82,8 +83,9 @@ def _all_skipped(found: Sequence[Record]) -> Finding | None:
         return None
     # Where a call's own cases were taken, the dtypes that it is not bound for are beside the point.
     called = [one for one in own if not one.case.endswith("*]")]
-    # A call that is absent would have taken some, so the limits are not to blame.
-    if any(one.kind == "absent" for one in called):
+    absent = [one for one in called if one.kind == "absent"]
+    # A call that cannot be compiled would have taken some, so the limits are not to blame.
+    if absent and (len(absent) == len(called) or absent[0].mode in compiled.MODES):
         return None
     limits = Counter[str]()
     for record in called or own:
