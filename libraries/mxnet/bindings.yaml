@@ -41,6 +41,8 @@ watched_env: [MXNET_*, DNNL_*, MKLDNN_*, ONEDNN_*]
 defaults:
   modes: [imperative, hybridized]
   gradients: true
+  forms: [twice, again, extremes]
+  rejects: [shapes, axes]
   unsupported:
     - when: elements >= 2**31 and facts["sizes"] == "32-bit"
       reason: This MXNet was built without 64-bit sizes (INT64_TENSOR_SIZE), and refuses 2^31 elements.
@@ -62,6 +64,12 @@ presets:
     adapter: Np
     dtypes: [bool, int8, uint8, int32, int64, float16, float32, float64, pyint, pyfloat]
     dtypes_reason: MXNet has no int16.
+  # It takes `out=`, which may be an input: that is how `x += y` is written.
+  over:
+    forms: [twice, again, extremes, out, in_place, in_place_second]
+    unsupported:
+      - when: mode == "hybridized" and form in ("out", "in_place", "in_place_second")
+        reason: A symbol is not given an output.
   float16_steps:
     precision:
       - when: dtype == "float16"

@@ -42,6 +42,8 @@ macros: |
 
 defaults:
   name: opn_{{ op }}
+  forms: [twice, again, extremes]
+  rejects: [shapes, axes]
   dtypes: [bool, int8, uint8, int16, int32, int64, float16, float32, float64]
 
 operators:

@@ -58,6 +58,7 @@ from opgate.oracle.error_bounds.linalg import (
 )
 from opgate.oracle.pieces import Split, by_kept_axis
 from opgate.oracle.problem import Expected, Problem, exactly
+from opgate.oracle.tails import Tails
 from opgate.spec.calls import Axes, Call, broadcasting, call, reducing, single_axes
 from opgate.spec.case import Case
 from opgate.spec.family import BENCH_SHAPES, Family, Traits
@@ -107,6 +108,7 @@ __all__ = [
     "Split",
     "Step",
     "Storage",
+    "Tails",
     "Tensor",
     "Traits",
     "above",

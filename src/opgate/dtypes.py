@@ -218,6 +218,13 @@ def convert(values: npt.ArrayLike, name: str) -> Array:
         return np.asarray(values).astype(numpy_dtype(name), order="C", copy=False)
 
 
+def spelled(value: Any) -> str:
+    """One element, in the fewest digits that give it back. A NaN keeps its sign."""
+    if name_of(np.asarray(value)) not in FLOATS:
+        return str(value.item())
+    return "-nan" if np.isnan(value) and np.signbit(value) else str(value)
+
+
 def widened(x: Array, floats: type[np.floating[Any]] = np.float64) -> Array:
     """In the widest dtype of its kind. Truth values become integers."""
     if name_of(x) in FLOATS:

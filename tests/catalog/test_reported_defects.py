@@ -76,3 +76,25 @@ def test_gemm_may_add_each_product_to_its_addend():
     # Each product is half a step of 1, and is lost if it is added by itself.
     assert accepts(expected, c) and accepts(expected, c + a @ b)
     assert not accepts(expected, c - a @ b)
+
+
+def test_a_write_reads_all_of_the_write_before_it():
+    x = np.repeat([[1.0], [10.0]], 8, 1)
+    source = "a=add(x,1.0);put_rows(x,a,0);b=flip(x,0);add_to(x,b);x,x"
+    graph = problem("graph_in_place", ["float32"], x, x, source=source)
+    _, expected = catalog.operator("graph_in_place").accuracy.expect(graph)
+    assert accepts(expected, np.full((2, 8), 13)) and not accepts(expected, [[13] * 8, [24] * 8])
+
+
+def test_a_uint8_wraps_before_it_is_summed():
+    source = "a=abs(x);b=negative(a);c=concat(b,b,-1);d=sum(c,-1,False);e=widen(d);e,e"
+    graph = problem("graph_of_wraps", ["uint8"], [[3, 5]], [[0, 0]], source=source)
+    expected, _ = catalog.operator("graph_of_wraps").accuracy.expect(graph)
+    assert accepts(expected, [1008]) and not accepts(expected, [-16])
+
+
+def test_a_nan_constant_is_not_folded_away():
+    source = "a=multiply(x,nan);b=exp(a);b,b"
+    graph = problem("graph_of_constants", ["float64"], [[2]], [[2]], source=source)
+    expected, _ = catalog.operator("graph_of_constants").accuracy.expect(graph)
+    assert accepts(expected, [[np.nan]]) and not accepts(expected, [[0]])

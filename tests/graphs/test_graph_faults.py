@@ -20,6 +20,7 @@ FAULTS = {
     "write_is_not_stored": ("graph_in_place", {"add_to": "{0} = {0} + {1}"}),
     "rows_are_not_moved": ("graph_in_place", {"put_rows": "{0}[...] = {1}"}),
     "uint8_does_not_wrap": ("graph_of_integers", {"negative": "-wide({0})"}),
+    "abs_gives_an_int": ("graph_of_wraps", {"abs": "abs(wide({0}))"}),
     "division_truncates": (
         "graph_of_integers",
         {"floor_divide": "np.trunc({0} / {1}).astype({0}.dtype)"},

@@ -38,6 +38,7 @@ BUILT = {
 PYTHON = {
     "IGNORES_OUT": ("multiply", "unwritten", {*WRITING}),
     "ROW_ORDER": ("multiply", "unwritten", {"strided_out", "transposed_out"}),
+    "PAST_THE_END": ("multiply", "overrun", {"strided_out", "transposed_out"}),
     "ZEROES_FIRST": ("multiply", "value", {"in_place", "in_place_second"}),
     "SQUARES": ("multiply", "value", {"twice"}),
     "CACHES": ("multiply", "value", {"again"}),
@@ -79,6 +80,8 @@ def product(fault, x, y, out):
     if out is None or fault == "IGNORES_OUT":
         return CACHE[1]
     (out.reshape(-1) if fault == "ROW_ORDER" and out.ndim > 1 else out).flat = CACHE[1].ravel()
+    if fault == "PAST_THE_END" and not out.flags.c_contiguous:
+        np.lib.stride_tricks.as_strided(out, (2 * len(out), *out.shape[1:]))[len(out)] = 1
     return out
 
 def exponential(fault, x):
@@ -124,7 +127,7 @@ def test_sound_kernels_pass_every_view_and_form(ran):
     _, run = ran
     assert not run.bad(call="SOUND")
     met = set(map(arrangement, run.select(call="SOUND", status="passed")))
-    assert met == {None, *VIEWS, *FORMS, *REJECTS}
+    assert met == {None, *VIEWS, *FORMS, *REJECTS} - {"cotangents"}  # see test_python_backward.py
 
 
 EVERY_FAULT = [(target, fault) for target, faults in FAULTS.items() for fault in faults]

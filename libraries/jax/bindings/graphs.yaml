@@ -39,4 +39,4 @@ presets:
 operators:
   graph_of_floats: {use: "graph, single, flushing", modes: [jit]}
   graph_of_constants: {use: "graph, flushing", dtypes: [float32, float64], modes: [jit]}
-  graph_of_integers: {use: graph, dtypes: [uint8, int32], modes: [jit]}
+  graph_of_integers, graph_of_wraps: {use: graph, dtypes: [uint8, int32], modes: [jit]}

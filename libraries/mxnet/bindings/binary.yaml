@@ -20,10 +20,10 @@ presets:
       accumulator: float16
       pairwise: true
       reason: The gradient of a broadcast operand is a compensated sum in its own dtype.
-    call: mx.nd.broadcast_{{ legacy(op) }}({{ x }}, {{ y }})
+    call: mx.nd.broadcast_{{ legacy(op) }}({{ x }}, {{ y }}, **into({{ out }}))
   np_binary:
     precision: *summed_gradients
-    call: mx.np.{{ plain(op) }}({{ x }}, {{ y }})
+    call: mx.np.{{ plain(op) }}({{ x }}, {{ y }}, **into({{ out }}))
   nd_scalar:
     call: mx.nd.{{ legacy_function(op) }}({{ x }}, {{ y }})
     dtypes: [float16, float32, float64, pyint, pyfloat]
@@ -54,9 +54,9 @@ presets:
     dtypes_reason: It refuses integers ("Do not support `int` as input").
 
 operators:
-  add, subtract, multiply, divide, mod, power, maximum, minimum: {use: "nd, broadcast"}
+  add, subtract, multiply, divide, mod, power, maximum, minimum: {use: "nd, over, broadcast"}
   hypot:
-    use: nd, broadcast
+    use: nd, over, broadcast
     differences:
       - when: dtype in integers
         dtype: dtype
@@ -70,8 +70,8 @@ operators:
     unsupported: {when: x.shape != y.shape, reason: The elemwise operators do not broadcast.}
   add_n: {use: "nd, float16_sums", call: "mx.nd.add_n(*xs)"}
   equal, not_equal, less, less_equal, greater, greater_equal:
-    - {use: "nd, broadcast, nd_truth"}
-    - {use: "np, np_binary"}
+    - {use: "nd, over, broadcast, nd_truth"}
+    - {use: "np, over, np_binary"}
 
   add_scalar, subtract_scalar, multiply_scalar, divide_scalar, mod_scalar:
     {use: "nd, nd_scalar", modes: [imperative]} # mx.sym has no such functions
@@ -79,18 +79,18 @@ operators:
   "*equal_scalar, less_scalar, greater_scalar":
     {use: "nd, nd_scalar, nd_truth", modes: [imperative]}
 
-  add, subtract, multiply, mod, power, maximum, minimum: {use: "np, np_binary"}
-  lcm, lcm_*, bitwise_*: {use: "np, np_binary"}
+  add, subtract, multiply, mod, power, maximum, minimum: {use: "np, over, np_binary"}
+  lcm, lcm_*, bitwise_*: {use: "np, over, np_binary"}
   "*equal_mixed, less_mixed, greater_mixed, *equal_scalar, less_scalar, greater_scalar":
-    {use: "np, np_binary"}
-  add_mixed, multiply_mixed, power_mixed: {use: "np, np_binary, promotion, no_int16"}
-  subtract_mixed, mod_mixed: {use: "np, np_binary, promotion, no_integer_pairs, no_int16"}
+    {use: "np, over, np_binary"}
+  add_mixed, multiply_mixed, power_mixed: {use: "np, over, np_binary, promotion, no_int16"}
+  subtract_mixed, mod_mixed: {use: "np, over, np_binary, promotion, no_integer_pairs, no_int16"}
   add_scalar, subtract_scalar, multiply_scalar, mod_scalar, power_scalar, divide_scalar:
-    {use: "np, np_binary, promotion"}
-  maximum_*, minimum_*, copysign*, ldexp*: {use: "np, np_binary, promotion"}
-  hypot*, arctan2*: {use: "np, np_binary, floats_only"}
+    {use: "np, over, np_binary, promotion"}
+  maximum_*, minimum_*, copysign*, ldexp*: {use: "np, over, np_binary, promotion"}
+  hypot*, arctan2*: {use: "np, over, np_binary, floats_only"}
   divide, divide_mixed, divide_scalar:
     {use: "np, promotion", call: "mx.np.true_divide({{ x }}, {{ y }})", precision: *summed_gradients}
-  divide_mixed: {use: "np, np_binary, promotion"}
+  divide_mixed: {use: "np, over, np_binary, promotion"}
   mod, mod_scalar: {use: "np, promotion", call: "mx.np.remainder({{ x }}, {{ y }})", precision: *summed_gradients}
   polyval: {use: "np, float16_sums", call: "mx.np.polyval({{ p }}, {{ x }})"}

@@ -13,9 +13,9 @@ anchors:
 
 presets:
   nd_unary:
-    call: mx.nd.{{ op }}({{ x }})
+    call: mx.nd.{{ op }}({{ x }}, **into({{ out }}))
   np_unary:
-    call: mx.np.{{ op }}({{ x }})
+    call: mx.np.{{ op }}({{ x }}, **into({{ out }}))
   c_cbrt:
     precision:
       - when: dtype == "float64"
@@ -34,8 +34,8 @@ presets:
 
 operators:
   abs, negative, sign, square, floor, ceil, trunc:
-    - {use: "nd, nd_unary"}
-    - {use: "np, np_unary"}
+    - {use: "nd, over, nd_unary"}
+    - {use: "np, over, np_unary"}
   abs:
     - {use: np, call: "mx.np.absolute({{ x }})"}
     - {use: np, call: "mx.np.fabs({{ x }})"}
@@ -44,7 +44,7 @@ operators:
     - {use: "np, floats_by_docs", call: "mx.np.fix({{ x }})"}
 
   round:
-    - use: nd, nd_unary
+    - use: nd, over, nd_unary
       differences:
         - when: dtype in floats and check == "forward"
           want: where(abs(x - np.trunc(x)) == 0.5, np.trunc(x) + np.sign(x), want)
@@ -73,9 +73,9 @@ operators:
   ? sqrt, rsqrt, reciprocal, exp, expm1, log, log2, log10, log1p, sin, cos, tan, arcsin,
     arccos, arctan, sinh, cosh, tanh, arcsinh, arccosh, arctanh, degrees, radians, erf, erfinv,
     gamma, gammaln
-  : {use: "nd, nd_unary, keeps_integers"}
+  : {use: "nd, over, nd_unary, keeps_integers"}
   rcbrt:
-    use: nd, nd_unary, keeps_integers
+    use: nd, over, nd_unary, keeps_integers
     precision:
       - when: dtype == "float64"
         ulps: 8.5
@@ -83,14 +83,14 @@ operators:
           MXNet divides 1 by the C library's cbrt, which glibc's manual puts at 4 ULP in float64.
           That is up to 8 ULP of the reciprocal, which is then rounded.
   cbrt:
-    - {use: "nd, nd_unary, keeps_integers, c_cbrt"}
-    - {use: "np, np_unary, np_real, c_cbrt"}
+    - {use: "nd, over, nd_unary, keeps_integers, c_cbrt"}
+    - {use: "np, over, np_unary, np_real, c_cbrt"}
   exp, expm1, log, log2, log1p, tan, arccos, arctan, tanh, arcsinh, arccosh, arctanh:
-    {use: "np, np_unary, np_real"}
-  degrees, radians: {use: "np, np_unary, np_real"}
-  sqrt, log10, sin, cos, sinh, cosh: {use: "np, np_unary, floats_by_docs"}
+    {use: "np, over, np_unary, np_real"}
+  degrees, radians: {use: "np, over, np_unary, np_real"}
+  sqrt, log10, sin, cos, sinh, cosh: {use: "np, over, np_unary, floats_by_docs"}
   reciprocal, arcsin:
-    use: np, np_unary
+    use: np, over, np_unary
     differences:
       - {<<: *truncated, reason: Its docstring gives the result the input's dtype.}
       - *truncated_values
@@ -119,7 +119,7 @@ operators:
   nan_to_num:
     use: np
     call: mx.np.nan_to_num({{ x }}, nan=nan, posinf=posinf, neginf=neginf)
-  isnan, isinf, isposinf, isneginf, isfinite, invert: {use: "np, np_unary"}
+  isnan, isinf, isposinf, isneginf, isfinite, invert: {use: "np, over, np_unary"}
   invert: {use: np, call: "mx.np.bitwise_not({{ x }})"}
 
   positive:

@@ -61,6 +61,11 @@ def dims(x):
     return x.shape if is_tensor(x) else _SHAPES[id(x)]
 
 
+def into(out):
+    """The keyword for an output, if the case has one. Symbols take none."""
+    return {} if out is None else {"out": out}
+
+
 def is_tensor(x):
     return isinstance(x, mxnet.nd.NDArray)
 
@@ -80,10 +85,12 @@ class Nd(Adapter):
         mxnet.util.set_np(shape=self.numpy_arrays or special, array=self.numpy_arrays)
 
     def tensor(self, array):
-        result = self.empty(array)
-        if array.size:
-            result._sync_copyfrom(array)
+        self.assign(result := self.empty(array), array)
         return result
+
+    def assign(self, tensor, array):
+        if array.size:
+            tensor._sync_copyfrom(array)
 
     def empty(self, array):
         return mxnet.nd.empty(array.shape, CONTEXT, array.dtype)

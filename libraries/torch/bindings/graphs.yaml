@@ -43,4 +43,4 @@ presets:
 operators:
   graph_of_floats, graph_with_writes, graph_of_constants: {use: "graph, composite"}
   graph_in_place: {use: "graph, composite", in_place: {other: x}, views: []}
-  graph_of_integers: {use: graph}
+  graph_of_integers, graph_of_wraps: {use: graph}

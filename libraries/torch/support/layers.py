@@ -9,6 +9,11 @@ def spatial(name, x):
     return getattr(F, f"{name}{x.ndim - 2}d")
 
 
+def aten_backward(name, x, suffix=""):
+    """aten.avg_pool2d_backward, and its like."""
+    return getattr(torch.ops.aten, f"{name}{x.ndim - 2}d{suffix}_backward")
+
+
 def channels_first(layer, x, channels_last, *settings, **named):
     """Channels that come last stay there in memory, which PyTorch has kernels of its own for."""
     y = layer(x.movedim(-1, 1) if channels_last else x, *settings, **named)

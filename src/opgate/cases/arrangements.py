@@ -55,7 +55,8 @@ def in_forms(op: Operator, options: Sequence[Option], asked: Sequence[str], met:
     found: list[Case] = []
     for form in asked:
         if form in forms.REJECTS:
-            usable = [one for one in options if not (one.case.grad or one.tiled)]
+            backward = form == "cotangents"
+            usable = [one for one in options if bool(one.case.grad) == backward and not one.tiled]
             for taker in sorted({taker for one in usable for taker in one.takers}):
                 own = [one.case for one in usable if taker in one.takers]
                 found += _invalid(op, own, form, met[form, taker])
@@ -123,10 +124,18 @@ def _invalid(
 
     by_kind: dict[Hashable, Case] = {}
     for case in sorted((one for one in cases if all(map(math.prod, one.shapes))), key=plainness):
-        by_kind.setdefault((*map(len, case.shapes), *case.attrs), case)
+        # A backward pass has a kernel, and so checks of its own, for each rank and method.
+        methods = [one for one in case.attrs.values() if isinstance(one, str)]
+        by_kind.setdefault((*map(len, case.shapes), *(methods if case.grad else case.attrs)), case)
     for case in list(by_kind.values())[: 0 if met else _TRIED_FOR_REFUSALS]:
-        inputs = op.draw(case, 0)
-        for form in invalid.forms_of(op, inputs, rejected):
-            if form not in met and invalid.spoiled(op, case.dtypes, inputs, case.attrs, form):
-                met.add(form)
-                yield replace(case, form=form)
+        for form in _spoilings(op, case, rejected, met):
+            met.add(form)
+            yield replace(case, form=form)
+
+
+def _spoilings(op: Operator, case: Case, rejected: str, met: set[Hashable]) -> Iterator[str]:
+    if rejected == "cotangents":
+        return invalid.cotangent_forms(op, case)
+    inputs = op.draw(case, 0)
+    new = (form for form in invalid.forms_of(op, inputs, rejected) if form not in met)
+    return (form for form in new if invalid.spoiled(op, case.dtypes, inputs, case.attrs, form))

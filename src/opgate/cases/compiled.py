@@ -123,6 +123,7 @@ def _with_all_data(op: Operator, options: Iterable[Option]) -> Iterator[Case]:
             sizes = list(map(math.prod, case.shapes))
             probed = case.dtypes[0] in FLOATS and sizes and min(sizes) and max(sizes) > 2
             recipes = [*op.recipes_for(case.dtypes), *(op.probes if probed else ())]
+        recipes += op.tail_data(case.dtypes, case.shapes, case.grad)
         if set(case.dtypes) & set(SCALARS):
             recipes = recipes[:_VALUES]
         yield from (replace(case, data=recipe) for recipe in recipes)

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from opgate.data.forms import REJECTS, Spoiling, spoiling
-from opgate.dtypes import Array
+from opgate.dtypes import FLOATS, Array
+from opgate.spec.case import Case
 from opgate.spec.operator import Operator
 
 _AXIS = re.compile(r"ax[ie]s|^(source|destination)$")
@@ -29,6 +31,15 @@ def forms_of(op: Operator, inputs: Sequence[Array], rejected: str) -> Iterator[s
             yield from (f"{way}_{name}" for name in op.attributes if _AXIS.search(name))
         else:
             yield from (f"{way}_{name}" for name in named)
+
+
+def cotangent_forms(op: Operator, case: Case) -> Iterator[str]:
+    """The forms that give a float output's cotangent another length along one axis."""
+    problem = op.problem(case.dtypes, op.draw(case, 0), case.attrs)
+    for name, one in zip(op.outputs, op.accuracy.expect(problem), strict=True):
+        for way, axis in product(REJECTS["cotangents"], range(one.value.ndim)):
+            if one.dtype in FLOATS and any(resized(one.value, Spoiling(way, name, axis))):
+                yield f"{way}_{name}_{axis}"
 
 
 def spoiled(
@@ -75,7 +86,7 @@ def _tensors(
         return
     x = inputs[place]
     if how.way in REJECTS["shapes"]:
-        tries = _resized(x, how)
+        tries = resized(x, how)
     else:
         is_index = x.dtype.kind in "iu" and not op.numeric(len(inputs))[place]
         lengths = {length for one in inputs for length in (*one.shape, one.size)}
@@ -84,12 +95,12 @@ def _tensors(
         yield Invalid([*inputs[:place], new, *inputs[place + 1 :]], attrs, f"{how.name} {text}")
 
 
-def _resized(x: Array, how: Spoiling) -> Iterator[tuple[Array, str]]:
+def resized(x: Array, how: Spoiling) -> Iterator[tuple[Array, str]]:
     """A length of 1 is neither changed nor made, since libraries broadcast more than they must."""
     old = x.shape[how.axis] if how.axis < x.ndim else 0
-    if min(old, new := old + (1 if how.way == "long" else -1)) > 1:
-        resized = x.take(np.arange(new) % old, how.axis)
-        yield resized, f"has the shape {resized.shape}, where {x.shape} would fit"
+    if min(old, new := old + (1 if how.way in ("long", "grown") else -1)) > 1:
+        other = x.take(np.arange(new) % old, how.axis)
+        yield other, f"has the shape {other.shape}, where {x.shape} would fit"
 
 
 def _out_of_range(x: Array, how: Spoiling, lengths: Sequence[int]) -> Iterator[tuple[Array, str]]:

@@ -22,6 +22,7 @@ _SMALL = 1 << 19
 _AT_SCALE = ("normal", "exact")
 # With fewer elements than this, a recipe's rarer values may all be absent.
 _ROOMY = 24
+_TAIL_VALUES = 1025
 # Inputs up to the first size get every kind of gradient case, and up to the second a few.
 ALL_GRADIENTS, FEW_GRADIENTS = 1100, 300_000
 
@@ -106,6 +107,7 @@ def _chosen(op: Operator, matrix: Matrix, met: _Met, lone_cases: bool) -> list[C
             chosen += _covering(op, matrix.limits, by_shape, partial(pairs, op), sets)
     for shape in matrix.long if lone_cases else ():
         chosen += _long(op, matrix, shape)
+    chosen += [*_in_tails(op, matrix), *_mixed_requests(op, matrix, met["mixed"])]
     found = [op.case(one.variables, one.call, one.recipe, one.grad) for one in chosen]
     return [*found, *_viewed(op, matrix, met)]
 
@@ -226,6 +228,35 @@ def _long(op: Operator, matrix: Matrix, shape: Shape) -> Iterator[_Choice]:
             and any(op.differentiated(choice.variables, choice.call))
         ):
             yield choice._replace(recipe=op.gradient_data[0], grad="write")
+
+
+def _in_tails(op: Operator, matrix: Matrix) -> Iterator[_Choice]:
+    """Each call in each dtype, forward and backward, on the shape nearest to a thousand values."""
+    own = [shape for shape in matrix.shapes if op.tails and shape not in matrix.added]
+    for shape in sorted(own, key=lambda shape: abs(math.prod(shape) - _TAIL_VALUES))[:1]:
+        for choice, grad in product(calls(op, matrix, shape), (None, "write")):
+            if not grad or any(op.differentiated(choice.variables, choice.call)):
+                recipes = op.tail_data(choice.variables, choice.call.shapes, grad)
+                yield from (choice._replace(recipe=one, grad=grad) for one in recipes)
+
+
+def _mixed_requests(op: Operator, matrix: Matrix, met: set[Hashable]) -> list[_Choice]:
+    """One gradient is written and another added to. That is alike in all dtypes."""
+
+    def takers(choice: _Choice) -> list[Hashable]:
+        owed = [None, *_takers(op, matrix, choice)]
+        return list(product(owed, [choice.grad], _settings(choice)))
+
+    shapes = matrix.shapes if op.differentiable and not matrix.rare else ()
+    mixed = [
+        one._replace(recipe=op.gradient_data[0], grad=grad)
+        for one in chain.from_iterable(calls(op, matrix, shape) for shape in shapes)
+        if one.variables[0] == "float32"
+        and sum(op.differentiated(one.variables, one.call)) > 1
+        and all(1 < math.prod(shape) <= ALL_GRADIENTS for shape in one.call.shapes)
+        for grad in ("write+add", "add+write")
+    ]
+    return cover(mixed, takers, met)
 
 
 def _viewed(op: Operator, matrix: Matrix, met: _Met) -> Iterator[Case]:

@@ -111,6 +111,7 @@ def _checked(op: Operator, given: Case) -> Case:
     recipes = [*op.gradient_data, *op.hard_gradient_data]
     if not given.grad:
         recipes = [*op.recipes_for(given.dtypes), *(op.probes if given.dtypes[0] in FLOATS else ())]
+    recipes += op.tail_data(given.dtypes, given.shapes, given.grad)
     if given.data not in recipes:
         raise UserError(unknown(f"data recipe of {op.name}", given.data, recipes))
     asked = call(*given.shapes, **given.attrs)

@@ -12,6 +12,7 @@ from opgate.data import views
 from opgate.data.draw import generator
 from opgate.dtypes import FLOATS, Array, convert
 from opgate.library.model import KnownIssue
+from opgate.oracle import tails
 from opgate.oracle.expectation import Expectation, Piece
 from opgate.oracle.gradient import Backward, expect_gradients
 from opgate.oracle.precision import Precision
@@ -73,7 +74,8 @@ class CaseData:
         witness = issue.witness
         given = witness.variables, witness.inputs, witness.attrs, witness.grad
         made = cls(op, issue.case_id, *given, exact_data=witness.exact, witness_of=issue)
-        return replace(made, view=witness.view, form=witness.form)
+        recipe = tails.RECIPE if issue.entry.witness.tails else ""
+        return replace(made, view=witness.view, form=witness.form, recipe=recipe)
 
     def earlier(self) -> "CaseData":
         """The same call on other values: those of the next seed, or a witness's own in reverse."""
@@ -87,6 +89,11 @@ class CaseData:
     @property
     def check(self) -> str:
         return self.op.check_of(self.grad, self.form)
+
+    @property
+    def in_tails(self) -> tails.Tails | None:
+        """The operator's, if this case is held to them."""
+        return self.op.tails if self.recipe == tails.RECIPE else None
 
     def with_inputs(self, inputs: Sequence[Array], op: Operator | None = None) -> "CaseData":
         """The same case on other values, which are no longer sure to sum exactly."""
@@ -111,6 +118,8 @@ class CaseData:
         if key not in self._forward:
             given = self.variables, self.inputs, self.attrs, outputs, precision, self.exact_data
             accuracy, split = self.op.accuracy, self.op.split
+            if self.in_tails:
+                accuracy = tails.InTails(self.in_tails, accuracy)
             if roundings:
                 accuracy = rounding = Rounding(accuracy, roundings)
                 split = rounding.splitter(split)
@@ -137,7 +146,8 @@ class CaseData:
         self, problem: Problem, given: Backward, even_ties: bool = False
     ) -> list[Expected]:
         overlap = self.op.overlap(problem) if self.op.overlap else 0
-        return expect_gradients(problem, given, bool(self.op.loss), overlap, even_ties)
+        usual = expect_gradients(problem, given, bool(self.op.loss), overlap, even_ties)
+        return tails.gradients(self.in_tails, problem, given, usual) if self.in_tails else usual
 
 
 def _broadcast(x: Array | None, rng: np.random.Generator | None) -> Array | None:

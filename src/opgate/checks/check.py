@@ -75,8 +75,9 @@ class Check(ABC):
         self.binding, self.mode = call_mode
         self.scope = scope_of(data, call_mode, context.scope, before)
         self.alone = False  # a crash is foreseen, so its worker is used for nothing else
+        self.is_built = context.scope["toolchain"] is not None  # its worker is C++, not Python
         # A built worker always fills the outputs first. A Python library mostly makes its own.
-        self.poisoned = context.scope["toolchain"] is not None or data.form in forms.OUTPUTS
+        self.poisoned = self.is_built or data.form in forms.OUTPUTS
         precision = self.binding.precision(self.scope)
         self.refusal = self.refuse(precision)
         if not self.refusal:

@@ -29,7 +29,9 @@ def explain(check: Check, outputs: Sequence[Array], thorough: bool) -> str | Non
     with np.errstate(all="ignore"):
         if not (part := _first_wrong(check, outputs)):
             return None
-        found = "; ".join(filter(None, [_pattern(part), _no_gradient(check, part)])) or None
+        # Among values of every size, a pattern would be that of the largest few.
+        pattern = None if check.data.in_tails else _pattern(part)
+        found = "; ".join(filter(None, [pattern, _no_gradient(check, part)])) or None
         if found or not thorough:
             return found
         for search in (_swapped_axes, _rounded_inputs, _lower_precision):
@@ -132,6 +134,8 @@ def _has_subnormals(x: Array) -> bool:
 def _declarations(check: Check, wanted: Sequence[Array]) -> Iterator[tuple[str, dict[str, Any]]]:
     if any(map(_has_subnormals, (*check.data.inputs, *wanted))):
         yield "subnormal numbers were flushed to zero", {"flush_to_zero": True}
+    if check.data.in_tails:
+        yield "tiny values were right only in absolute terms", {"relative_tails": False}
     if check.data.exact_data:
         yield "sums of small integers were not exact", {"exact_data": False}
     floats = [name for name in map(dtypes.name_of, check.data.inputs) if name in COMPUTE_FLOATS]

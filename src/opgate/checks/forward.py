@@ -120,7 +120,7 @@ class ForwardCheck(Check):
         if view := forms.COTANGENTS.get(form):
             return layouts.with_viewed_cotangents(request, view)
         if view := forms.OUTPUTS.get(form):
-            request = layouts.with_viewed_outputs(request, view)
+            request = layouts.with_viewed_outputs(request, view, self.is_built)
         given = self.data.op.outputs if form in forms.WRITING else ()
         earlier = self.earlier.request().inputs if self.earlier else ()
         return replace(request, form=Form(given, form == "twice", form == "repeat", earlier))

@@ -24,7 +24,7 @@ class GradientCheck(ForwardCheck):
     def expect(self, precision: Precision) -> None:
         super().expect(precision)
         self.backward, self._gradients = self.data.backward(self.forward)
-        if self.binding.entry.backward:
+        if self.is_built:
             self.backward = _for_built_worker(self.backward, only_adds(self.binding.entry))
         inputs = self.data.op.input_names(len(self.data.inputs))
         requested = zip(inputs, self.backward.requests, strict=True)
@@ -42,7 +42,7 @@ class GradientCheck(ForwardCheck):
     @property
     def tensor_names(self) -> list[str]:
         """A built worker also holds the forward call's results, and the cotangents."""
-        if not self.binding.entry.backward:
+        if not self.is_built:
             return super().tensor_names
         inputs, outputs = self.input_names, self.data.op.outputs
         gradients = [f"grad_{name}" for name in (*outputs, *inputs)]

@@ -9,7 +9,7 @@ from opgate.checks.gradient import GradientCheck
 from opgate.checks.large import LargeCheck
 from opgate.checks.packed import PackedCheck
 from opgate.checks.properties import DistributionCheck, PropertyCheck
-from opgate.checks.refusal import RefusalCheck, SurvivalCheck
+from opgate.checks.refusal import CotangentRefusalCheck, RefusalCheck, SurvivalCheck
 from opgate.dtypes import Shape
 from opgate.library import limits
 from opgate.library.model import Binding
@@ -43,7 +43,7 @@ def _kind(data: CaseData, binding: Binding) -> type[Check]:
     if binding.entry.storage:
         return PackedCheck
     if data.grad:
-        return GradientCheck
+        return CotangentRefusalCheck if data.check == "refusal" else GradientCheck
     if data.check in ("refusal", "survival"):
         return RefusalCheck if data.check == "refusal" else SurvivalCheck
     if isinstance(data.op.accuracy, ByProperties):

@@ -1,5 +1,6 @@
 """Laying a request's tensors out as its case asks, and reading outputs that are not dense."""
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
@@ -9,6 +10,8 @@ from opgate import dtypes
 from opgate.data import views
 from opgate.dtypes import Array
 from opgate.worker.protocol import Output, Reply, Request, View, poison
+
+_MARGIN = 1 << 15  # elements
 
 
 def with_viewed_inputs(request: Request, view: str) -> Request:
@@ -28,11 +31,22 @@ def with_viewed_cotangents(request: Request, view: str) -> Request:
     return replace(request, backward=backward, views=[*others, *seen])
 
 
-def with_viewed_outputs(request: Request, view: str) -> Request:
-    """Each output becomes the flat buffer that it lies in."""
+def with_viewed_outputs(request: Request, view: str, guarded: bool) -> Request:
+    """Each output becomes the flat buffer that it lies in.
+
+    A kernel that mistakes the strides writes far past the end. Unless the worker has `guarded` the
+    buffer, it goes on with a margin, where such a write shows and harms no other case.
+    """
+
+    def size(x: Array, one: View | None) -> tuple[int, ...]:
+        if guarded or not one:
+            return x.shape
+        return (x.size + min(math.prod(one.shape) * max(one.strides), _MARGIN),)
+
     blank = [np.zeros(one.shape, dtypes.numpy_dtype(one.dtype)) for one in request.outputs]
     buffers, seen = _viewed(blank, view, request.alignment)
-    outputs = [Output(dtypes.name_of(x), x.shape) for x in buffers if x is not None]
+    pairs = zip(buffers, seen, strict=True)
+    outputs = [Output(dtypes.name_of(x), size(x, one)) for x, one in pairs if x is not None]
     others = request.views[: len(request.inputs)] or [None] * len(request.inputs)
     return replace(request, outputs=outputs, views=[*others, *seen])
 

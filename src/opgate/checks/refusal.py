@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,9 @@ import numpy as np
 from opgate.cases import invalid
 from opgate.checks.check import Answer, Fetcher
 from opgate.checks.forward import ForwardCheck
+from opgate.checks.gradient import GradientCheck
 from opgate.checks.judge import judge_the_call
+from opgate.data import forms
 from opgate.dtypes import Array
 from opgate.errors import UserError
 from opgate.library.model import KnownIssue
@@ -47,6 +50,23 @@ class RefusalCheck(_Uncompared):
     @property
     def attrs(self) -> dict[str, Any]:
         return self._attrs
+
+
+class CotangentRefusalCheck(_Uncompared, GradientCheck):
+    """The forward call is valid, and its backward pass is given a cotangent that does not fit."""
+
+    def expect(self, precision: Precision) -> None:
+        super().expect(precision)
+        how, outputs = forms.spoiling(self.data.form), self.data.op.outputs
+        cotangents = dict(zip(outputs, self.backward.cotangents, strict=True))
+        assert how
+        given = cotangents.get(how.name)
+        if given is not None and (spoiled := next(invalid.resized(given, how), None)):
+            cotangents[how.name], text = spoiled
+            self.invalidity = f"the cotangent of {how.name} {text}"
+            self.backward = replace(self.backward, cotangents=list(cotangents.values()))
+        else:
+            self.refusal = "it has no such cotangent, or its axis is too short to be changed"
 
 
 class SurvivalCheck(_Uncompared):

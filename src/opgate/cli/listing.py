@@ -75,7 +75,7 @@ def _details(op: Operator, cases: int, calls: list[str]) -> Iterator[str]:
             for name, valid in zip(TYPE_VARIABLES, op.variables, strict=False)
         },
         "accuracy": str(op.accuracy),
-        "data": ", ".join([*op.data, *op.probes]),
+        "data": ", ".join([*op.data, *op.probes, *["tails"] * bool(op.tails)]),
         "cases": str(cases),
         "calls": ", ".join(calls) or "unbound",
         "a binding": " ".join([*(f"{{{{ {x} }}}}" for x in tensors), *op.attributes]),
@@ -92,7 +92,7 @@ def _details(op: Operator, cases: int, calls: list[str]) -> Iterator[str]:
 
 
 def _backward(op: Operator) -> str:
-    """What a C or C++ binding's `backward` may use."""
+    """What a binding's `backward` may use."""
     if not (names := backward.names_of(op)):
         return ""
     listed = " ".join(f"{{{{ {name} }}}}" for name in names)

@@ -19,13 +19,18 @@ FORMS = (*OUTPUTS, *IN_PLACE, "twice", *COTANGENTS, *HISTORY, "extremes")
 WRITING = (*OUTPUTS, *IN_PLACE)  # the call is told where to write
 
 # What a library may reject, and the ways in which a valid case is spoiled to try that.
-REJECTS = {"shapes": ("short", "long"), "axes": ("high", "low"), "indices": ("past", "before")}
-_SPOILED = re.compile(r"(short|long)_(\w+)_(\d+)|(high|low|past|before)_(\w+)")
+REJECTS = {
+    "shapes": ("short", "long"),
+    "axes": ("high", "low"),
+    "indices": ("past", "before"),
+    "cotangents": ("shrunk", "grown"),
+}
+_SPOILED = re.compile(r"(short|long|shrunk|grown)_(\w+)_(\d+)|(high|low|past|before)_(\w+)")
 
 
 class Spoiling(NamedTuple):
     way: str
-    name: str  # of an input or an attribute
+    name: str  # of an input, an attribute, or the output whose cotangent it is
     axis: int = 0
 
 
@@ -50,9 +55,10 @@ def check_name(form: str | None) -> str | None:
 def why_not_together(grad: str | None, view: str | None, form: str | None) -> str | None:
     if view and form:
         return "a case has a view or a form, and not both"
-    if form in COTANGENTS and not grad:
+    backward = form in COTANGENTS or promise(form or "") == "cotangents"
+    if backward and not grad:
         return f"the form {form} is for gradient cases"
-    if grad and form not in (None, *COTANGENTS, *HISTORY):
+    if grad and not backward and form not in (None, *HISTORY):
         return f"the form {form} has no gradient cases"
     return None
 

@@ -80,11 +80,17 @@ def floats(rng: Generator, recipe: str, size: int, dtype: str, domain: Domain) -
         return np.abs(x) if recipe == "positive" else -np.abs(x)
     if recipe == "special":
         specials = [math.nan, math.inf, -math.inf, 0.0, -0.0, 1.0, -1.0]
-        return plant(rng, x, [*specials, format_.smallest, -format_.largest], 0.6)
+        return _signed(plant(rng, x, [*specials, format_.smallest, -format_.largest], 0.6))
     if recipe in ("inf", "nan") and size:
         # Only a few, so that most rows of a reduction stay finite.
         places = [rng.choice([0, size - 1]), *rng.integers(0, size, min(size // 8, 3))]
         x[places] = math.nan if recipe == "nan" else math.inf * _signs(rng, len(places))
+    return _signed(x)
+
+
+def _signed(x: Array) -> Array:
+    """A NaN at an odd place gets its sign set, as 0/0 has on x86. That trips a sort by bits."""
+    x[1::2][np.isnan(x[1::2])] = -math.nan
     return x
 
 

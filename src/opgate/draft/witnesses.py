@@ -83,6 +83,7 @@ def _entry(data: CaseData, inputs: Sequence[Array], count: int | None = None) ->
         "view": data.view,
         "form": data.form,
         "exact": data.exact_data and not count,
+        "tails": bool(data.in_tails),
     }
     return {key: value for key, value in entry.items() if value}
 
@@ -93,4 +94,6 @@ def _numbers(x: Array) -> Any:
         return [_numbers(np.asarray(row)) for row in x]
     if dtypes.name_of(x) not in dtypes.FLOATS:
         return x.item()
+    if dtypes.spelled(x) == "-nan":
+        return "-nan"  # YAML's own NaN has no sign
     return float(x) if dtypes.name_of(x) in dtypes.NOT_IN_NUMPY else float(str(x))

@@ -37,6 +37,7 @@ def cases(draw: st.DrawFn, space: Space, seed: int, gradients: bool = True) -> C
     if grad and sum(op.differentiated(variables, call)) == 1:
         grad = grad.partition("+")[0]
     recipes = op.gradient_data if grad else op.recipes_for(variables)
+    recipes = [*recipes, *op.tail_data(variables, call.shapes, grad)]
     case = op.case(variables, call, recipes[recipe % len(recipes)], grad)
     made = injection.made_for(op, case, seed)[:_TENSORS_ENDED] if ended else []
     last = [draw(_endings(one.envelope, min(one.tensor.size, _VALUES_EACH))) for one in made]

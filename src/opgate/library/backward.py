@@ -1,4 +1,4 @@
-"""The backward call of a C or C++ binding, and the tensors that its forward call saves for it."""
+"""A binding's own backward call, and the tensors that a C or C++ forward call saves for it."""
 
 import operator
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,20 +13,20 @@ from opgate.library.model import Binding
 from opgate.library.schema import BindingEntry, Runtime, Saved, Unsupported
 from opgate.spec.operator import Operator
 
-_KEYS = ("backward", "saved", "grad_req")
-
 
 def misplaced_keys(
     entry: BindingEntry, ops: Sequence[Operator], runtime: Runtime
 ) -> Iterator[tuple[str, str]]:
     """Each key about gradients that can have no effect, and why."""
     if runtime.language == "python":
-        why = "is for C and C++; a Python library has an `adapter`, and `gradients: true`"
-        yield from ((key, why) for key in _KEYS if getattr(entry, key))
+        why = "is for C and C++; a Python `backward` returns the gradients"
+        yield from ((key, why) for key in ("saved", "grad_req") if getattr(entry, key))
+    elif "cotangents" in entry.rejects:
+        yield "rejects", "`cotangents` is for Python; in C++, they have the outputs' shapes"
     elif not entry.backward:
         why = "needs `backward`, the call that computes the gradients"
         yield from ((key, why) for key in ("gradients", "grad_req") if getattr(entry, key))
-    elif not any(map(names_of, ops)):
+    if entry.backward and not any(map(names_of, ops)):
         yield "backward", f"{ops[0].name} has no gradient"
 
 
@@ -103,7 +103,7 @@ def with_backward(op: Operator, binding: Binding, macros: str, runtime: Runtime)
             bodies[variables] = status.checked(body, entry.status) if entry.status else body
     if not bodies:
         return binding
-    limits = [*_unbound_requests(entry), *entry.unsupported]
+    limits = [*_unbound_requests(entry, runtime.language == "python"), *entry.unsupported]
     entry = replace(entry, gradients=True, unsupported=limits)
     return replace(binding, entry=entry, backward_bodies=bodies)
 
@@ -113,9 +113,10 @@ def only_adds(entry: BindingEntry) -> bool:
     return "add" in entry.grad_req and "write" not in entry.grad_req
 
 
-def _unbound_requests(entry: BindingEntry) -> Iterator[Unsupported]:
+def _unbound_requests(entry: BindingEntry, python: bool) -> Iterator[Unsupported]:
     for request in (one for one in ("add", "null") if one not in entry.grad_req):
         reason = f"the backward call's `grad_req` does not list {request}"
+        reason = "the backward call only returns new gradients" if python else reason
         yield Unsupported(when=f"{request!r} in grad", reason=reason)
 
 
@@ -134,7 +135,7 @@ def _context(
             names[f"grad_{name}"] = calls.Tensor(f"grad_{name}", dtype, runtime, "const ", None)
     names["outputs"] = [names[name] for name in op.outputs]
     for tensor, x in zip(op.tensors, names["inputs"], strict=True):
-        if (name := f"grad_{tensor.name}") in own:
+        if (name := f"grad_{tensor.name}") in own and runtime.language != "python":
             listed = tensor.kind is tensor.VAR_POSITIONAL
             names[name] = name if listed else calls.Gradient(name, x.dtype, runtime)
     return names

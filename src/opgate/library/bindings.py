@@ -73,6 +73,9 @@ def read_bindings(
                 merged = _with_presets(part, own)
             merged = {"call": steps.CALL, **merged} if "steps" in merged else merged
             entry = checked(BindingEntry, document, merged, where)
+            if entry.in_place:  # what it overwrites cannot be read a second time
+                kept = [one for one in entry.forms if one not in ("twice", "repeat")]
+                entry = replace(entry, forms=kept)
             ops = list(map(catalog.operator, names))
             for key, why in backward.misplaced_keys(entry, ops, runtime):
                 raise document.error((*where, key), why)
@@ -146,7 +149,7 @@ def _check_entry(document: Document, where: Where, entry: BindingEntry, op: Oper
             text = unknown("input", source, inputs)
             text = text if output in op.outputs else unknown("output", output, op.outputs)
             raise document.error((*where, "in_place", output), text)
-    if entry.in_place and (clash := set(entry.forms) & {*forms.WRITING, "twice", "repeat"}):
+    if entry.in_place and (clash := set(entry.forms) & set(forms.WRITING)):
         text = f"a call that is always `in_place` cannot have the form {min(clash)}"
         raise document.error((*where, "forms"), text)
     if not entry.modes:

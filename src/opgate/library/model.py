@@ -33,7 +33,7 @@ class Binding:
     line: int
     derived: Mapping[str, Any] = field(default_factory=dict)  # its storages' attributes, with types
     storage_digest: str = ""
-    backward_bodies: Mapping[tuple[str, ...], str] = field(default_factory=dict)  # C and C++ only
+    backward_bodies: Mapping[tuple[str, ...], str] = field(default_factory=dict)
     backward_line: int = 0
     saved_lines: Mapping[str, int] = field(default_factory=dict)
 
@@ -201,6 +201,7 @@ class KnownIssue:
         parts = [witness.dtype, *inputs, witness.attrs, witness.grad and f"grad={witness.grad}"]
         parts += [
             "exact" * witness.exact,
+            "tails" * witness.tails,
             "intermittent" * witness.intermittent,
             witness.view and f"view={witness.view}",
             witness.form and f"form={witness.form}",

@@ -82,7 +82,6 @@ def keep(library: Library, program: Program, seed: int) -> Path:
 
 
 def _rows(x: Array) -> list[str]:
-    # NumPy prints the fewest digits that give the same number back.
     flat = x.reshape(-1) if dtypes.name_of(x) in FLOATS else dtypes.widened(x.reshape(-1))
-    rows = textwrap.wrap(" ".join(map(str, flat)), 94, break_on_hyphens=False)
+    rows = textwrap.wrap(" ".join(map(dtypes.spelled, flat)), 94, break_on_hyphens=False)
     return [f"      {row}" for row in rows]

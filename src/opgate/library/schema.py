@@ -243,6 +243,7 @@ class WitnessEntry(Section):
     view: Annotated[str, choice("view", *VIEWS)] | None = None
     form: Text | None = None
     exact: bool = False  # its values are small integers, whose sums must be exact
+    tails: bool = False  # it is held relatively, as the recipe `tails` is
     earlier: Text | None = None  # a program, whose result takes the place of the first input
     intermittent: bool = False  # the defect shows only now and then, so the witness may pass
 

@@ -18,6 +18,7 @@ class Precision:
     finite_only: bool = False  # nothing is promised about NaN and infinity
     signed_zeros: bool = True
     exact_data: bool = True  # whether sums of small integers must come out exact
+    relative_tails: bool = True  # whether tiny values and gradients keep their digits
     ties: Literal["first", "any"] = "first"
 
     def working_format(self, dtype: str) -> str:

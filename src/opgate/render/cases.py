@@ -52,7 +52,8 @@ def _choices(op: Operator, given: Matrix) -> object:
     shapes = (*given.shapes, *given.long, *given.tiled)
     calls = [one for shape in shapes for one in matrix.calls(op, given, shape)]
     recipes, sizes = (op.data, op.gradient_data, op.probes), (op.model_sizes, list(op.large))
-    return calls, recipes, op.differentiable, op.exhaustive, op.compilations, sizes
+    tails = op.tails and bool(op.tails.value)
+    return calls, recipes, tails, op.differentiable, op.exhaustive, op.compilations, sizes
 
 
 def chosen(plan: Plan, target: Target, op: str) -> list[Case]:

@@ -119,6 +119,7 @@ def _rendered(library: Library, template: str, **names: Any) -> str:
 
     jinja = environment()
     jinja.filters.update(cpp_attribute=_cpp_attribute, python_parameters=python_parameters)
+    jinja.filters.update(backward_parameters=backward_parameters)
     functions: list[_Function] = []
     for name, bindings in library.bindings.items():
         for binding in bindings:
@@ -156,7 +157,15 @@ def _cpp_attribute(annotation: Any, place: int) -> str:
     return f"{source}.unless_none({source}.{member})" if optional else f"{source}.{member}"
 
 
+def _tensor_parameters(op: Operator) -> list[str]:
+    return [f"*{x.name}" if x.kind is x.VAR_POSITIONAL else x.name for x in op.tensors]
+
+
 def python_parameters(op: Operator, attributes: Iterable[str], binding: Binding) -> str:
-    tensors = [f"*{x.name}" if x.kind is x.VAR_POSITIONAL else x.name for x in op.tensors]
     outputs = [f"{name}=None" for name in op.outputs if binding.is_given_outputs]
-    return ", ".join([*tensors, *attributes, *outputs])
+    return ", ".join([*_tensor_parameters(op), *attributes, *outputs])
+
+
+def backward_parameters(op: Operator, attributes: Iterable[str]) -> str:
+    cotangents = [f"grad_{name}" for name in op.outputs]
+    return ", ".join([*cotangents, *op.outputs, *_tensor_parameters(op), *attributes])

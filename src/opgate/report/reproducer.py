@@ -104,8 +104,11 @@ def standalone(
         users = [f"{adapter}, run", *["chained"] * bool(check.before)]
         users += ["run_in_form"] * bool(request.form)
         users += [f"def call():\n{textwrap.indent(step['body'], '  ')}" for step in calls]
+        own = check.binding.backward_bodies.get(data.variables) if check.backward else None
+        users += [f"def backward():\n{textwrap.indent(own, '  ')}"] if own else []
         return jinja.get_template("repro/python.py.j2").render(
             names,
+            backward=own and (workers.backward_parameters(data.op, check.attrs), own),
             adapter=adapter,
             import_dirs=list(map(files.shown, library.import_dirs)),
             support=needed_by("\n".join(users), unmarked(code)),
@@ -212,8 +215,7 @@ def _python_array(x: Array | None) -> str:
         packed = base64.encodebytes(zlib.compress(x.tobytes())).decode().split()
         text = "".join(f'\n        "{line}"' for line in packed)
         return f'unpacked({text},\n        "{name}", {x.shape})'
-    # NumPy prints the fewest digits that give the same number back.
-    values = [str(v) if name in FLOATS else str(v.item()) for v in x.reshape(-1)]
+    values = map(dtypes.spelled, x.reshape(-1))
     text = textwrap.fill(", ".join(values), 96, subsequent_indent=" " * 8)
     return f'np.array([{text}], "{name}"){"" if x.ndim == 1 else f".reshape({x.shape})"}'
 
@@ -223,7 +225,7 @@ def _cpp_number(value: int | float) -> str:
         return "INT64_MIN" if value == -(1 << 63) else f"{value}{'U' * (value >= 1 << 63)}LL"
     if math.isfinite(value):
         return repr(value)
-    return "NAN" if math.isnan(value) else "INFINITY" if value > 0 else "-INFINITY"
+    return "-" * (math.copysign(1, value) < 0) + ("NAN" if math.isnan(value) else "INFINITY")
 
 
 def _cpp_data(x: Array) -> str:

@@ -10,7 +10,7 @@ from opgate import dtypes, hiding
 from opgate.cases.compiled import DYNAMIC, MODES
 from opgate.checks.check import Check
 from opgate.config.plan import Target
-from opgate.dtypes import FLOATS, Array
+from opgate.dtypes import Array
 from opgate.render.jinja import environment, literal
 from opgate.results.record import Record
 
@@ -28,6 +28,7 @@ def suits(target: Target, record: Record, check: Check, call: Mapping[str, Any])
     return bool(
         entry.adapter == "Eager"
         and plain
+        and not (check.backward and entry.backward)
         and shown
         and requests <= {None, "write"}
         and not (tuning.env or target.files or target.library.worker.setup)
@@ -83,9 +84,8 @@ def _tensor(x: Array | None, device: str) -> str:
     if x is None:
         return "None"
     name = dtypes.name_of(x)
-    # NumPy prints the fewest digits that give the same number back.
     wide = x.astype("float32") if name in dtypes.NOT_IN_NUMPY else x
-    values = (str(v) if name in FLOATS else str(v.item()) for v in wide.reshape(-1))
+    values = map(dtypes.spelled, wide.reshape(-1))
     text = textwrap.fill(", ".join(values), 96, subsequent_indent=" " * 4)
     shaped = "" if x.ndim == 1 else f".reshape({x.shape})"
     return f"torch.tensor([{text}], dtype=torch.{name}{device}){shaped}"

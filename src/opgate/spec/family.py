@@ -14,6 +14,7 @@ from opgate.errors import unknown
 from opgate.oracle import pieces
 from opgate.oracle.accuracy import Accuracy, Carried, carried
 from opgate.oracle.problem import Problem
+from opgate.oracle.tails import Tails
 from opgate.spec.calls import Call, call
 from opgate.spec.case import parse_dtypes
 from opgate.spec.large import LargeCase
@@ -43,6 +44,7 @@ class Traits(TypedDict, total=False):
 
     # How an answer is judged.
     accuracy: Accuracy
+    tails: Tails | None  # of an elementwise function: formulas by which it is held relatively
     differentiable: bool | Sequence[str]  # or the names of the inputs that have gradients
     loss: (
         Callable[..., Any] | None
@@ -106,6 +108,10 @@ def _operator(family: str, given: Traits, reference: Callable[..., Any]) -> Oper
     signature, accuracy = _signature(given, reference), given.get("accuracy", carried)
     if not isinstance(accuracy, Accuracy):
         raise TypeError("`accuracy` is carried, exact, identical, position, ulp(N) or ByProperties")
+    if (tails := given.get("tails")) and not (
+        isinstance(tails, Tails) and given.get("elementwise")
+    ):
+        raise TypeError("`tails` is Tails(slope, value), for an operator that is `elementwise`")
     domain = given.get("domain")
     # Of an operator that says nothing about its data, any data may be asked.
     any_data = isinstance(accuracy, Carried) and not any(
@@ -119,6 +125,7 @@ def _operator(family: str, given: Traits, reference: Callable[..., Any]) -> Oper
         family=family,
         traits=given,
         accuracy=accuracy,
+        tails=tails,
         calls=_calls(given, len(signature.tensors)),
         further_calls=given.get("further_calls"),
         simpler_calls=given.get("simpler_calls"),

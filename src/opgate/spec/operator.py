@@ -16,6 +16,7 @@ from opgate.oracle.accuracy import Accuracy, ByProperties, Carried, Exact, Ident
 from opgate.oracle.pieces import Splitter
 from opgate.oracle.precision import Precision
 from opgate.oracle.problem import Problem
+from opgate.oracle.tails import RECIPE, Tails
 from opgate.spec.calls import Call
 from opgate.spec.case import Case
 from opgate.spec.large import LargeCase
@@ -36,6 +37,7 @@ class Operator(Signature):
     family: str
     traits: Mapping[str, Any]  # as they were given, before defaults
     accuracy: Accuracy
+    tails: Tails | None
     calls: Callable[[Shape], Iterable[Call]]
     further_calls: Callable[[Shape, int], Call | None] | None
     simpler_calls: Callable[[Call], Iterable[Call]] | None
@@ -110,13 +112,19 @@ class Operator(Signature):
             if one not in self.gradient_data and isinstance(self.accuracy, Carried)
         ]
 
+    def tail_data(
+        self, variables: Sequence[str], shapes: Sequence[Shape], grad: str | None
+    ) -> list[str]:
+        """The recipe of its tails, if it has one for such a case."""
+        return [RECIPE] if self.tails and self.tails.suit(variables, shapes, bool(grad)) else []
+
     @property
     def check(self) -> str:
         """The name of its forward check, in records."""
         return self.accuracy.check if isinstance(self.accuracy, ByProperties) else "forward"
 
     def check_of(self, grad: str | None, form: str | None) -> str:
-        return "gradient" if grad else forms.check_name(form) or self.check
+        return forms.check_name(form) or ("gradient" if grad else self.check)
 
     def problem(
         self,
@@ -159,7 +167,7 @@ class Operator(Signature):
         )
 
     def inputs_from(self, draw: Draw) -> list[Array]:
-        made = self.inputs(draw)
+        made = (self.tails.inputs if self.tails and draw.recipe == RECIPE else self.inputs)(draw)
         return list(map(dtypes.convert, made, self.input_dtypes(draw.variables, len(made))))
 
     def draw(self, case: Case, seed: int) -> list[Array]:

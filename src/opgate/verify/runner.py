@@ -88,7 +88,9 @@ class Runner:
 
     def _check(self, data: CaseData, call_mode: CallMode, before: Sequence[Check] = ()) -> Check:
         check = check_for(data, call_mode, self.context, before)
-        check.alone = Explainer(check, self.issues).foresees("crash")
+        explainer = Explainer(check, self.issues)
+        # An invalid call that is known to be taken may write anywhere.
+        check.alone = explainer.foresees("crash") or explainer.foresees("accepted")
         return check
 
     def _run_batch(self, batch: Sequence[Check]) -> Iterator[Record]:
@@ -107,8 +109,9 @@ class Runner:
                     if died and record.status != "known":
                         giving_up.charge(time.monotonic() - since)
                     yield record
-                    # A worker whose wrong answer is not the case's own may be corrupt.
-                    corrupt = record.flaky and not died
+                    # A worker may be corrupt if its wrong answer is not the case's own, or if
+                    # it has run an invalid call to the end.
+                    corrupt = (record.flaky or (record.bad and check.invalidity)) and not died
                     if corrupt or check.holds_worker or giving_up.on(check.call_mode):
                         self.session.abandon()
                         break

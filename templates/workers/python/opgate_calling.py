@@ -176,6 +176,21 @@ def viewed(adapter: Any, arrays: list[Any], tensors: list[Any], views: list[Any]
     return seen
 
 
+def gradients_of(
+    adapter: Any, function: Any, tensors: Any, attrs: Any, mode: str, forward: Any, backward: Any
+) -> Any:
+    """By the binding's own backward call if it has one, and else by the adapter."""
+    if not hasattr(function, "own_backward"):
+        return adapter.gradients(forward, tensors, backward)
+    given = [*backward.cotangents, *forward(), *tensors]
+    found = as_list(adapter.call(function.own_backward, given, attrs, mode))
+    asked = [place for place, request in enumerate(backward.requests) if request]
+    for place in asked:
+        if place >= len(found) or found[place] is None:
+            raise ValueError(f"`backward` gave no gradient for input {place}, counted from 0")
+    return [found[place] for place in asked]
+
+
 def results_of(adapter: Any, function: Any, inputs: Any, attrs: Any, mode: str, case: Any) -> Any:
     """`inputs` has the arrays, and the tensors that were made of them."""
     shapes, backward, *views = case
@@ -194,7 +209,8 @@ def results_of(adapter: Any, function: Any, inputs: Any, attrs: Any, mode: str, 
         own = views[len(seen) + len(shapes) :]
         cotangents = viewed(adapter, cotangents, adapter.tensors(cotangents), own)
         backward = Backward(requests, adapter.tensors(buffers), cotangents)
-    results = adapter.gradients(forward, seen, backward) if backward else forward()
+    call = adapter, function, seen, attrs, mode
+    results = gradients_of(*call, forward, backward) if backward else forward()
     for place, result in enumerate(results):
         if result is None and backward:
             raise ValueError(

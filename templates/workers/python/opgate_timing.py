@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from opgate_calling import Backward, as_list
+from opgate_calling import Backward, as_list, gradients_of
 
 
 def time_calls(
@@ -42,7 +42,8 @@ def time_calls(
     try:
         for _ in range(warmup + runs):
             start = time.perf_counter()
-            adapter.wait(adapter.gradients(forward, given, backward) if backward else forward())
+            call = adapter, function, given, attrs, mode
+            adapter.wait(gradients_of(*call, forward, backward) if backward else forward())
             seconds.append(time.perf_counter() - start)
             gc.collect(0)
     finally:

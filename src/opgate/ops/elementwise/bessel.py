@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opgate.api import Array, Tensor, above, conditioned, plain, special
+from opgate.api import Array, Tails, Tensor, above, conditioned, plain, special
 from opgate.ops.elementwise.special_functions import by_ranges, spread_to
 
 positive = by_ranges.but(domain=above(0))
@@ -63,13 +63,19 @@ def _sine_over(x: Tensor, scale: float) -> Tensor:
     return conditioned(function, x, slope=slope, sensitivity=lambda x: np.fmin(abs(scale * x), 1))
 
 
-@waves()
+def _slope_near_zero(x: Array) -> Tensor:
+    """Of sin(x) / x, up to π, by its series."""
+    terms = (2 * k * (-x * x) ** (k - 1) / math.factorial(2 * k + 1) for k in range(16, 0, -1))
+    return -x * sum(terms)
+
+
+@waves(tails=Tails(lambda x: np.pi * _slope_near_zero(np.pi * x), largest=1))
 def sinc(x: Tensor) -> Tensor:
     """sin(πx) / (πx), and 1 at 0."""
     return _sine_over(x, math.pi)
 
 
-@waves()
+@waves(tails=Tails(_slope_near_zero, largest=1))
 def spherical_bessel_j0(x: Tensor) -> Tensor:
     """sin(x) / x, and 1 at 0."""
     return _sine_over(x, 1)

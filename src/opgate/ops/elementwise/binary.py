@@ -15,6 +15,7 @@ from opgate.api import (
     Domain,
     Draw,
     Shape,
+    Tails,
     Tensor,
     above,
     broadcasting,
@@ -68,6 +69,7 @@ def multiply(x: Tensor, y: Tensor) -> Tensor:
     accuracy=ulp(2.5),
     dtypes=FLOATS,
     model_sizes={HALF_AND_SINGLE: [call(SQUARE, SQUARE)]},
+    tails=Tails(lambda x, y: (1 / y, -x / y / y)),
 )
 def divide(x: Tensor, y: Tensor) -> Tensor:
     return x / y

@@ -14,6 +14,7 @@ from opgate.api import (
     Domain,
     Draw,
     Shape,
+    Tails,
     Tensor,
     call,
     carried,
@@ -35,12 +36,17 @@ def mod(x: Tensor, y: Tensor) -> Tensor:
     return np.remainder(x, y)
 
 
-@real(accuracy=ulp(4))
+@real(accuracy=ulp(4), tails=Tails(lambda x, y: (x / np.hypot(x, y), y / np.hypot(x, y))))
 def hypot(x: Tensor, y: Tensor) -> Tensor:
     return np.hypot(x, y)
 
 
-@real(accuracy=ulp(6))
+def _slopes_of_angle(x: Array, y: Array) -> tuple[Array, Array]:
+    length = np.hypot(x, y)
+    return y / length / length, -x / length / length
+
+
+@real(accuracy=ulp(6), tails=Tails(_slopes_of_angle))
 def arctan2(x: Tensor, y: Tensor) -> Tensor:
     return np.arctan2(x, y)
 

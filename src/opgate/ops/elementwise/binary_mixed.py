@@ -64,7 +64,9 @@ def _variant(op: Operator, suffix: str, **traits: Any) -> Operator:
 
     reference.__name__, reference.__doc__ = f"{op.name}_{suffix}", op.reference.__doc__
     result = {"T": "promoted"}.get(output := op.types.partition("->")[2], output)
-    usual = Family.of(op).but(types=f"T,U->{result}", exhaustive=False, model_sizes={}, large=())
+    usual = Family.of(op).but(
+        types=f"T,U->{result}", exhaustive=False, tails=None, model_sizes={}, large=()
+    )
     return usual(**traits)(reference)
 
 

@@ -13,6 +13,7 @@ from opgate.api import (
     Domain,
     Draw,
     Shape,
+    Tails,
     Tensor,
     above,
     carried,
@@ -62,7 +63,7 @@ by_ranges = of_one.but(
 )
 
 
-@of_one(accuracy=ulp(3))
+@of_one(accuracy=ulp(3), tails=Tails(lambda x: np.exp2(x) * np.log(2)))
 def exp2(x: Tensor) -> Tensor:
     return np.exp2(x)
 
@@ -75,7 +76,9 @@ def _erfc(x: Array) -> Tensor:
     return np.where(x > 1, scaled * np.exp(-head * head), special.erfc(x))
 
 
-@by_ranges(accuracy=ulp(16, reference=16))
+@by_ranges(
+    accuracy=ulp(16, reference=16), tails=Tails(lambda x: -2 / np.sqrt(np.pi) * np.exp(-x * x))
+)
 def erfc(x: Tensor) -> Tensor:
     """1 - erf(x), accurate where that is tiny."""
     return conditioned(_erfc, x, slope=lambda y, x: -2 / math.sqrt(math.pi) * np.exp(-x * x))
@@ -96,13 +99,15 @@ def _log_ndtr(x: Array) -> Array:
     return np.where(x > 0, np.log1p(-_ndtr(-x)), special.log_ndtr(x))
 
 
-@by_ranges()
+@by_ranges(tails=Tails(lambda x: np.exp(-x * x / 2) / _ROOT_OF_TWO_PI))
 def ndtr(x: Tensor) -> Tensor:
     """Φ(x), the standard normal distribution function."""
     return conditioned(_ndtr, x, slope=lambda y, x: np.exp(-x * x / 2) / _ROOT_OF_TWO_PI)
 
 
-@by_ranges(inputs=spread_to(4))
+@by_ranges(
+    inputs=spread_to(4), tails=Tails(lambda x: 2 / _ROOT_OF_TWO_PI / special.erfcx(-x / np.sqrt(2)))
+)
 def log_ndtr(x: Tensor) -> Tensor:
     """log Φ(x)."""
     return conditioned(_log_ndtr, x, slope=lambda y, x: np.exp(-(y + x * x / 2)) / _ROOT_OF_TWO_PI)

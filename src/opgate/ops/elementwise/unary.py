@@ -12,6 +12,7 @@ from opgate.api import (
     UNSIGNED,
     Array,
     Draw,
+    Tails,
     Tensor,
     above,
     call,
@@ -75,6 +76,7 @@ def round_(x: Tensor) -> Tensor:
     domain=above(0),
     inputs=small_integers(1, 100),
     model_sizes={HALF_AND_SINGLE: [call(SQUARE)]},
+    tails=Tails(lambda x: 0.5 / np.sqrt(x)),
 )
 def sqrt(x: Tensor) -> Tensor:
     return np.sqrt(x)
@@ -85,6 +87,7 @@ def sqrt(x: Tensor) -> Tensor:
     domain=above(0),
     inputs=small_integers(1, 4),
     model_sizes={HALF_AND_SINGLE: [call(DEEP)]},
+    tails=Tails(lambda x: -0.5 / x / np.sqrt(x)),
 )
 def rsqrt(x: Tensor) -> Tensor:
     return 1 / np.sqrt(x)
@@ -94,6 +97,7 @@ def rsqrt(x: Tensor) -> Tensor:
     accuracy=ulp(2.5),
     inputs=small_integers(1, 4),
     model_sizes={HALF_AND_SINGLE: [call((1, 1024))]},
+    tails=Tails(lambda x: -1 / x / x),
 )
 def reciprocal(x: Tensor) -> Tensor:
     return 1 / x
@@ -103,6 +107,7 @@ def reciprocal(x: Tensor) -> Tensor:
     accuracy=ulp(3),
     inputs=small_integers(-4, 4),
     model_sizes={HALF_AND_SINGLE: [call((1024, width)) for width in (4096, 4095, 799)]},
+    tails=Tails(np.exp),
 )
 def exp(x: Tensor) -> Tensor:
     return np.exp(x)
@@ -113,6 +118,7 @@ def exp(x: Tensor) -> Tensor:
     domain=above(0),
     inputs=small_integers(1, 100),
     model_sizes={HALF_AND_SINGLE: [call(NINE_DEEP)]},
+    tails=Tails(np.reciprocal),
 )
 def log(x: Tensor) -> Tensor:
     return np.log(x)

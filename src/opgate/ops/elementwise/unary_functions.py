@@ -8,6 +8,7 @@ from opgate.api import (
     Array,
     Domain,
     Draw,
+    Tails,
     Tensor,
     above,
     carried,
@@ -23,32 +24,51 @@ function = real.but(exhaustive=False)
 _UNIT = Domain(-1, 1)
 
 
-@function(accuracy=ulp(2), inputs=small_integers(-100, 100))
+@function(
+    accuracy=ulp(2), inputs=small_integers(-100, 100), tails=Tails(lambda x: np.cbrt(x) / x / 3)
+)
 def cbrt(x: Tensor) -> Tensor:
     return np.cbrt(x)
 
 
-@function(accuracy=ulp(4), inputs=small_integers(1, 8))
+@function(
+    accuracy=ulp(4), inputs=small_integers(1, 8), tails=Tails(lambda x: -1 / np.cbrt(x) / 3 / x)
+)
 def rcbrt(x: Tensor) -> Tensor:
     return 1 / np.cbrt(x)
 
 
-@function(accuracy=ulp(3), inputs=small_integers(-4, 4))
+@function(accuracy=ulp(3), inputs=small_integers(-4, 4), tails=Tails(np.exp))
 def expm1(x: Tensor) -> Tensor:
     return np.expm1(x)
 
 
-@function(accuracy=ulp(3), domain=above(0), inputs=small_integers(1, 100))
+@function(
+    accuracy=ulp(3),
+    domain=above(0),
+    inputs=small_integers(1, 100),
+    tails=Tails(lambda x: 1 / np.log(2) / x),
+)
 def log2(x: Tensor) -> Tensor:
     return np.log2(x)
 
 
-@function(accuracy=ulp(3), domain=above(0), inputs=small_integers(1, 100))
+@function(
+    accuracy=ulp(3),
+    domain=above(0),
+    inputs=small_integers(1, 100),
+    tails=Tails(lambda x: 1 / np.log(10) / x),
+)
 def log10(x: Tensor) -> Tensor:
     return np.log10(x)
 
 
-@function(accuracy=ulp(2), domain=above(-1), inputs=small_integers(0, 100))
+@function(
+    accuracy=ulp(2),
+    domain=above(-1),
+    inputs=small_integers(0, 100),
+    tails=Tails(lambda x: 1 / (1 + x)),
+)
 def log1p(x: Tensor) -> Tensor:
     return np.log1p(x)
 
@@ -78,32 +98,41 @@ def arccos(x: Tensor) -> Tensor:
     return np.arccos(x)
 
 
-@function(accuracy=ulp(5), inputs=small_integers(-100, 100))
+@function(
+    accuracy=ulp(5), inputs=small_integers(-100, 100), tails=Tails(lambda x: np.hypot(x, 1) ** -2)
+)
 def arctan(x: Tensor) -> Tensor:
     return np.arctan(x)
 
 
-@function(accuracy=ulp(4), inputs=small_integers(-4, 4))
+@function(accuracy=ulp(4), inputs=small_integers(-4, 4), tails=Tails(np.cosh))
 def sinh(x: Tensor) -> Tensor:
     return np.sinh(x)
 
 
-@function(accuracy=ulp(4), inputs=small_integers(-4, 4))
+@function(accuracy=ulp(4), inputs=small_integers(-4, 4), tails=Tails(np.sinh))
 def cosh(x: Tensor) -> Tensor:
     return np.cosh(x)
 
 
-@function(accuracy=ulp(5), inputs=small_integers(-4, 4))
+@function(accuracy=ulp(5), inputs=small_integers(-4, 4), tails=Tails(lambda x: np.cosh(x) ** -2))
 def tanh(x: Tensor) -> Tensor:
     return np.tanh(x)
 
 
-@function(accuracy=ulp(4), inputs=small_integers(-100, 100))
+@function(
+    accuracy=ulp(4), inputs=small_integers(-100, 100), tails=Tails(lambda x: 1 / np.hypot(x, 1))
+)
 def arcsinh(x: Tensor) -> Tensor:
     return np.arcsinh(x)
 
 
-@function(accuracy=ulp(4), domain=above(1), inputs=small_integers(2, 100))
+@function(
+    accuracy=ulp(4),
+    domain=above(1),
+    inputs=small_integers(2, 100),
+    tails=Tails(lambda x: 1 / np.sqrt(x - 1) / np.sqrt(x + 1)),
+)
 def arccosh(x: Tensor) -> Tensor:
     return np.arccosh(x)
 
@@ -124,7 +153,11 @@ def radians(x: Tensor) -> Tensor:
     return x * (np.pi / 180)
 
 
-@function(accuracy=ulp(16, reference=4), inputs=small_integers(-3, 3))
+@function(
+    accuracy=ulp(16, reference=4),
+    inputs=small_integers(-3, 3),
+    tails=Tails(lambda x: 2 / np.sqrt(np.pi) * np.exp(-x * x)),
+)
 def erf(x: Tensor) -> Tensor:
     return special.erf(x)
 

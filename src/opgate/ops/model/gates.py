@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from opgate.api import Array, Draw, Shape, Tensor, call, dtypes, rounded_to, special
 from opgate.ops import families
+from opgate.ops.nn import activation_tails
 from opgate.ops.nn.activations import gelu, unknown_approximation, vanishing
 
 
@@ -31,7 +32,11 @@ gated = families.model.but(
 )
 
 
-@gated(accuracy=vanishing, data=("normal", "ties", "saturated", "special"))
+@gated(
+    accuracy=vanishing,
+    data=("normal", "ties", "saturated", "special"),
+    tails=activation_tails.SWISH,
+)
 def silu(x: Tensor) -> Tensor:
     """x·sigmoid(x), which is `swish` with a beta of 1."""
     return x * special.expit(x)

@@ -34,8 +34,7 @@ from opgate.api import (
 )
 from opgate.ops import families
 from opgate.ops.elementwise.inputs import integers_at_one_size, small_integers, starting_with
-
-_SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
+from opgate.ops.nn import activation_tails
 
 
 def _activity(draw: Draw) -> list[Array]:
@@ -95,7 +94,7 @@ def relu(x: Tensor) -> Tensor:
     return np.maximum(x, 0)
 
 
-@of_any_number()
+@of_any_number(tails=activation_tails.SIGMOID)
 def sigmoid(x: Tensor) -> Tensor:
     return special.expit(x)
 
@@ -106,12 +105,12 @@ def hard_sigmoid(x: Tensor, *, alpha: float = 0.2, beta: float = 0.5) -> Tensor:
     return np.clip(alpha * x + beta, 0, 1)
 
 
-@of_any_number()
+@of_any_number(tails=activation_tails.SOFTSIGN)
 def softsign(x: Tensor) -> Tensor:
     return np.where(np.isinf(x), np.sign(x), x / (1 + np.abs(x)))
 
 
-@activation(calls=_with({}, {"beta": 2.5}), optional=("beta",))
+@activation(calls=_with({}, {"beta": 2.5}), optional=("beta",), tails=activation_tails.SOFTPLUS)
 def softplus(x: Tensor, *, beta: float = 1.0) -> Tensor:
     """log(1 + exp(beta·x)) / beta."""
     if beta != 1:
@@ -151,14 +150,14 @@ def _exponential(x: Tensor, alpha: float) -> Tensor:
     return piecewise(x, x, alpha * (exp - 1))
 
 
-@activation(calls=_with({}, {"alpha": 0.3}))
+@activation(calls=_with({}, {"alpha": 0.3}), tails=activation_tails.ELU)
 def elu(x: Tensor, *, alpha: float = 1.0) -> Tensor:
     return _exponential(x, alpha)
 
 
-@activation()
+@activation(tails=activation_tails.SELU)
 def selu(x: Tensor) -> Tensor:
-    return _SELU_SCALE * _exponential(x, _SELU_ALPHA)
+    return activation_tails.SELU_SCALE * _exponential(x, activation_tails.SELU_ALPHA)
 
 
 def unknown_approximation(*shapes: Shape, approximate: str) -> Iterator[str]:
@@ -171,6 +170,7 @@ def unknown_approximation(*shapes: Shape, approximate: str) -> Iterator[str]:
     calls=_with({}, {"approximate": "tanh"}),
     optional=("approximate",),
     impossible=unknown_approximation,
+    tails=activation_tails.GELU,
 )
 def gelu(x: Tensor, *, approximate: str = "none") -> Tensor:
     """x·Φ(x), with the normal distribution itself or with its approximation by `tanh`."""
@@ -179,7 +179,7 @@ def gelu(x: Tensor, *, approximate: str = "none") -> Tensor:
     return x * (0.5 * (1 + special.erf(x / math.sqrt(2))))
 
 
-@activation(accuracy=vanishing, calls=_with({}, {"beta": 0.5}))
+@activation(accuracy=vanishing, calls=_with({}, {"beta": 0.5}), tails=activation_tails.SWISH)
 def swish(x: Tensor, *, beta: float = 1.0) -> Tensor:
     return x * special.expit(beta * x)
 

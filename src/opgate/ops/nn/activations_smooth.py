@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from opgate.api import Call, Shape, Tensor, call, piecewise, plain, single_axes, special
+from opgate.ops.nn import activation_tails
 from opgate.ops.nn.activations import compact, softplus, vanishing
 
 
@@ -13,25 +14,29 @@ def _impossible_alpha(x: Shape, *, alpha: float) -> Iterator[str]:
         yield "alpha is not 0, since x is divided by it"
 
 
-@compact(attrs=[{}, {"alpha": 0.3}, {"alpha": 2.0}], impossible=_impossible_alpha)
+@compact(
+    attrs=[{}, {"alpha": 0.3}, {"alpha": 2.0}],
+    impossible=_impossible_alpha,
+    tails=activation_tails.CELU,
+)
 def celu(x: Tensor, *, alpha: float = 1.0) -> Tensor:
     """x if it is positive, and else alpha·(exp(x / alpha) - 1)."""
     return piecewise(x, x, alpha * (np.exp(np.where(plain(x) > 0, 0, x) / alpha) - 1))
 
 
-@compact()
+@compact(tails=activation_tails.LOGSIGMOID)
 def logsigmoid(x: Tensor) -> Tensor:
     """log(1 / (1 + exp(-x)))."""
     return -softplus.reference(-x)
 
 
-@compact(accuracy=vanishing)
+@compact(accuracy=vanishing, tails=activation_tails.MISH)
 def mish(x: Tensor) -> Tensor:
     """x·tanh(softplus(x))."""
     return x * np.tanh(softplus.reference(x))
 
 
-@compact()
+@compact(tails=activation_tails.TANHSHRINK)
 def tanhshrink(x: Tensor) -> Tensor:
     return x - np.tanh(x)
 
