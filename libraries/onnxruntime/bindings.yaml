@@ -30,6 +30,10 @@ presets:
   floats:
     dtypes: [float16, bfloat16, float32, float64]
     dtypes_reason: ONNX defines it for floats.
+  by_its_formula:
+    precision:
+      - relative_tails: false
+        reason: ONNX defines it by a formula whose terms cancel, such as exp(x) - 1 or 1 + erf(x).
   indexed:
     other_dtypes: [int32, int64]
     dtypes_reason: ONNX's indices are int32 or int64.

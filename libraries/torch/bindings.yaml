@@ -62,6 +62,17 @@ presets:
           It has no kernel, but calls other operators (in Python, or as CompositeImplicitAutograd),
           each of which gives a tensor of the input's dtype.
       - {when: dtype == "bfloat16", working: bfloat16, accumulator: float32, reason: *composite}
+  gradient_from_the_result:
+    precision:
+      - when: bool(grad)
+        relative_tails: false
+        reason: >-
+          Its backward operator (sigmoid_backward, tanh_backward) is given only the result, which no longer
+          tells x once it has rounded to 1.
+  by_its_formula:
+    precision:
+      - relative_tails: false
+        reason: It is computed by the formula in its documentation, whose terms cancel.
   narrow_sums:
     precision:
       - when: dtype == "float16"

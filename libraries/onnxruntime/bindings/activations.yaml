@@ -11,8 +11,9 @@ presets:
 
 operators:
   relu: {dtypes: [int8, int16, int32, int64, float16, bfloat16, float32, float64], call: op.Relu(x)}
-  sigmoid, softsign, softplus, selu, mish: op.{{ op.title() }}(x)
-  elu, celu: op.{{ op.title() }}(x, alpha=alpha)
+  sigmoid, softsign, softplus, mish: op.{{ op.title() }}(x)
+  selu: {use: by_its_formula, call: op.Selu(x)}
+  elu, celu: {use: by_its_formula, call: "op.{{ op.title() }}(x, alpha=alpha)"}
   hard_sigmoid: op.HardSigmoid(x, alpha=alpha, beta=beta)
   hardswish: op.HardSwish(x)
   relu6: op.Clip(x, scalar(0, x.dtype), scalar(6, x.dtype))
@@ -26,9 +27,10 @@ operators:
   softshrink: {use: zero_otherwise, call: "op.Shrink(x, lambd=lambd, bias=lambd)"}
   threshold: {use: zero_otherwise, attrs: {value: [0.0]}, call: "op.ThresholdedRelu(x, alpha=threshold)"}
   gelu:
-    - op.Gelu(x, approximate=approximate)
-    - {attrs: {approximate: [none]}, call: ms.Gelu(x)}
-    - attrs: {approximate: [tanh]}
+    - {use: by_its_formula, call: "op.Gelu(x, approximate=approximate)"}
+    - {use: by_its_formula, attrs: {approximate: [none]}, call: ms.Gelu(x)}
+    - use: by_its_formula
+      attrs: {approximate: [tanh]}
       call: ms.FastGelu(x)
       unsupported: {when: x.ndim == 0, reason: It refuses them ("expected to have 1 or more dimensions").}
       differences:

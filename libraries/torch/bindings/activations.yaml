@@ -3,14 +3,19 @@ format: 1
 
 operators:
   relu, selu: F.{{ op }}({{ x }})
-  gelu: F.gelu({{ x }}, approximate=approximate)
+  gelu:
+    call: F.gelu({{ x }}, approximate=approximate)
+    precision:
+      - when: approximate == "tanh"
+        relative_tails: false
+        reason: The approximation is documented as 1 + tanh, whose terms cancel.
   silu: F.silu({{ x }})
   # Past the threshold it gives x itself. The default of 20 is too soon for float64's digits.
   softplus: F.softplus({{ x }}, beta, threshold={{ 40 if T == "float64" else 20 }})
-  sigmoid: {use: real, call: "F.sigmoid({{ x }})"}
-  softsign: {use: "real, composite", call: "F.softsign({{ x }})"}
+  sigmoid: {use: "real, gradient_from_the_result", call: "F.sigmoid({{ x }})"}
+  softsign: {use: "real, composite, by_its_formula", call: "F.softsign({{ x }})"}
   relu6, hardswish, mish, logsigmoid: F.{{ op }}({{ x }})
-  tanhshrink: {use: composite, call: "F.tanhshrink({{ x }})"}
+  tanhshrink: {use: "composite, by_its_formula", call: "F.tanhshrink({{ x }})"}
   hardshrink, softshrink: F.{{ op }}({{ x }}, lambd)
   threshold: F.threshold({{ x }}, threshold, value)
   celu: F.celu({{ x }}, alpha)

@@ -31,7 +31,8 @@ operators:
 
   sqrt, rsqrt, reciprocal, exp, expm1, log, log2, log10, log1p, erf, erfinv: &function
     {use: "real, over", call: "torch.{{ op }}({{ x }}, out={{ out }})"}
-  sin, cos, tan, arcsin, arccos, arctan, sinh, cosh, tanh, arcsinh, arccosh, arctanh: *function
+  sin, cos, tan, arcsin, arccos, arctan, sinh, cosh, arcsinh, arccosh, arctanh: *function
+  tanh: {<<: *function, use: "real, over, gradient_from_the_result"}
   degrees: {use: "real, over", call: "torch.rad2deg({{ x }}, out={{ out }})"}
   radians: {use: "real, over", call: "torch.deg2rad({{ x }}, out={{ out }})"}
   gammaln: {use: "real, over", call: "torch.lgamma({{ x }}, out={{ out }})"}

@@ -91,8 +91,9 @@ issues:
     calls: torch.sinh, torch.cosh
     target: *vectorised
     kind: nonfinite
+    checks: gradient
     where: isinf(got) & isfinite(want) & (abs(x) > (709 if dtype == "float64" else 88))
-    reason: The vector loop overflows where exp(x) does, although half of that is still finite.
+    reason: The vector loop overflows where exp(x) does, although half of that is still finite. Each is the other's gradient.
     witness: {dtype: float32, inputs: {x: [89]}, shapes: {x: 128}}
 
   - id: remainder-of-a-huge-quotient-is-nan

@@ -49,3 +49,44 @@ issues:
     when: dtype in ("int32", "int64") and ((x == np.iinfo(dtype).min) & (y == -1)).any()
     reason: The quotient overflows, and x86 traps on it. Division with `floor` guards against that.
     witness: {dtype: int32, inputs: {x: [-2147483648], y: [-1]}, form: extremes}
+
+  - &cotangent
+    id: adaptive-avg-pool-backward-takes-any-cotangent
+    cause: backward-operators-take-a-cotangent-that-does-not-fit
+    calls: aten._adaptive_avg_poolNd_backward
+    device: cpu
+    kind: accepted, crash
+    when: form and form[-1] in "01"
+    reason: >-
+      Called directly, it does not compare the cotangent's shape with the result's. So it reads past a smaller one,
+      and may write past the gradient for a larger one.
+    witness: {dtype: float32, shapes: {x: 2x4x5x7}, attrs: "size=(1,1)", grad: write, form: shrunk_out_1}
+  - <<: *cotangent
+    id: avg-pool-backward-takes-any-batch
+    calls: aten.avg_poolNd_backward
+    when: form and form[-1] == "0"
+    witness: {dtype: float32, shapes: {x: 3x4x5x7}, attrs: "kernel=(3,3)", grad: write, form: shrunk_out_0}
+  - <<: *cotangent
+    id: max-pool-backward-of-volumes-takes-any-batch
+    calls: aten.max_poolNd_with_indices_backward
+    when: form and form[-1] == "0" and x.ndim == 5
+    witness: {dtype: float32, shapes: {x: 3x2x4x5x6}, attrs: "kernel=(3,3,3)", grad: write, form: shrunk_out_0}
+  - <<: *cotangent
+    id: pad-backward-takes-any-batch-and-channels
+    calls: aten.padNd_backward
+    witness: {dtype: float32, shapes: {x: 2x3x4x5}, attrs: "fill=edge,width=((1,2),(2,0))", grad: write, form: shrunk_out_1}
+  - <<: *cotangent
+    id: grid-sampler-backward-takes-any-cotangent
+    calls: aten.grid_sampler_backward
+    when: form is not None
+    witness: {dtype: float32, shapes: {x: 2x4x5x7, grid: 2x2x3x4}, grad: write, form: grown_out_1}
+  - <<: *cotangent
+    id: layer-norm-backward-takes-any-cotangent
+    calls: aten.native_layer_norm_backward
+    when: form is not None
+    witness: {dtype: float32, shapes: {x: 7, gamma: 7, beta: 7}, attrs: axis=-1, grad: write, form: grown_out_0}
+  - <<: *cotangent
+    id: log-softmax-backward-takes-any-cotangent
+    calls: aten._log_softmax_backward_data
+    when: form is not None
+    witness: {dtype: float32, shapes: {x: 7}, grad: write, form: shrunk_out_0}
