@@ -70,6 +70,7 @@ operators:
   csr_to_dense:
     use: nd
     name: mx.nd.cast_storage
+    rejects: []  # The parts of a sparse array are checked only by `check_format`.
     call: |
       parts = {{ values }}, {{ columns }}, {{ row_starts }}
       mx.nd.cast_storage(mx.nd.sparse.csr_matrix(parts, shape=shape), "default")

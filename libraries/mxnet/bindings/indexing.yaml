@@ -29,10 +29,12 @@ operators:
 
   one_hot:
     - use: nd
+      rejects: []  # It has no axis. The binding moves the last one.
       call: |
         hot = mx.nd.one_hot({{ indices }}, depth, on_value, off_value, dtype="{{ T }}")
         last_axis_to(hot, axis, len(dims({{ indices }})) + 1, mx.nd)
     - use: np
+      rejects: []
       call: |
         hot = mx.npx.one_hot({{ indices }}, depth, on_value, off_value, dtype="{{ T }}")
         last_axis_to(hot, axis, len(dims({{ indices }})) + 1, mx.np)

@@ -278,6 +278,7 @@ operators:
   anchor_targets:
     use: [np, nn_float32]
     call: mx.npx.multibox_target(anchors, objects, scores, overlap_threshold=threshold, variances=variances)
+    unsupported: {when: form == "long_objects_2", reason: "A label may have further columns, as ImageDetIter's do."}
 
   decode_detections:
     use: [np, nn_float32]

@@ -219,6 +219,7 @@ operators:
   logsumexp_grad:
     use: nd
     name: composed.logsumexp_grad
+    rejects: []  # Its steps broadcast.
     unsupported: *no_elements
     call: |
       _, weights = composed_shifted(composed_wide(x, "{{ T }}"), axis)

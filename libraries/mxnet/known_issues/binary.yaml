@@ -173,6 +173,15 @@ issues:
     reason: Boolean arrays, which the docstring admits, work only if neither needs broadcasting.
     witness: {dtype: bool, inputs: {x: [true], y: [true, false]}}
 
+  - id: polyval-gives-x-the-request-of-the-coefficients
+    cause: polyval-gradient-needs-coefficients
+    calls: mx.np.polyval
+    kind: value
+    when: grad in (["write", "add"], ["add", "write"])
+    where: output == "grad_x" and close(got, want - added_to + (buffer if grad[0] == "add" else 0), 2)
+    reason: The gradient of x is written or added to as that of the coefficients is, whatever its own grad_req.
+    witness: {dtype: float32, inputs: {p: [2, 1], x: [3]}, grad: write+add}
+
   - id: polyval-gradient-needs-coefficients
     calls: mx.np.polyval
     kind: value

@@ -42,8 +42,8 @@ issues:
     ops: where
     versions: ">=1.7"
     kind: [value, nonfinite]
-    when: grad == ["add"]
-    where: want.shape != np.broadcast_shapes(condition.shape, x.shape, y.shape)
+    when: '"add" in grad'
+    where: np.any(added_to) and want.shape != np.broadcast_shapes(condition.shape, x.shape, y.shape)
     arbitrary: It depends on what earlier calls left in scratch memory.
     reason: >-
       With grad_req="add", a branch that was broadcast also gets whatever MXNet's scratch memory

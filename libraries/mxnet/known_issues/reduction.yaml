@@ -371,7 +371,7 @@ issues:
     ops: ediff1d
     versions: ">=1.7"
     kind: value
-    when: grad == ["add"]
+    when: '"add" in grad'
     where: (output != "grad_x" or x.size == 1) and close(got, want - added_to)
     reason: >-
       With grad_req="add", the gradients of `to_begin` and `to_end`, and that of an input of one

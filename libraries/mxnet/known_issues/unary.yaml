@@ -225,6 +225,18 @@ issues:
       freed memory, so that a later call may crash.
     witness: {dtype: float32+float32, inputs: {x: 1, y: [1, 2]}}
 
+  - id: amp-multicast-onednn-mixed-requests
+    calls: mx.nd.amp_multicast
+    ops: cast_to_widest
+    target: *onednn
+    device: cpu
+    versions: ">=1.7"
+    kind: value
+    when: grad in (["write", "add"], ["add", "write"])
+    where: np.any(added_to) and got == buffer
+    reason: Beside a gradient that is written, one with grad_req="add" gets nothing added.
+    witness: {dtype: float32+float32, inputs: {x: [1], y: [1, 2]}, grad: write+add}
+
   - id: amp-multicast-onednn-float16
     calls: mx.nd.amp_multicast
     target: *onednn
