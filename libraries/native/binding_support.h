@@ -1,4 +1,5 @@
 // Helpers for bindings.yaml: from the worker's tensors to opnative's arguments.
+#include <cstdlib>
 
 static opn_dtype dtype_of(const opgate::Tensor& tensor) {
   static const std::map<std::string, opn_dtype> dtypes = {
@@ -28,6 +29,20 @@ static opn_context context;
 
 static void check(opn_status status) {
   if (status != OPN_OK) throw std::runtime_error(opn_last_error());
+}
+
+// The context, with the number of threads that the case asks for, or else the target's.
+static const opn_context* prepared() {
+  static int current = 0;
+  if (opgate::threads != current) {
+    current = opgate::threads;
+    // The option cannot be unset, so it is given OpenMP's number, which every worker has.
+    const auto option = opgate::options.find("threads");
+    const char* usual =
+        option == opgate::options.end() ? std::getenv("OMP_NUM_THREADS") : option->second.c_str();
+    check(opn_set_option("threads", current ? std::to_string(current).c_str() : usual));
+  }
+  return &context;
 }
 
 // A tensor that the library allocates: an output that it sizes, or a program's intermediate.

@@ -15,14 +15,14 @@ setup: |
 # Every function takes the context, the inputs, its attributes, and then the outputs.
 macros: |
   {% macro opn(op, inputs, outputs, attributes="") -%}
-  check(opn_{{ op }}(&context
+  check(opn_{{ op }}(prepared()
   {%- for x in inputs %}, Argument({{ x.tensor }}){% endfor %}
   {%- if attributes %}, {{ attributes }}{% endif %}
   {%- for x in outputs %}, Argument({{ x.tensor }}){% endfor %}))
   {%- endmacro %}
 
   {% macro backward(op, inputs, gradients, attributes="") -%}
-  check(opn_{{ op }}_backward(&context
+  check(opn_{{ op }}_backward(prepared()
   {%- for x in inputs %}, Argument({{ x.tensor }}){% endfor %}
   {%- if attributes %}, {{ attributes }}{% endif %}
   {%- for x in gradients %}, {Argument({{ x.tensor }}), {{ x.add }}}{% endfor %}))
@@ -31,7 +31,7 @@ macros: |
   {# For a function that sizes all its outputs itself. #}
   {% macro sized(op, inputs, outputs, attributes="") -%}
   Result results[{{ outputs | length }}];
-  check(opn_{{ op }}(&context
+  check(opn_{{ op }}(prepared()
   {%- for x in inputs %}, Argument({{ x.tensor }}){% endfor %}
   {%- if attributes %}, {{ attributes }}{% endif %}
   {%- for x in outputs %}, &results[{{ loop.index0 }}]{% endfor %}));
@@ -42,7 +42,7 @@ macros: |
 
 defaults:
   name: opn_{{ op }}
-  forms: [twice, again, extremes]
+  forms: [twice, again, extremes, one_thread, many_threads]
   rejects: [shapes, axes]
   dtypes: [bool, int8, uint8, int16, int32, int64, float16, float32, float64]
 
@@ -60,7 +60,7 @@ operators:
   add_n: |
     std::vector<opn_tensor> terms;
     for (const auto& x : xs) terms.push_back(Argument(x));
-    check(opn_add_n(&context, terms.data(), static_cast<int32_t>(terms.size()), Argument(out)));
+    check(opn_add_n(prepared(), terms.data(), static_cast<int32_t>(terms.size()), Argument(out)));
 
   reshape: "{{ opn(op, inputs, outputs, 'items(shape), count(shape)') }}"
   transpose: "{{ opn(op, inputs, outputs, 'items(axes), count(axes)') }}"

@@ -24,6 +24,7 @@ watched_env: [ORT_*, NVIDIA_TF32_OVERRIDE]
 defaults:
   adapter: Graphs
   modes: [optimised, unoptimised]
+  forms: [many_threads]
   dtypes: [bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16, bfloat16, float32, float64]
 
 presets:

@@ -15,7 +15,8 @@ options: [tf32, compile]
 defaults:
   views: [offset, strided, transposed, channels_last, shuffled, broadcast, overlapping]
   gradient_views: true
-  forms: [twice, again, extremes, strided_cotangent, transposed_cotangent, broadcast_cotangent]
+  forms: [twice, again, extremes, strided_cotangent, transposed_cotangent, broadcast_cotangent,
+          one_thread, many_threads]
   rejects: [shapes, axes, indices]
   dtypes: [bool, int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64, pyint, pyfloat]
 
@@ -23,10 +24,10 @@ presets:
   # It takes `out=`. That may be an input only where each element depends on one of each input.
   into:
     forms: [twice, again, extremes, strided_cotangent, transposed_cotangent, broadcast_cotangent,
-            out, strided_out, transposed_out]
+            one_thread, many_threads, out, strided_out, transposed_out]
   over:
     forms: [twice, again, extremes, strided_cotangent, transposed_cotangent, broadcast_cotangent,
-            out, strided_out, transposed_out, in_place, in_place_second]
+            one_thread, many_threads, out, strided_out, transposed_out, in_place, in_place_second]
   fewer_indices:
     unsupported:
       - when: form and form.startswith(("short_indices", "long_x", "long_values"))

@@ -7,7 +7,8 @@
 
 enum Fault {
   SOUND, ORDER, ZERO_STRIDE, OVERLAP, DENSE_OUT, GAPS, TWO_PASSES, ZEROES_FIRST, SQUARES, CACHES,
-  UNCHECKED, JITTERS, JITTERS_BACKWARD, DENSE_COTANGENT, DENSE_IN_BACKWARD, TRAPS
+  UNCHECKED, JITTERS, JITTERS_BACKWARD, DENSE_COTANGENT, DENSE_IN_BACKWARD, TRAPS,
+  LOSES_THE_REST
 };
 
 // The element of x that goes with one of `like`, to which it broadcasts.
@@ -63,10 +64,11 @@ inline float jittered(double exact, int calls) {
 }
 
 template <class Tensor>
-void exponential(Fault fault, const Tensor& x, const Tensor& out) {
+void exponential(Fault fault, const Tensor& x, const Tensor& out, int threads) {
   static int calls = 0;
   calls += fault == JITTERS;
-  for (int64_t i = 0; i < x.size(); ++i) {
+  const int64_t rest = fault == LOSES_THE_REST && threads ? x.size() % threads : 0;
+  for (int64_t i = 0; i < x.size() - rest; ++i) {
     at(out, x, i) = jittered(std::exp(double(at(x, x, i))), fault == JITTERS ? calls : 1);
   }
 }

@@ -10,7 +10,7 @@ import pytest
 import yaml
 from harness import UNOPTIMISED, python_target
 
-from opgate.data.forms import COTANGENTS, FORMS, REJECTS, promise
+from opgate.data.forms import COTANGENTS, FORMS, REJECTS, THREADS, promise
 from opgate.data.views import REORDERED, REPEATING
 
 pytestmark = pytest.mark.slow
@@ -33,6 +33,7 @@ BUILT = {
     "JITTERS_BACKWARD": ("exp", "unrepeatable", {"repeat"}),
     "DENSE_COTANGENT": ("exp", "value", {*COTANGENTS}),
     "DENSE_IN_BACKWARD": ("exp", "value", {*VIEWS}),
+    "LOSES_THE_REST": ("exp", "unwritten", {"many_threads"}),
     "TRAPS": ("abs", "crash", {"extremes"}),
 }
 PYTHON = {
@@ -43,13 +44,14 @@ PYTHON = {
     "SQUARES": ("multiply", "value", {"twice"}),
     "CACHES": ("multiply", "value", {"again"}),
     "JITTERS": ("exp", "unrepeatable", {"repeat"}),
+    "SERIAL_PATH": ("exp", "value", {"one_thread"}),
     "WRAPS_INDEX": ("take", "accepted", {"indices"}),
     "WRAPS_AXIS": ("cumsum", "accepted", {"axes"}),
 }
 FAULTS = {"built": BUILT, "python": PYTHON}
 PROMISES = {
     "multiply": {"views": VIEWS, "forms": [*WRITING, "twice", "again"], "rejects": ["shapes"]},
-    "exp": {"views": VIEWS, "gradient_views": True, "forms": [*COTANGENTS, "repeat"]},
+    "exp": {"views": VIEWS, "gradient_views": True, "forms": [*COTANGENTS, "repeat", *THREADS]},
     "abs": {"forms": ["extremes"], "dtypes": ["int32"]},
     "take": {"rejects": ["indices"], "attrs": {"mode": "raise"}, "other_dtypes": ["int64"]},
     "cumsum": {"rejects": ["axes"]},
@@ -57,19 +59,24 @@ PROMISES = {
 BUILT_CALLS = {
     "multiply": {"call": "product(%s, x, y, out)"},
     "exp": {
-        "call": "exponential(%s, x, out)",
+        "call": "exponential(%s, x, out, opgate::threads)",
         "backward": "exponential_backward(%s, grad_out, x, grad_x)",
     },
     "abs": {"call": "magnitude(%s, {{ x }}, {{ out }}, x.size())"},
 }
 PYTHON_CALLS = {
     "multiply": {"call": "product('%s', x, y, {{ out }})"},
-    "exp": {"call": "exponential('%s', x)"},
+    "exp": {"call": "exponential('%s', x)", "adapter": "Threaded"},
     "take": {"call": "np.take(x, indices, axis, mode='raise' if '%s' == 'SOUND' else 'wrap')"},
     "cumsum": {"call": "np.cumsum(x, axis if '%s' == 'SOUND' or axis is None else axis %% x.ndim)"},
 }
 PRELUDE = """
-CACHE, CALLS = [None, None], [0]
+CACHE, CALLS, THREADS = [None, None], [0], [2]
+
+class Threaded(Adapter):
+    def set_threads(self, count):
+        THREADS.append(count)
+        return THREADS.pop(0)
 
 def product(fault, x, y, out):
     if fault == "ZEROES_FIRST" and out is not None:
@@ -85,7 +92,7 @@ def product(fault, x, y, out):
     return out
 
 def exponential(fault, x):
-    exact = np.exp(x.astype(float))
+    exact = np.exp(x.astype(float)) * (1.01 if fault == "SERIAL_PATH" and THREADS == [1] else 1)
     near = exact.astype(x.dtype)
     CALLS[0] += fault == "JITTERS"
     other = np.nextafter(near, np.where(exact < near, 0, np.inf).astype(x.dtype))
@@ -145,7 +152,16 @@ def test_a_fault_is_shown_by_its_own_cases_alone(ran, target, fault):
     assert kind in {one["kind"] for one in found}
 
 
-REPRODUCED = ["DENSE_OUT", "GAPS", "SQUARES", "CACHES", "UNCHECKED", "JITTERS", "DENSE_COTANGENT"]
+REPRODUCED = [
+    "LOSES_THE_REST",
+    "DENSE_OUT",
+    "GAPS",
+    "SQUARES",
+    "CACHES",
+    "UNCHECKED",
+    "JITTERS",
+    "DENSE_COTANGENT",
+]
 
 
 @pytest.mark.parametrize(

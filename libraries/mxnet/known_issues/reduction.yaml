@@ -323,7 +323,7 @@ issues:
 
   - id: scan-gradient-add-overwrites
     cause: grad-req-add-overwrites
-    calls: mx.nd.cumsum, mx.np.cumsum, mx.np.diff, mx.np.trace
+    calls: mx.nd.cumsum, mx.np.cumsum, mx.np.diff, mx.np.trace, diff+defaults, trace+defaults
     ops: cumsum, cumsum_as, diff, trace
     kind: value
     when: grad == ["add"]
@@ -333,7 +333,7 @@ issues:
 
   - id: diff-gradient-of-empty-result-unwritten
     cause: empty-result-leaves-gradient-unwritten
-    calls: mx.np.diff
+    calls: mx.np.diff, diff+defaults
     ops: diff
     kind: value
     when: grad == ["write"] and n >= x.shape[axis]
@@ -344,7 +344,7 @@ issues:
   - id: diff-rank-6-raises
     cause: more-than-five-axes-are-refused
     minor: true
-    calls: mx.np.diff
+    calls: mx.np.diff, diff+defaults
     ops: diff
     checks: gradient
     kind: raises

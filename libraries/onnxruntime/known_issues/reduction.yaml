@@ -53,13 +53,13 @@ issues:
 
   - id: place-of-extreme-drops-nan
     cause: comparisons-drop-nan
-    calls: op.ArgMax, op.ArgMin
+    calls: op.ArgMax, op.ArgMin, argmax+defaults, argmin+defaults
     target: *cpu
     kind: value
     when: dtype in floats and isnan(x).any()
     where: as_if(x=where(isnan(x), -inf if op == "argmax" else inf, x).astype(x.dtype))
     reason: A NaN wins in the first place, and is passed over in any other.
-    witness: {dtype: float32, inputs: {x: [1, nan]}, attrs: "axis=0"}
+    witness: {dtype: float32, inputs: {x: [1, nan]}, attrs: "axis=0,keepdims=True"}
 
   - id: scatter-drops-nan
     cause: comparisons-drop-nan

@@ -51,6 +51,10 @@ class Graphs(Adapter):
     def array(self, tensor):
         return tensor.array
 
+    def set_threads(self, count):
+        before, SESSIONS["threads"] = SESSIONS["threads"], count
+        return before
+
     def call(self, function, tensors, attrs, mode):
         results = function(*tensors, **attrs)
         several = isinstance(results, (tuple, list))

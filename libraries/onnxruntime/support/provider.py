@@ -13,6 +13,7 @@ LEVELS = {
     "unoptimised": ort.GraphOptimizationLevel.ORT_DISABLE_ALL,
     "optimised": ort.GraphOptimizationLevel.ORT_ENABLE_ALL,
 }
+SESSIONS = {"threads": int(options.get("threads", 1))}
 _NO_KERNEL = re.compile(
     r"(Could not find an implementation|Failed to find kernel) for \w+\(\d+\)"
     r"|Type '[\w()]+' of input parameter .* is invalid"
@@ -32,7 +33,7 @@ def provider_options():
 def new_session(serialised, mode, alone=True):
     settings = ort.SessionOptions()
     settings.graph_optimization_level = LEVELS[mode]
-    settings.intra_op_num_threads = int(options.get("threads", 1))
+    settings.intra_op_num_threads = SESSIONS["threads"]
     settings.log_severity_level = 4  # each error is raised too
     # An arena would hide an unwritten output from MALLOC_PERTURB_.
     settings.enable_cpu_mem_arena = False

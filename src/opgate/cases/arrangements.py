@@ -61,6 +61,9 @@ def in_forms(op: Operator, options: Sequence[Option], asked: Sequence[str], met:
                 own = [one.case for one in usable if taker in one.takers]
                 found += _invalid(op, own, form, met[form, taker])
             continue
+        if form in forms.THREADS:
+            found += _on_threads(options, form, met[form])
+            continue
         # Threads, and so sums in another order, come with size.
         sized = (one for one in options if form == "repeat" or not one.tiled)
         fitting = [one for one in sized if _suits(op, one.case, form)]
@@ -68,6 +71,26 @@ def in_forms(op: Operator, options: Sequence[Option], asked: Sequence[str], met:
         group = "outputs" if form in forms.OUTPUTS else group
         found += [replace(case, form=form) for case in _covering(fitting, form, group, met)]
     return found
+
+
+def _on_threads(options: Sequence[Option], form: str, met: set[Hashable]) -> list[Case]:
+    """Work is divided alike in all dtypes, and only once there is enough of it."""
+
+    def pairs(option: Option) -> list[Hashable]:
+        factors = [form, *(option.settings if forms.THREADS[form] > 1 else ())]
+        factors += [option.shape] * option.tiled
+        return [(taker, option.case.grad, one) for taker in option.takers for one in factors]
+
+    def merit(option: Option) -> tuple[bool, int]:
+        return option.case.dtypes[0] == "float32", sum(map(math.prod, option.case.shapes))
+
+    roomy = sorted((one for one in options if merit(one)[1] > 2), key=merit, reverse=True)
+    chosen = []
+    for option in roomy:
+        if not met.issuperset(owed := pairs(option)):
+            met.update(owed)
+            chosen.append(replace(option.case, form=form))
+    return chosen
 
 
 def without_compiling(op: Operator, options: Sequence[Option], asked: Sequence[str]) -> list[Case]:

@@ -123,7 +123,8 @@ class ForwardCheck(Check):
             request = layouts.with_viewed_outputs(request, view, self.is_built)
         given = self.data.op.outputs if form in forms.WRITING else ()
         earlier = self.earlier.request().inputs if self.earlier else ()
-        return replace(request, form=Form(given, form == "twice", form == "repeat", earlier))
+        how = Form(given, form == "twice", form == "repeat", earlier, forms.THREADS.get(form, 0))
+        return replace(request, form=how)
 
     def decoded(self, reply: Reply) -> Reply:
         spread = forms.OUTPUTS.get(self.data.form or "")

@@ -15,7 +15,8 @@ OUTPUTS = {"out": None, "strided_out": "strided", "transposed_out": "transposed"
 IN_PLACE = {"in_place": 0, "in_place_second": 1}
 COTANGENTS = {f"{view}_cotangent": view for view in ("strided", "transposed", "broadcast")}
 HISTORY = ("repeat", "again")
-FORMS = (*OUTPUTS, *IN_PLACE, "twice", *COTANGENTS, *HISTORY, "extremes")
+THREADS = {"one_thread": 1, "many_threads": 7}  # seven divides few lengths, and exceeds some
+FORMS = (*OUTPUTS, *IN_PLACE, "twice", *COTANGENTS, *HISTORY, *THREADS, "extremes")
 WRITING = (*OUTPUTS, *IN_PLACE)  # the call is told where to write
 
 # What a library may reject, and the ways in which a valid case is spoiled to try that.
@@ -58,7 +59,7 @@ def why_not_together(grad: str | None, view: str | None, form: str | None) -> st
     backward = form in COTANGENTS or promise(form or "") == "cotangents"
     if backward and not grad:
         return f"the form {form} is for gradient cases"
-    if grad and not backward and form not in (None, *HISTORY):
+    if grad and not backward and form not in (None, *HISTORY, *THREADS):
         return f"the form {form} has no gradient cases"
     return None
 

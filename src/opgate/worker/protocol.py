@@ -68,6 +68,7 @@ class Form(NamedTuple):
     twice: bool  # the first input takes the place of the second
     repeat: bool  # the call is made twice, and must give the same bits
     earlier: Sequence[Array | None]  # the inputs of a call that is made first, in the same tensors
+    threads: int  # how many the library is to use, or 0 for its usual number
 
 
 class Timing(NamedTuple):
@@ -145,7 +146,8 @@ class Request:
     def message(self, number: int) -> list[Any]:
         back = self.backward
         backward = back and [back.requests, _tensors(back.buffers), _tensors(back.cotangents)]
-        form = self.form and [*self.form[:3], _given(self.form.earlier, self.scalars)]
+        how = self.form
+        form = how and [*how[:3], _given(how.earlier, self.scalars), how.threads]
         return [
             number,
             self.function,

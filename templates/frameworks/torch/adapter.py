@@ -36,6 +36,13 @@ class Eager(Adapter):
     def assign(self, tensor, array):
         tensor.detach().copy_(self.tensor(array))
 
+    def set_threads(self, count):
+        if gpu is not None:
+            raise Unsupported("the number of threads is for the CPU's kernels")
+        before = torch.get_num_threads()
+        torch.set_num_threads(count)
+        return before
+
     def wait(self, results):
         if gpu is not None:
             with on_device():

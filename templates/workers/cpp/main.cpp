@@ -53,6 +53,7 @@ static Outcome attempt(Body body) {
 
 static void prepare(const Request& request) {
   call = {request.mode, {}, {}, {}};
+  threads = request.threads();
   for (const Value& value : request.attributes) {
     call.attributes.push_back(
         {value.tag == 'N', value.integer, value.real, value.text, value.integers(), {}});

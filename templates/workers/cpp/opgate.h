@@ -26,6 +26,9 @@ struct Unavailable : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// How many threads this case asks the library to use, or 0 for its usual number.
+inline int threads = 0;
+
 using Integers = std::vector<int64_t>;
 
 // Dense and row-major, unless the binding lists other layouts. On a GPU, `data` is device memory.

@@ -45,6 +45,7 @@ struct Request {
   bool is_large() const { return !fillings.empty(); }
   bool is_twice() const { return !form.empty() && form[1].integer; }
   bool is_repeated() const { return !form.empty() && form[2].integer; }
+  int threads() const { return form.empty() ? 0 : static_cast<int>(form[4].integer); }
   bool has_earlier() const { return !form.empty() && !form[3].items.empty(); }
   const Value* filling(size_t input) const {
     return is_large() && fillings.at(input).tag != 'N' ? &fillings[input] : nullptr;

@@ -51,6 +51,10 @@ class Adapter:
         """Give a tensor other values, in the memory that it has."""
         tensor[...] = self.tensor(array)
 
+    def set_threads(self, count: int) -> int:
+        """Have the library use so many threads, and return how many it used before."""
+        raise Unsupported("the adapter cannot set the number of threads")
+
     def wait(self, results: list[Any]) -> None:
         """Return once the results are computed. `bench` times this too, so it should not copy."""
         for result in results:
@@ -135,9 +139,16 @@ def run_in_form(
     adapter: Any, function: Any, inputs: list[Any], attrs: Any, mode: str, case: Any, form: Any
 ) -> Any:
     """As `run`. A form has the outputs to hand over, each as a poisoned array or the place of an
-    input; whether the first input is the second too; whether to repeat; and earlier inputs.
+    input; whether the first input is the second too; whether to repeat; earlier inputs; and a
+    number of threads, or 0.
     """
-    (outputs, twice, repeat, earlier), (shapes, _, *views) = form, case
+    (outputs, twice, repeat, earlier, threads), (shapes, _, *views) = form, case
+    if threads:
+        usual = adapter.set_threads(threads)
+        try:
+            return run(adapter, function, inputs, attrs, mode, case)
+        finally:
+            adapter.set_threads(usual)
     adapter.begin([x.shape for x in inputs if isinstance(x, np.ndarray)] + shapes)
     given = adapter.tensors(earlier or inputs)
     given[1:2] = given[:1] if twice else given[1:2]

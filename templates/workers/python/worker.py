@@ -187,7 +187,7 @@ def answer(names: dict[str, Any], *request: Any) -> tuple[list[int], list[int], 
     if timing:
         return [], [], list(map(wire.Tensor.of, time_calls(*call, case, [*timing, names[_GPU]])))
     if form:
-        form = dict(zip(form[0], map(blank, wanted))), *form[1:3], arrays(form[3])
+        form = dict(zip(form[0], map(blank, wanted))), *form[1:3], arrays(form[3]), form[4]
         tensors, results = run_in_form(*call, (*case, *views), form)
     else:
         tensors, results = run(*call, (*case, *views))
