@@ -64,6 +64,18 @@ issues:
       inputs: {x: [1], indices: [[1], [0]], values: [2]}
       shapes: {x: 2x16, values: 2x16}
       attrs: "axis=0,broadcast=True"
+  - id: gather-gradient-refuses-expanded-int32-indices
+    cause: scatter-refuses-expanded-int32-indices
+    modes: default
+    minor: true
+    calls: torch.gather
+    ops: take_along_axis
+    device: cpu
+    kind: raises
+    when: U == "int32" and broadcast and axis == 0 and x[0].size >= 16
+    message: expected scalar type Long but found Int
+    reason: Its backward pass is such a scatter.
+    witness: {dtype: float32+int32, inputs: {x: [1], indices: [[1], [0]]}, shapes: {x: 2x16}, attrs: "axis=0,broadcast=True", grad: write}
 
   - id: index-reduce-gradient-refuses-int32-indices
     modes: default
