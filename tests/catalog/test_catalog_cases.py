@@ -2,13 +2,14 @@
 
 from itertools import product
 
+import numpy as np
 import pytest
 from harness import catalog
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opgate import dtypes
-from opgate.cases import matrix
+from opgate.cases import invalid, matrix
 from opgate.cases.covering import cover
 from opgate.errors import UserError
 from opgate.spec.case import Case
@@ -90,3 +91,31 @@ def test_the_full_tier_adds_the_model_sizes():
         "fused_relu_grad_bn_reduce_grad[float16,256x112x112x64,normal]",
         "fused_relu_grad_bn_reduce_grad[float16,256x64x112x112,layout=NCHW,normal]",
     ]
+
+
+def test_each_input_is_added_to_while_another_is_written():
+    found = matrix.cases(catalog.operator("multiply"), matrix.Matrix([(3, 5)], ["float32"]))
+    assert {"write+add", "add+write"} <= {case.grad for case in found}
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64"])
+@pytest.mark.parametrize("recipe", ["nan", "special"])
+def test_nan_comes_with_either_sign(dtype, recipe):
+    op, case = catalog.operator("maximum"), f"[{dtype},1025+1025,{recipe}]"
+    if recipe not in op.data:
+        op, case = catalog.operator("sort"), f"[{dtype},1025,{recipe}]"
+    drawn = [op.draw(catalog.case(op.name + case), seed)[0].astype(float) for seed in range(4)]
+    assert {sign for x in drawn for sign in np.signbit(x[np.isnan(x)])} == {False, True}
+
+
+@pytest.mark.parametrize(
+    ("case", "by_an_index"),
+    [
+        ("take[float32+int32,3x5+40,axis=0,normal,form=short_x_0]", True),
+        ("searchsorted[float32,9+4+9,normal,form=short_a_0]", False),
+    ],
+)
+def test_an_index_out_of_range_is_told_from_shapes_that_do_not_fit(case, by_an_index):
+    op = catalog.operator((case := catalog.case(case)).op)
+    call = invalid.spoiled(op, case.dtypes, op.draw(case, 0), case.attrs, case.form)
+    assert invalid.only_by_an_index(op, case.dtypes, call) == by_an_index

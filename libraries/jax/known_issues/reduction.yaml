@@ -29,3 +29,14 @@ issues:
     when: sorter is not None and form in ("short_a_0", "long_a_0", "short_sorter_0", "long_sorter_0")
     reason: It subscripts the vector with the sorter and never compares their lengths, as NumPy does.
     witness: {dtype: float32, inputs: {a: [1, 2, 3], v: [2], sorter: [0, 1, 2]}, form: short_a_0}
+  - id: top-k-puts-a-negative-nan-last
+    calls: lax.top_k
+    kind: value, nonfinite
+    when: dtype in floats and (isnan(x) & signbit(x)).any()
+    where: >-
+      as_if(x=where(isnan(x) & signbit(x), -inf, x).astype(x.dtype),
+      answers=[where(isnan(answers[0]) & signbit(answers[0]), -inf, answers[0]).astype(x.dtype), answers[1]])
+    reason: >-
+      It orders floats by their bits. So NaN is the largest value or the least, by its sign, where `sort` and `argmax`
+      take any NaN for the largest. On x86, 0 / 0 gives a NaN with its sign set.
+    witness: {dtype: float32, inputs: {x: [1, -nan]}}

@@ -164,6 +164,17 @@ issues:
     reason: A gate of NaN gets a finite value, so a NaN in the input gives ordinary numbers.
     witness: {dtype: float32, inputs: {x: [[[nan]]], weights: [1], h: [[[0]]]}, shapes: {weights: 12}, attrs: "cell=gru"}
 
+  - id: rnn-tanh-loses-small-results
+    cause: float32-functions-pass-their-limits
+    minor: true
+    calls: op.RNN
+    target: *cpu
+    kind: value
+    when: cell == "tanh" and dtype == "float32"
+    where: (abs(want) < 0.25) & (abs(got - want) <= bound + 2**-22)
+    reason: Its tanh is right only to a step of 1, so a small state has few right digits.
+    witness: {dtype: float32, inputs: {x: [[[0.0001]]], weights: [1, 0, 0, 0], h: [[[0]]]}, attrs: "cell=tanh"}
+
   - id: relu-rnn-drops-nan
     cause: recurrent-layers-drop-nan
     calls: op.RNN

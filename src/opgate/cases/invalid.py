@@ -54,18 +54,14 @@ def spoiled(
         return None
     changes = _axes if how.way in REJECTS["axes"] else _tensors
     tries = changes(op, inputs, op.attrs(attrs), how)
-    refused = (one for one in tries if _is_refused(op, variables, one))
-    if how.way in REJECTS["shapes"]:
-        # A shorter axis may only leave an index out of range, which is another promise.
-        refused = (one for one in refused if _is_refused(op, variables, _in_range(op, one)))
-    return next(refused, None)
+    return next((one for one in tries if _is_refused(op, variables, one)), None)
 
 
-def _in_range(op: Operator, call: Invalid) -> Invalid:
-    """With indices that fit any axis that `resized` gives."""
+def only_by_an_index(op: Operator, variables: Sequence[str], call: Invalid) -> bool:
+    """Whether the call would be valid with indices that fit any axis that `resized` gives."""
     pairs = zip(call.inputs, op.numeric(len(call.inputs)), strict=True)
     inputs = [x if numeric else x.clip(0, 1).astype(x.dtype) for x, numeric in pairs]
-    return call._replace(inputs=inputs)
+    return not _is_refused(op, variables, call._replace(inputs=inputs))
 
 
 def _is_refused(op: Operator, variables: Sequence[str], call: Invalid) -> bool:

@@ -240,23 +240,23 @@ def _in_tails(op: Operator, matrix: Matrix) -> Iterator[_Choice]:
                 yield from (choice._replace(recipe=one, grad=grad) for one in recipes)
 
 
-def _mixed_requests(op: Operator, matrix: Matrix, met: set[Hashable]) -> list[_Choice]:
+def _mixed_requests(op: Operator, matrix: Matrix, met: set[Hashable]) -> Iterator[_Choice]:
     """One gradient is written and another added to. That is alike in all dtypes."""
 
     def takers(choice: _Choice) -> list[Hashable]:
         owed = [None, *_takers(op, matrix, choice)]
         return list(product(owed, [choice.grad], _settings(choice)))
 
-    shapes = matrix.shapes if op.differentiable and not matrix.rare else ()
-    mixed = [
-        one._replace(recipe=op.gradient_data[0], grad=grad)
-        for one in chain.from_iterable(calls(op, matrix, shape) for shape in shapes)
-        if one.variables[0] == "float32"
-        and sum(op.differentiated(one.variables, one.call)) > 1
-        and all(1 < math.prod(shape) <= ALL_GRADIENTS for shape in one.call.shapes)
-        for grad in ("write+add", "add+write")
-    ]
-    return cover(mixed, takers, met)
+    for shape in matrix.shapes if op.differentiable and not matrix.rare else ():
+        mixed = [
+            one._replace(recipe=op.gradient_data[0], grad=grad)
+            for one in calls(op, matrix, shape)
+            if one.variables[0] == "float32"
+            and sum(op.differentiated(one.variables, one.call)) > 1
+            and all(1 < math.prod(sizes) <= ALL_GRADIENTS for sizes in one.call.shapes)
+            for grad in ("write+add", "add+write")
+        ]
+        yield from cover(mixed, takers, met)
 
 
 def _viewed(op: Operator, matrix: Matrix, met: _Met) -> Iterator[Case]:

@@ -37,6 +37,9 @@ class RefusalCheck(_Uncompared):
         call = invalid.spoiled(data.op, data.variables, data.inputs, data.attrs, data.form)
         if not call:
             return "the reference takes this call too, so it is not invalid"
+        unpromised = "indices" not in self.binding.entry.rejects
+        if unpromised and invalid.only_by_an_index(data.op, data.variables, call):
+            return "it only has an index out of range, and the call is not bound for `indices`"
         self._inputs, self._attrs, self.invalidity = call.inputs, dict(call.attrs), call.text
         # A binding that is limited to one axis may well not pass the attribute on.
         with suppress(UserError):

@@ -59,6 +59,8 @@ def _lines_and_values(draw: Draw) -> list[Array]:
 def searchsorted(a: Tensor, v: Tensor, sorter: Tensor = None, *, side: str = "left") -> Tensor:
     """Where each value would go in the sorted last axis of a: left or right of its equals. With a
     vector it is also called bucketize. `sorter` has the order of an `a` that is not sorted."""
+    if sorter is not None and sorter.shape != a.shape:
+        raise ValueError("the sorter has another shape")
     a = a if sorter is None else np.take_along_axis(a, sorter, -1)
     count = math.prod(a.shape[:-1])
     pairs = zip(
