@@ -24,7 +24,7 @@ def signatures(cases):
     return {compiled.signature(case) for case in cases if not case.grad}
 
 
-@pytest.mark.parametrize("op", ["exp", "mod", "sum", "softmax", "matmul_product"])
+@pytest.mark.parametrize("op", ["exp", "mod", "max", "softmax", "matmul_product"])
 def test_three_signatures_have_three_kinds_of_dtype_a_gradient_and_both_modes(cases_of, op):
     cases = cases_of(op)
     assert len(signatures(cases)) == 3 < len(signatures(cases_of(op, "full"))) <= 15

@@ -16,7 +16,7 @@ from opgate.errors import UserError
         ({"forms": "inplace"}, "did you mean 'in_place'"),
         ({"rejects": "shape"}, "did you mean 'shapes'"),
         ({"forms": "out"}, r"pass \{\{ out \}\} on"),
-        ({"forms": "repeat", "in_place": {"out": "x"}}, "cannot have the form repeat"),
+        ({"forms": "in_place", "in_place": {"out": "x"}}, "cannot have the form in_place"),
         ({"forms": "again", "storage": {"x": "q8_0"}}, "packed tensors have no `forms`"),
     ],
 )

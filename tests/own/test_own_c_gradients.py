@@ -339,9 +339,9 @@ def test_a_mistake_is_refused_at_its_line(project, op, keys, message):
         load(project.folder)
 
 
-def test_a_python_binding_is_pointed_to_its_adapter(project):
-    project.python_library({"exp": {"call": "f()", "backward": "g()"}})
-    with pytest.raises(UserError, match=r"backward: is for C and C\+\+; .*`adapter`"):
+def test_a_python_backward_call_has_no_buffers_to_add_to(project):
+    project.python_library({"exp": {"call": "f()", "backward": "g()", "grad_req": "add"}})
+    with pytest.raises(UserError, match=r"grad_req: is for C and C\+\+; .*returns the gradients"):
         load(project.folder / "toy")
 
 
