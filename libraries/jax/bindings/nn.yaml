@@ -11,7 +11,12 @@ operators:
   hardswish: nn.hard_swish({{ x }})
   leaky_relu: nn.leaky_relu({{ x }}, slope)
   elu, celu: nn.{{ op }}({{ x }}, alpha)
-  gelu: nn.gelu({{ x }}, approximate == "tanh")
+  gelu:
+    call: nn.gelu({{ x }}, approximate == "tanh")
+    precision:
+      - when: approximate == "tanh"
+        relative_tails: false
+        reason: The approximation is documented as 1 + tanh, whose terms cancel.
   glu: nn.glu({{ x }}, axis)
   softmax, log_softmax:
     call: nn.{{ op }}({{ x }}, axis)

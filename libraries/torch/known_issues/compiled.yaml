@@ -277,3 +277,26 @@ issues:
     message: "(?s)expected size .*Error in op: torch.ops.quantized_decomposed.quantize_per_channel_group"
     reason: Its result is contiguous. Tracing says that it has the input's strides, and an assertion fails.
     witness: {dtype: float32+int8, shapes: {x: 2x64, scale: 2x2}, attrs: "axis=-1,block=32", view: transposed}
+
+  - id: compiled-adaptive-pool-refuses-a-dynamic-size
+    minor: true
+    calls: F.adaptive_avg_poolNd, aten._adaptive_avg_poolNd_backward
+    ops: adaptive_avg_pool
+    modes: dynamic_shapes
+    target: *inductor
+    kind: raises
+    checks: forward, gradient
+    when: x.ndim in (3, 4)
+    message: cannot determine truth value of Relational
+    reason: Its lowering compares the windows' size with a limit, which it cannot do once the result's size is symbolic.
+    witness: {dtype: float32, shapes: {x: 2x4x5x7}, attrs: "size=(2,4)", grad: write}
+
+  - id: compiled-avg-pool-backward-needs-two-strides
+    minor: true
+    calls: aten.avg_poolNd_backward
+    target: *inductor
+    kind: raises
+    when: not (stride and pad)
+    message: "(?s)AssertionError.*target: aten.avg_pool[23]d_backward"
+    reason: Eager mode takes one stride or padding for all axes. Inductor's lowering asserts that each axis has its own.
+    witness: {dtype: float32, shapes: {x: 2x4x5x7}, attrs: "kernel=(3,3)", grad: write}

@@ -49,3 +49,18 @@ issues:
     where: abs(got - want) < bound + 3 * 4e-7
     reason: The vector loop's erf is off by up to 4e-7, and a later step may multiply that by an input.
     witness: {dtype: float32, inputs: {x: [1.0e-10]}, shapes: {x: 2x64, y: 2x64}, attrs: 'source="a=erf(x);a,x"'}
+
+  - id: compiled-uint8-does-not-wrap-after-abs
+    calls: graph
+    ops: graph_of_wraps, graph_of_integers
+    target: *inductor
+    kind: value
+    when: dtype == "uint8" and "=abs(" in source
+    where: (got - want) % 256 == 0
+    reason: >-
+      In scalar code, `abs` of a uint8 is a C `int`, and so are the steps after it. A value that should wrap is then
+      widened as it is: the sum of -abs([3, 5]) is -8, and not 504.
+    witness:
+      dtype: uint8
+      inputs: {x: [[3, 5], [3, 5]], y: [[1, 1], [1, 1]]}
+      attrs: source="a=abs(x);b=negative(a);c=sum(b,-1,True);d=widen(c);d,d"

@@ -54,6 +54,7 @@ issues:
     id: adaptive-avg-pool-backward-takes-any-cotangent
     cause: backward-operators-take-a-cotangent-that-does-not-fit
     calls: aten._adaptive_avg_poolNd_backward
+    modes: default
     device: cpu
     kind: accepted, crash
     when: form and form[-1] in "01"

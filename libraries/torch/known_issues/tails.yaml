@@ -29,7 +29,7 @@ issues:
     kind: value
     where: isinf(x * x) & (got == added_to)
     reason: It squares x in its own dtype. So in float16 the gradient is 0 from 256 on, in place of 1 / x.
-    witness: {dtype: float16, inputs: {x: [300]}, grad: write, tails: true}
+    witness: {dtype: float32, inputs: {x: [1e20]}, grad: write, tails: true}
   - id: atan2-gradient-leaves-the-range
     cause: gradient-overflows-on-the-way
     calls: torch.arctan2
@@ -42,7 +42,7 @@ issues:
     reason: >-
       It multiplies by 1 / (x² + y²), of which either step may overflow. In float16 that is infinite if both
       are below 0.003, and 0 if one is above 256.
-    witness: {dtype: float16, inputs: {x: [0.002], y: [0.002]}, grad: write, tails: true}
+    witness: {dtype: float32, inputs: {x: [1e20], y: [1e20]}, grad: write, tails: true}
   - id: hypot-gradient-overflows
     cause: gradient-overflows-on-the-way
     minor: true
@@ -52,7 +52,7 @@ issues:
     when: x.shape == y.shape
     where: isinf(got) & isinf((cotangents[0] * (x if output == "grad_x" else y).astype(float)).astype(x.dtype))
     reason: It multiplies the cotangent by the input before it divides by the result.
-    witness: {dtype: float16, inputs: {x: [1, 40000], y: [1, 1]}, grad: write, tails: true}
+    witness: {dtype: float32, inputs: {x: [1, 2e38], y: [1, 1]}, grad: write, tails: true}
   - id: rsqrt-gradient-overflows
     cause: gradient-overflows-on-the-way
     minor: true
@@ -60,7 +60,7 @@ issues:
     kind: nonfinite
     where: isinf(got) & isinf((1.02 * x.astype(float) ** -1.5).astype(x.dtype))
     reason: It cubes the result before it halves that.
-    witness: {dtype: float16, inputs: {x: [0.0005]}, grad: write, tails: true}
+    witness: {dtype: float32, inputs: {x: [1.6e-26]}, grad: write, tails: true}
   - id: exp2-gradient-overflows
     cause: gradient-overflows-on-the-way
     minor: true
@@ -68,7 +68,7 @@ issues:
     kind: nonfinite
     where: isinf(got) & isinf((1.02 * cotangents[0] * 2 ** x.astype(float)).astype(x.dtype))
     reason: It multiplies the cotangent by the result before it multiplies by log 2.
-    witness: {dtype: float16, inputs: {x: [1, 15.25]}, grad: write, tails: true}
+    witness: {dtype: float32, inputs: {x: [1, 127.25]}, grad: write, tails: true}
   - id: log-ndtr-gradient-cancels-in-the-lower-tail
     calls: torch.special.log_ndtr
     kind: value, nonfinite
@@ -89,3 +89,14 @@ issues:
       It is (πx·cos πx - sin πx) / πx², whose terms cancel and whose divisor underflows. In float32 it has no right
       digit below 1e-4.
     witness: {dtype: float32, inputs: {x: [0.00005]}, grad: write, tails: true}
+  - id: gelu-overflows-in-the-last-binade
+    cause: gelu-infinity-gives-nan
+    modes: default
+    minor: true
+    calls: F.gelu
+    target: facts.get("onednn_kernels") in ("AVX512", "AVX512_BF16")
+    kind: nonfinite
+    when: dtype in ("float32", "bfloat16") and x.size > 1
+    where: (x >= 2**127) & (got == inf)
+    reason: oneDNN's AVX-512 kernel multiplies by 1 + erf before it halves.
+    witness: {dtype: float32, inputs: {x: [2e38, 2e38]}}
