@@ -37,6 +37,25 @@ issues:
       shapes: {y: 3x2}
       attrs: source="a=add(x,1.0);b=copy(a);put_rows(a,b,1);a,x"
 
+  - id: compiled-write-after-an-indexed-write-reads-what-it-has-written
+    calls: graph
+    ops: graph_in_place
+    target: *inductor
+    kind: value, nonfinite
+    when: >-
+      any(f"={moved}(x," in later and any(f";{write}(x," in later.partition(f"={moved}(x,")[2]
+      for write in ("add_to", "multiply_by", "assign", "put_rows"))
+      for later in [source.partition("put_rows(x,")[2]] for moved in ("flip", "roll", "take_rows"))
+    arbitrary: Which elements are read after they were written depends on the order of the loop.
+    reason: >-
+      After `x[i] = y` on an input, `x += x.flip(0)` is made one loop over x itself. So the later rows are computed from
+      rows that it has already changed.
+    witness:
+      dtype: float32
+      inputs: {x: [0], y: [[1, 1], [10, 10], [100, 100]]}
+      shapes: {x: 3x2}
+      attrs: source="put_rows(x,y,1);a=flip(x,0);add_to(x,a);b=add(x,y);b,x"
+
   - id: compiled-erf-loses-small-inputs-in-a-graph
     cause: compiled-erf-loses-small-inputs
     minor: true
