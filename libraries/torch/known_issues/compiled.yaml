@@ -82,6 +82,15 @@ issues:
     reason: The vector loop takes exp(x) - 1, so expm1(1e-10) is 0 in float32.
     witness: {dtype: float32, inputs: {x: [1.0e-10]}, shapes: {x: 64}}
 
+  - id: compiled-elu-loses-small-inputs
+    cause: compiled-expm1-subtracts-one-from-exp
+    calls: F.elu, F.selu, F.celu, elu+defaults, celu+defaults
+    target: *vector_loop
+    kind: value
+    where: (x < 0) & (x > -1) & (abs(got - want) <= bound + (2**-51 if dtype == "float64" else 2**-22))
+    reason: Each is made of that expm1.
+    witness: {dtype: float32, inputs: {x: [-1.0e-10]}, shapes: {x: 64}, tails: true}
+
   - id: compiled-atanh-takes-the-logarithm-of-a-quotient
     calls: torch.arctanh
     target: *vector_loop
