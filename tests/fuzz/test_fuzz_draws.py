@@ -123,6 +123,8 @@ def test_an_invalid_id_is_refused(text, says):
         ("sum[float32,2,normal]", [3e38, 3e38], False),
         ("add[int8,2+2,normal]", [127, 1], False),
         ("exp[float32,3,normal]", [1, 2], False),
+        ("linalg_norm[float32,1x2,ord=1,normal]", [[1, np.nan]], True),
+        ("linalg_norm[float32,1x2,ord=2,normal]", [[1, np.nan]], False),
     ],
 )
 def test_a_step_is_given_only_what_it_is_defined_on(text, values, taken):

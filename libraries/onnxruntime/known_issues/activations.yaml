@@ -111,7 +111,8 @@ issues:
     # What it takes for the row's largest element is one of them, but beside a NaN may be any.
     where: >-
       isnan(want) & (((largest := x - got - np.log(1e-20)) <= np.fmax.reduce(x, axis, keepdims=True) + 1e-6)
-      & (largest >= np.fmin.reduce(x, axis, keepdims=True) - 1e-6))
+      & (largest >= np.fmin.reduce(x, axis, keepdims=True) - 1e-6)
+      | (got == -inf) & ((x == -inf) | (x == inf).any(axis, keepdims=True)))
     reason: >-
       A sum of exponentials that is NaN is replaced by 1e-20. The row's other elements then get
       log-probabilities near +46.

@@ -101,3 +101,13 @@ issues:
     where: (abs(x) < 2**-118) & (abs(got - want) <= bound + 2**-141)
     reason: The numerator of its rational function is about x / 200, which loses digits as a subnormal.
     witness: {dtype: float32, inputs: {x: [7.0e-43]}}
+
+  - id: float64-tanh-passes-its-limit
+    minor: true
+    calls: op.Tanh
+    target: *cpu
+    kind: value
+    when: dtype == "float64"
+    where: (abs(x) > 1) & (abs(got - want) <= bound + 2**-52)
+    reason: Near its limits it is up to 7 ULPs off, where 5 are allowed.
+    witness: {dtype: float64, inputs: {x: [-13.841143347406636, -13.841143347406636]}}

@@ -111,7 +111,7 @@ issues:
     target: *cpu
     kind: raises
     when: not x.size
-    message: cannot be reshaped to the requested shape|Invalid position of 0
+    message: cannot be reshaped to the requested shape|Invalid position of 0|dimension with value zero exceeds
     reason: The function that stands in for a kernel reshapes with a length of -1.
     witness: {dtype: float32, inputs: {x: [], gamma: [1], beta: [0]}, shapes: {x: 0x2x3}}
 

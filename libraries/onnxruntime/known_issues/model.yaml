@@ -117,3 +117,36 @@ issues:
     message: block_size must be 0 for per-tensor quantization
     reason: The one scale of a vector that fits in a block is taken for that of a whole tensor.
     witness: {dtype: float32+int8, inputs: {x: [1, 2], scale: [1]}, attrs: "axis=0,block=32"}
+
+  - id: integer-convolution-leaves-an-empty-sum-unwritten
+    cause: integer-matmul-leaves-an-empty-sum-unwritten
+    calls: op.ConvInteger
+    target: *cpu
+    kind: value
+    when: x.shape[1] == 0
+    arbitrary: The result is whatever its memory held.
+    reason: With no input channels, the result is never written.
+    witness: {dtype: uint8+uint8, inputs: {x: [], w: []}, shapes: {x: 1x0x20x20, w: 3x0x1x1}}
+
+  - id: fused-dequantize-refuses-empty-weights
+    cause: empty-input-raises
+    minor: true
+    calls: op.DequantizeLinear+MatMul
+    modes: optimised
+    target: *cpu
+    kind: raises
+    when: not w.size
+    message: QDQ blockwise quantization shape exceeds
+    reason: The optimiser raises as it repacks weights that have no elements.
+    witness: {dtype: float32+int8, inputs: {w: [], scale: []}, shapes: {x: 1x1, w: 0x1, scale: "0"}}
+
+  - id: unique-aborts-for-empty-slices
+    cause: empty-input-kills-the-process
+    calls: op.Unique
+    ops: unique_all
+    target: *cpu
+    kind: crash
+    signal: SIGABRT
+    when: axis is not None and not x.size
+    reason: Slices with no elements abort the process.
+    witness: {dtype: float32, inputs: {x: []}, shapes: {x: 1x0x1}, attrs: axis=0}

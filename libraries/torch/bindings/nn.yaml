@@ -22,9 +22,12 @@ operators:
     call: |
       settings = stride or 1, pad or 0, extra or 0, groups, dilate or 1
       spatial("conv_transpose", {{ x }})({{ x }}, {{ w }}, {{ bias }}, *settings)
-    unsupported: {when: size is not None, reason: It has no parameter for the result's size.}
+    unsupported:
+      - {when: size is not None, reason: It has no parameter for the result's size.}
+      - when: not x.shape[1]
+        reason: It refuses images with no channels ("expected weight to be at least 1 at dimension 0").
   integer_convolution:
-    name: F.convNd of int64
+    name: F.convNd+int64
     # Its result has the dtype of its operands, and int64 is the one that it dilates.
     call: |
       settings = stride or 1, pad or 0, dilate or 1, groups
@@ -32,7 +35,11 @@ operators:
     unsupported: {when: device != "cpu", reason: Its integer convolutions are for the CPU only.}
   im2col:
     call: F.unfold({{ x }}, kernel, dilate or 1, pad or 0, stride or 1)
-    unsupported: &images {when: len(kernel) != 2, reason: It is documented for images only.}
+    unsupported:
+      - &images {when: len(kernel) != 2, reason: It is documented for images only.}
+      - &only_the_batch_is_empty
+        when: 0 in x.shape[1:]
+        reason: It refuses an empty axis other than the batch's ("non-zero dimensions").
   col2im:
     use: narrow_sums
     call: F.fold({{ x }}, size, kernel, dilate or 1, pad or 0, stride or 1)
@@ -46,7 +53,9 @@ operators:
   max_pool:
     name: F.max_poolNd
     call: pooled("max_pool", {{ x }}, kernel, stride, pad, rounding, channels_last, dilation=dilate or 1)
-    unsupported: {when: rounding == "same", reason: It rounds the number of windows up or down.}
+    unsupported:
+      - {when: rounding == "same", reason: It rounds the number of windows up or down.}
+      - *only_the_batch_is_empty
   average_pool:
     name: F.avg_poolNd
     call: >-
@@ -55,6 +64,7 @@ operators:
     unsupported:
       - when: device == "cpu" and x.ndim == 5 and dtype in ("float16", "bfloat16")
         reason: The CPU refuses volumes of 16-bit floats ("not implemented for 'Half'").
+      - *only_the_batch_is_empty
   adaptive_avg_pool, adaptive_max_pool:
     name: F.{{ op }}Nd
     call: channels_first(spatial("{{ op }}", {{ x }}), {{ x }}, channels_last, size)
@@ -65,7 +75,9 @@ operators:
     dtypes_reason: It refuses indices that are not int64.
   upsample_nearest:
     call: F.interpolate(xs[0], scale_factor=scale)
-    unsupported: {when: len(xs) > 1, reason: It takes one input.}
+    unsupported:
+      - {when: len(xs) > 1, reason: It takes one input.}
+      - {<<: *only_the_batch_is_empty, when: "0 in xs[0].shape[1:]"}
   affine_grid:
     use: cublas
     name: F.affine_grid

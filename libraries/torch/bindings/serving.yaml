@@ -12,7 +12,7 @@ presets:
     unsupported:
       - when: form == "long_x_0"
         reason: It is documented to ignore the rows past the last offset.
-      - when: any(size % (4 if dtype == "float32" else 8) for size in w.shape[1:])
+      - when: any(not size or size % (4 if dtype == "float32" else 8) for size in w.shape[1:])
         reason: It refuses such rows ("strides should be multiple of 16 bytes").
   then_silu:
     use: cudnn_conv

@@ -136,9 +136,9 @@ issues:
     calls: F.instance_norm
     checks: gradient
     kind: raises
-    when: not len(x)
+    when: 0 in x.shape[:2]
     message: index 0 out of range
-    reason: An empty batch is taken without a weight and a bias, and fails with them.
+    reason: An empty batch, or one with no channels, is taken without a weight and a bias, and fails with them.
     witness: {dtype: float32, shapes: {x: 0x2x3, gamma: 2, beta: 2}}
 
   - id: linear-rounds-before-its-bias
@@ -206,3 +206,33 @@ issues:
       PyTorch calls oneDNN if the processor has VNNI, even where ONEDNN_MAX_CPU_ISA forbids it. Pairs of
       products are then added in int16, and saturate.
     witness: {dtype: int8+int8, inputs: {a: [127], b: [127]}, shapes: {a: 17x16, b: 16x8}}
+
+  - id: convolution-of-no-channels-has-no-outputs
+    minor: true
+    calls: F.convNd
+    kind: shape, raises
+    checks: gradient
+    when: not x.shape[1]
+    message: ^shape is|Mismatch in shape
+    reason: With no input channels, the result has no channels either. It should hold the bias.
+    witness: {dtype: float32, shapes: {x: 1x0x1x1, w: 2x0x1x1, bias: 2}}
+
+  - id: integer-convolution-of-no-channels-has-no-outputs
+    cause: convolution-of-no-channels-has-no-outputs
+    minor: true
+    calls: F.convNd+int64
+    kind: shape
+    when: not x.shape[1]
+    reason: With no input channels, the result has no channels either. It should hold zeros.
+    witness: {dtype: int8+int8, shapes: {x: 1x0x1x1, w: 2x0x1x1}}
+
+  - id: avg-pool3d-does-not-count-its-padding
+    minor: true
+    modes: default
+    calls: F.avg_poolNd
+    kind: raises
+    checks: gradient
+    when: x.ndim == 5 and pad is not None
+    message: input image .* smaller than kernel size
+    reason: It refuses a volume that is smaller than the kernel, even where the padded one is not. `avg_pool2d` takes such images.
+    witness: {dtype: float32, shapes: {x: 1x1x1x1x1}, attrs: "kernel=(3,3,3),pad=(1,1,1)"}

@@ -127,3 +127,18 @@ issues:
     where: close(got, added_to + cotangents[0] * float(np.float32(1 / 6)))
     reason: Its slope is 1/6 rounded to float32.
     witness: {dtype: float64, inputs: {x: [1]}, attrs: "alpha=0.16666666666666666", grad: write}
+
+  - id: cosine-embedding-loss-overflows-float16
+    modes: default
+    calls: F.cosine_embedding_loss
+    kind: value
+    checks: gradient
+    when: >-
+      dtype == "float16" and (np.square(x, dtype=float).sum(1) * np.square(y, dtype=float).sum(1) > 65400).any()
+    where: >-
+      [as_if(x=np.where(lost, 0, x).astype(x.dtype)) if check == "forward" else lost & (got == added_to)
+      for lost in [(np.square(x, dtype=float).sum(1) * np.square(y, dtype=float).sum(1) > 65400)[:, None]]][0]
+    reason: >-
+      It multiplies the two squared lengths in float16. Once the lengths' product passes 256, as for two
+      rows of 256 ones, the cosine is taken for 0.
+    witness: {dtype: float16, inputs: {x: [[20]], y: [[20]], target: [1]}}

@@ -5,6 +5,7 @@ have given is as valid as what it gave, so no operator has to describe its input
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -80,7 +81,17 @@ def check_endings(op: Operator, case: Case) -> None:
 def fed(op: Operator, case: Case, seed: int, x: Array) -> list[Array] | None:
     """The case's inputs with `x` as the first, or None if the operator may not be given that."""
     draw = op.drawing(case, seed, _Fed)
-    draw.first, draw.recipes = x, op.recipes_for(case.dtypes)
+    draw.first, draw.recipes = x, _followed_recipes(op, case, seed)
     inputs = op.inputs_from(draw)
     unchanged = draw.taken and _alike(inputs[0], x) and inputs[0].tobytes() == x.tobytes()
     return inputs if unchanged else None
+
+
+def _followed_recipes(op: Operator, case: Case, seed: int) -> Sequence[str]:
+    """The operator's recipes, unless its first tensor has the case's own under another one too."""
+    recipes = op.recipes_for(case.dtypes)
+    for other in [one for one in recipes if one != case.data][-1:]:
+        made = made_for(op, replace(case, data=other, last=()), seed)
+        if made and made[0].envelope.recipe == case.data:
+            return [case.data]
+    return recipes

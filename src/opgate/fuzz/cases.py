@@ -3,6 +3,7 @@
 Choices of a fixed length come first, so that shrinking a shape leaves them in place.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -21,6 +22,7 @@ from opgate.spec.calls import Call
 from opgate.spec.case import Case, Endings
 
 _TENSORS_ENDED, _VALUES_EACH = 3, 3
+_VECTOR = 8  # elements
 _GRADS = (None, None, None, None, "write", "write", "add", "null+write", "write+null", "add+write")
 
 # Picks from a list that is known only later, by its remainder.
@@ -80,8 +82,15 @@ def _shapes(draw: st.DrawFn, space: Space, gradient: bool) -> Shape:
         return ()
     sizes = draw(st.lists(_sizes(space.longest), min_size=ranks[0], max_size=ranks[-1]))
     room = min(space.elements, 1024) if gradient else space.elements
+    axes = list(range(len(sizes)))
+    # Some kernels take only whole vectors, and others have a path of their own for them.
+    if rare >= 48 and (vectors := min(math.isqrt(room), space.longest) // _VECTOR):
+        for axis in axes[-2:]:
+            sizes[axis] = _VECTOR * (1 + (sizes[axis] - 1) % vectors)
+            room //= sizes[axis]
+        del axes[-2:]
     # The longest axis is served first, so that any axis can be the long one.
-    for axis in sorted(range(len(sizes)), key=lambda axis: -sizes[axis]):
+    for axis in sorted(axes, key=lambda axis: -sizes[axis]):
         sizes[axis] = 1 + (sizes[axis] - 1) % max(room, 1)
         room //= sizes[axis]
     if space.empties and 33 <= rare < 39:
