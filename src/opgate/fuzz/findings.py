@@ -53,7 +53,7 @@ def _shrunk(search: Search, space: Space, plan: Plan) -> Iterator[tuple[Cause, F
         left = search.shrink(cause, found.strategy, found.round, plan.fuzzing.shrinks)
         record = search.failure(found.smallest, cause)
         assert record
-        if lifted := _lifted(space, found.smallest, record, plan.seed):
+        if (lifted := _lifted(space, found.smallest, record, plan.seed)) is not None:
             search.shrink(cause, lifted, found.round, min(left, _LIFTING))
         yield cause, found, left
 
