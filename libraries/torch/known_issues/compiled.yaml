@@ -309,3 +309,13 @@ issues:
     message: "(?s)AssertionError.*target: aten.avg_pool[23]d_backward"
     reason: Eager mode takes one stride or padding for all axes. Inductor's lowering asserts that each axis has its own.
     witness: {dtype: float32, shapes: {x: 2x4x5x7}, attrs: "kernel=(3,3)", grad: write}
+
+  - id: compiled-variance-of-one-element-drops-nan
+    minor: true
+    calls: torch.var, torch.std
+    target: *inductor
+    kind: nonfinite
+    when: not isfinite(x).all()
+    where: want.size == x.size and isnan(want) & (got == 0)
+    reason: Over an axis of length 1 the variance is the constant 0, even for NaN or infinity.
+    witness: {dtype: float32, inputs: {x: [nan]}, attrs: "axis=0"}
