@@ -1,5 +1,6 @@
 """Case ids, and which cases a matrix gives."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -119,3 +120,12 @@ def test_an_index_out_of_range_is_told_from_shapes_that_do_not_fit(case, by_an_i
     op = catalog.operator((case := catalog.case(case)).op)
     call = invalid.spoiled(op, case.dtypes, op.draw(case, 0), case.attrs, case.form)
     assert invalid.only_by_an_index(op, case.dtypes, call) == by_an_index
+
+
+def test_a_form_takes_no_plain_case_s_place_in_a_further_mode():
+    op, shapes = catalog.operator("add"), [(3, 5), (64,)]
+    plain = matrix.cases(op, matrix.Matrix(shapes, ["float32"]))
+    formed = [replace(case, form="again") for case in plain]
+    chosen = matrix.for_further_modes([*formed, *plain])
+    assert [case for case in chosen if not case.form] == matrix.for_further_modes(plain)
+    assert {bool(case.grad) for case in chosen if case.form} == {False, True}

@@ -95,6 +95,24 @@ issues:
       dtype: int64+pyint
       inputs: {x: [1, 9007199254740992, 9007199254740995], y: 9007199254740993}
 
+  - id: python-int-on-the-left-rounds-the-array
+    cause: python-int-on-the-left-counts-as-float
+    calls: >-
+      mx.np.add, mx.np.subtract, mx.np.mod, mx.np.remainder, mx.np.equal, mx.np.not_equal,
+      mx.np.less, mx.np.greater_equal
+    ops: >-
+      add_scalar, subtract_scalar, mod_scalar, equal_scalar, not_equal_scalar, less_scalar,
+      greater_equal_scalar
+    modes: hybridized
+    versions: ">=1.7,<2"
+    kind: value, dtype
+    when: (T, U) == ("pyint", "int64") and (abs(y) > 2**53).any()
+    where: got == getattr(np, op.removesuffix("_scalar"))(x.astype(float), y.astype(float)).astype(want.dtype)
+    reason: In a graph, an int64 array to the right of a Python int is rounded to float64 too.
+    witness:
+      dtype: pyint+int64
+      inputs: {x: 9007199254740992, y: [9007199254740993, 9007199254740995]}
+
   - id: large-python-int-through-float64-greater
     cause: python-number-through-float64
     calls: mx.np.greater, mx.np.less_equal

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 from opgate.cases import arrangements, compiled
 from opgate.cases.covering import cover
-from opgate.data import views
+from opgate.data import forms, views
 from opgate.data.recipes import MOST_DISTINCT
 from opgate.dtypes import COMMON, COMPUTE_FLOATS, FLOATS, NARROW_FLOATS, SCALARS, Shape
 from opgate.spec.calls import Call
@@ -412,7 +412,13 @@ def _tiled_pairs(op: Operator, choice: _Choice) -> list[Hashable]:
 
 
 def for_further_modes(all_cases: Sequence[Case]) -> list[Case]:
-    """A mode is one more factor: it meets every dtype, data recipe, shape and attribute."""
+    """A mode is one more factor: it meets every dtype, data recipe, shape and attribute.
+
+    It meets each form too. Those cases stand in for no other, since a mode may well lack a form.
+    """
+
+    def promised(case: Case) -> list[Hashable]:
+        return [(forms.promise(case.form or ""), case.grad is None)]
 
     def factors(case: Case) -> list[Hashable]:
         kind = case.grad is None
@@ -424,7 +430,8 @@ def for_further_modes(all_cases: Sequence[Case]) -> list[Case]:
                 found += [(kind, name, repr(value)) for name, value in case.attrs.items()]
         return found
 
-    return cover(all_cases, factors, set())
+    plain = cover([case for case in all_cases if not case.form], factors, set())
+    return plain + cover([case for case in all_cases if case.form], promised, set())
 
 
 def from_models(op: Operator) -> Iterator[Case]:
