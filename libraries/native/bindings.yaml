@@ -43,7 +43,7 @@ macros: |
 defaults:
   name: opn_{{ op }}
   forms: [twice, again, extremes, one_thread, many_threads]
-  rejects: [shapes, axes]
+  rejects: [shapes, axes, indices]
   dtypes: [bool, int8, uint8, int16, int32, int64, float16, float32, float64]
 
 operators:

@@ -58,6 +58,9 @@ def test_each_target_passes_the_same_cases(run, target):
     need(*PREREQUISITES[build])
     # What is skipped is whole dtypes and gradients that the library does not have.
     single = [one for one in run.select(target=target) if "*" not in one["case"]]
+    # Only its data shows that a case cannot be made again with other values, or is not invalid.
+    unfit = ("its shapes depend on its values", "the reference takes this call too")
+    single = [one for one in single if not one["message"].startswith(unfit)]
     blunt = [one for one in single if one.get("kind") == "blunt"]
     assert len(run.select(target=target, status="passed")) == len(single) - len(blunt)
     # Chance may leave a sum so close to zero that its rounding error is a tenth of it.
