@@ -7,7 +7,7 @@ issues:
     cause: shapes-are-not-checked
     calls: mx.nd.BatchNorm, mx.npx.batch_norm
     ops: batch_norm
-    kind: accepted, crash
+    kind: accepted, crash, timeout  # a process whose heap is damaged may hang as it dies
     when: (form or "").startswith(("short_", "long_"))
     reason: It does not compare the lengths of its parameters with the channels, and reads past short ones.
     witness: {dtype: float32+float32, inputs: {x: [[1, 2, 3], [4, 6, 9]], gamma: [1, 1, 1], beta: [0, 0, 0], mean: [0, 0, 0], variance: [1, 1, 1]}, form: long_gamma_0}
@@ -59,6 +59,16 @@ issues:
     reason: An axis that the number of parts does not divide is split all the same.
     witness: {dtype: float32, shapes: {x: 6}, form: long_x_0}
 
+  - id: vsplit-in-a-graph-gives-unequal-parts
+    cause: split-gives-unequal-parts
+    minor: true
+    calls: mx.np.vsplit
+    modes: hybridized
+    kind: accepted
+    when: (form or "").startswith(("short_", "long_")) and type(at) is int
+    reason: An axis that the number of parts does not divide is split all the same.
+    witness: {dtype: float32, shapes: {x: 3x3x3}, attrs: at=3, form: long_x_0}
+
   - id: hsplit-gives-unequal-parts
     cause: split-gives-unequal-parts
     minor: true
@@ -79,7 +89,7 @@ issues:
   - id: tensorsolve-takes-any-axes
     cause: axes-are-not-checked
     calls: mx.np.linalg.tensorsolve
-    kind: accepted, crash
+    kind: accepted, crash, timeout
     when: form in ("low_axes", "high_axes")
     reason: An axis that is out of range is ignored, or written to.
     witness: {dtype: float32, inputs: {a: [[[2]]], b: [1]}, attrs: "axes=(0,)", form: high_axes}
@@ -101,3 +111,13 @@ issues:
     when: dtype in ("int32", "int64") and any((one == np.iinfo(dtype).min).any() for one in inputs)
     reason: The least integer stays negative when its sign is dropped, and a remainder by -1 then traps.
     witness: {dtype: int32, inputs: {x: [-2147483648], y: [2147483647]}, form: extremes}
+
+  - id: graph-with-shapes-that-do-not-fit-crashes
+    cause: shapes-are-not-checked
+    calls: composed.fused_relu_grad_bn_update_grad
+    modes: hybridized
+    kind: crash
+    signal: SIGFPE
+    when: (form or "").startswith(("short_", "long_"))
+    reason: A graph in which `where` gets a condition of another shape divides by zero. The same calls raise one by one.
+    witness: {dtype: float16, shapes: {dy: 2x3x5x7, y: 2x3x5x7, x: 2x3x5x7, total: 7}, form: long_y_3}

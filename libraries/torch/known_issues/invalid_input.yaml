@@ -56,11 +56,11 @@ issues:
     calls: aten._adaptive_avg_poolNd_backward
     modes: default
     device: cpu
-    kind: accepted, crash
+    kind: accepted, crash, timeout
     when: form and form[-1] in "01"
     reason: >-
       Called directly, it does not compare the cotangent's shape with the result's. So it reads past a smaller one,
-      and may write past the gradient for a larger one.
+      and may write past the gradient for a larger one. With its heap damaged, the process then dies or hangs.
     witness: {dtype: float32, shapes: {x: 2x4x5x7}, attrs: "size=(1,1)", grad: write, form: shrunk_out_1}
   - <<: *cotangent
     id: avg-pool-backward-takes-any-batch
