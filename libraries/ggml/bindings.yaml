@@ -15,7 +15,7 @@ presets:
   rows: {attrs: {axis: -1}}
   places: {attrs: {axis: -1}, differences: {dtype: int32, reason: Its indices have 32 bits.}}
   gated: {unsupported: {when: "gate.ndim > 2 and view in ('padded', 'permuted')", reason: It asserts that rows are evenly spaced.}}
-  table: {attrs: {approximate: tanh}, precision: {inputs: float16, working: float16, reason: It is a float16 table (GGML_GELU_FP16).}}
+  table: {attrs: {approximate: tanh}, precision: {inputs: float16, working: float16, relative_tails: false, reason: It is a float16 table (GGML_GELU_FP16).}}
   product: {unsupported: {when: "not inputs[0].shape[-1]", reason: It asserts that rows are not empty.}}
   packed: {views: [], precision: {rounds: {x: q8_0}, reason: &converted It converts this operand to the other's vec_dot_type.}}
 operators:

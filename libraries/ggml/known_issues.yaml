@@ -84,3 +84,19 @@ issues:
     arbitrary: With NaN its comparison is no ordering, so the result of std::sort is undefined.
     reason: A NaN is sorted to neither end, and the numbers around it are left out of order.
     witness: {dtype: float32, inputs: {x: [2, nan, 1, nan, 3]}}
+
+  - id: softplus-loses-the-lower-tail
+    minor: true
+    calls: ggml_softplus
+    kind: value
+    where: (x < 0) & (abs(got - want) <= bound + 2**-23)
+    reason: It takes log(1 + exp(x)), so the result is 0 below -17.
+    witness: {dtype: float32, inputs: {x: [-20]}, tails: true}
+
+  - id: gelu-loses-the-lower-tail
+    minor: true
+    calls: ggml_gelu_erf
+    kind: value
+    where: (x < -2) & (x > -15) & (abs(got - want) <= bound + 2**-23 * -x)
+    reason: It takes 1 + erf(x / √2), which cancels. gelu(-6) is 0 in place of -5.9e-9.
+    witness: {dtype: float32, inputs: {x: [-6]}, tails: true}

@@ -55,6 +55,9 @@ def _explore(
     if space.variables and space.ranks:
         singly = cases(space, plan.seed).map(lambda case: Program((case,)))
         valid = search.explore(singly, "cases", wanted, start + seconds * (1 - _PROGRAMS))
+        if valid < (fewest := min(wanted or FEWEST_VALID, FEWEST_VALID)) and not search.hung:
+            aligned = cases(space.of_whole_vectors(), plan.seed).map(lambda case: Program((case,)))
+            valid += search.explore(aligned, "vectors", fewest - valid, start + seconds)
     if valid and pool and can_start(space):
         count = wanted and math.ceil(wanted * _PROGRAMS)
         search.explore(programs(space, pool, plan.seed), "programs", count, start + seconds)

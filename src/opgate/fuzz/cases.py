@@ -83,8 +83,7 @@ def _shapes(draw: st.DrawFn, space: Space, gradient: bool) -> Shape:
     sizes = draw(st.lists(_sizes(space.longest), min_size=ranks[0], max_size=ranks[-1]))
     room = min(space.elements, 1024) if gradient else space.elements
     axes = list(range(len(sizes)))
-    # Some kernels take only whole vectors, and others have a path of their own for them.
-    if rare >= 48 and (vectors := min(math.isqrt(room), space.longest) // _VECTOR):
+    if space.whole_vectors and (vectors := min(math.isqrt(room), space.longest) // _VECTOR):
         for axis in axes[-2:]:
             sizes[axis] = _VECTOR * (1 + (sizes[axis] - 1) % vectors)
             room //= sizes[axis]

@@ -1,6 +1,7 @@
 """What may be drawn for an operator on a target. All of it follows from existing descriptions."""
 
 import math
+from copy import copy
 
 from opgate.cases.matrix import ALL_GRADIENTS, largest_input
 from opgate.config.plan import Plan, Target
@@ -34,6 +35,7 @@ class Space:
 
         # The matrix says which kinds of shape apply, and what the reference can afford.
         forms = {shape: list(self.op.calls(shape)) for shape in matrix.shapes}
+        self.whole_vectors = False
         shapes = [shape for shape in forms if forms[shape]]
         self.empties = any(0 in shape for shape in shapes)
         self.longest = max((size for shape in shapes for size in shape), default=1)
@@ -50,6 +52,12 @@ class Space:
             if max(map(len, call.shapes or [shape])) <= self.most_axes
         }
         self.ranks = sorted(ranks)  # of the shapes from which its calls derive
+
+    def of_whole_vectors(self) -> "Space":
+        """For a kernel that takes only such rows, which few sizes drawn at random are."""
+        other = copy(self)
+        other.whole_vectors = True
+        return other
 
     def forms(self, shape: Shape, gradient: bool = False) -> list[Call]:
         largest = min(self.largest, ALL_GRADIENTS) if gradient else self.largest
