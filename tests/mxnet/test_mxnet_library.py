@@ -117,6 +117,10 @@ def test_every_witness_fails_outside_the_pipeline(plan, tmp_path):
             # MXNet's own handler reports a crash of another thread, which an error may overtake.
             assert "died" in said or "Segmentation fault" in said or raised, (record.case, said)
             continue
+        # An invalid call that reaches other memory is answered or dies, in the same way.
+        if {"accepted", "crash"} <= set(entry.kind):
+            assert "died" in said or "ended by SystemExit True" in said, (record.case, said)
+            continue
         assert endings.get(record.kind, "ended by SystemExit True") in said, (record.case, said)
         if record.kind == "raises":
             error = record.message.removeprefix(AS_A_WHOLE).partition(":")[0]

@@ -40,7 +40,8 @@ def test_a_defect_of_inductor_gets_a_reproducer_of_a_few_lines(shipped):
     project, run = shipped
     known = run.select(target="compiled", op="expm1", status="known")
     assert {name for one in known for name in one["issues"]} == {
-        "compiled-expm1-subtracts-one-from-exp"
+        "compiled-expm1-subtracts-one-from-exp",
+        "expm1-gradient-loses-the-lower-tail",
     }
     case = "expm1[witness=compiled-expm1-subtracts-one-from-exp]"
     project.opgate("replay", "compiled", case, "--reproducer", "r.py")
