@@ -54,7 +54,13 @@ def test_the_default_run_is_green_and_steady(default_run):
     assert (summary["verdict"], summary["flaky"]) == ("pass", 0)
     assert summary["totals"]["passed"] > 50_000
     assert not summary["targets"]["mxnet"]["not_checked"]
-    assert {record["check"] for record in records} == {"forward", "gradient", "distribution"}
+    assert {record["check"] for record in records} == {
+        "forward",
+        "gradient",
+        "distribution",
+        "refusal",
+        "survival",
+    }
     assert {record["mode"] for record in records} == {
         "imperative",
         "hybridized",

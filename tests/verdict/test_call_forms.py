@@ -104,7 +104,7 @@ SMALL = {"unsupported": {"when": "elements > 2000", "reason": "Larger ones show 
 
 def bindings(calls, faults):
     def binding(op, fault):
-        code = {key: text % fault for key, text in calls[op].items()}
+        code = {key: text % fault if "%s" in text else text for key, text in calls[op].items()}
         return {"name": fault, **code, **PROMISES[op], **SMALL}
 
     planted = [(op, fault) for fault, (op, *_) in faults.items()]
