@@ -115,7 +115,7 @@ FAULT = """\
        call: "{{ forward('%s') }}", backward: "{{ back('%s') }}"}
 """
 # What each planted fault must be reported as: the kind, and the start or the middle of the message.
-MIXED = {"write+add", "add+write"}
+WRITE_AND_ADD = {"write+add", "add+write"}
 FAULTS = {
     "WRONG": ("value", "grad_x["),
     "UNWRITTEN": ("unwritten", "grad_beta[4]"),
@@ -172,7 +172,7 @@ def requests(records):
 def test_a_sound_backward_call_passes_every_request(ran):
     assert ran[1].statuses(call="sound") == {"passed"}
     passed = ran[1].select(call="sound", status="passed")
-    assert requests(passed) == {"write", "add", "null+write", "write+null", *MIXED}
+    assert requests(passed) == {"write", "add", "null+write", "write+null", *WRITE_AND_ADD}
 
 
 @pytest.mark.slow
@@ -186,16 +186,20 @@ def test_a_planted_fault_is_seen(ran, fault):
 @pytest.mark.slow
 def test_a_call_that_only_overwrites_is_not_said_to_add(ran):
     done = ran[1]
-    assert requests(done.bad(call="NO_ADD")) == {"add", *MIXED}
+    assert requests(done.bad(call="NO_ADD")) == {"add", *WRITE_AND_ADD}
     assert not done.bad(call="writes")
     assert requests(done.select(call="writes", status="passed")) == {"write"}
     reason = "the backward call's `grad_req` does not list add"
-    assert requests(done.select(call="writes", message=reason)) == {"add", *MIXED}
+    assert requests(done.select(call="writes", message=reason)) == {"add", *WRITE_AND_ADD}
 
 
 @pytest.mark.slow
 def test_a_call_that_only_adds_is_given_zeros_to_write_to(ran):
-    assert requests(ran[1].select(call="accumulates", status="passed")) == {"write", "add", *MIXED}
+    assert requests(ran[1].select(call="accumulates", status="passed")) == {
+        "write",
+        "add",
+        *WRITE_AND_ADD,
+    }
     assert {one["kind"] for one in ran[1].bad(call="accumulates")} == {"stale_issue"}
 
 

@@ -99,7 +99,12 @@ def exponential(fault, x):
     return np.where((near > 1e-30) & (near < 1e30) & (CALLS[0] % 2 == 1), other, near) if (
         fault == "JITTERS") else near
 """
-SMALL = {"unsupported": {"when": "elements > 2000", "reason": "Larger ones show nothing more."}}
+SMALL = {
+    "unsupported": {
+        "when": "elements > 2000 and 'thread' not in str(form)",
+        "reason": "Larger ones show nothing more.",
+    }
+}
 
 
 def bindings(calls, faults):
