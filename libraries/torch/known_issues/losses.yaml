@@ -136,7 +136,7 @@ issues:
     when: >-
       dtype == "float16" and (np.square(x, dtype=float).sum(1) * np.square(y, dtype=float).sum(1) > 65400).any()
     where: >-
-      [as_if(x=np.where(lost, 0, x).astype(x.dtype)) if check == "forward" else lost & (got == added_to)
+      [close(got, want_if(x=np.where(lost, 0, x).astype(x.dtype)), 4) if check == "forward" else lost & (got == added_to)
       for lost in [(np.square(x, dtype=float).sum(1) * np.square(y, dtype=float).sum(1) > 65400)[:, None]]][0]
     reason: >-
       It multiplies the two squared lengths in float16. Once the lengths' product passes 256, as for two
