@@ -186,3 +186,10 @@ def test_a_known_issue_of_a_program_has_a_program_for_its_witness(project):
     assert "known issue: view" in project.opgate("replay", "toy", case).expect(0).output
     project.write("mended", "")
     assert "view passes" in project.opgate("replay", "toy", "ravel[witness=view]").expect(1).output
+
+
+def test_a_kernel_that_takes_only_whole_vectors_gets_its_examples(project):
+    narrow = {"when": "x.ndim < 2 or x.shape[-1] % 8 or x.shape[-2] % 8", "reason": "Vectors."}
+    project.python_library({"abs": {"call": "np.abs({{ x }})", "unsupported": narrow}})
+    project.configure(targets={"toy": python_target()})
+    assert len(project.fuzz("fuzz_examples=10").expect(0).select(status="passed")) >= 10
