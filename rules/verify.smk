@@ -17,6 +17,24 @@ rule probe:
         "{params.job:q} {log:q} {wildcards.target:q}"
 
 
+rule references:
+    """For a GPU, make a shard's references ahead, so that the card is held only for the calls."""
+    input:
+        schedule.for_references,
+    output:
+        f"{WORK}/ahead/{{target}}/{{shard}}.json",
+    log:
+        f"{WORK}/logs/references/{{target}}/{{shard}}.log",
+    resources:
+        mem_mb=needs.memory_mb,
+        runtime=needs.minutes,
+    params:
+        job=schedule.command("references"),
+    shell:
+        "{params.job:q} {log:q} {wildcards.target:q} {wildcards.shard:q} {output:q}"
+        " || echo '{{}}' > {output:q}"  # `verify` then meets the same trouble, and reports it
+
+
 rule verify:
     """Verify a shard of operators, into store/. If the judge dies, the report says how."""
     input:

@@ -3,6 +3,6 @@
 Arguments: the run's folder and the log.
 """
 
-from opgate.pipeline import jobs
+from opgate.pipeline import launch
 
-jobs.main(jobs.fuzz_merge)
+launch.job("fuzz_merge")

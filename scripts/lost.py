@@ -3,6 +3,6 @@
 Arguments: the run's folder and the log, then its manifest and its exit status.
 """
 
-from opgate.pipeline import jobs
+from opgate.pipeline import launch
 
-jobs.main(jobs.lost)
+launch.job("lost")

@@ -3,6 +3,6 @@
 Arguments: the run's folder and the log, then the build and the threads to use.
 """
 
-from opgate.pipeline import jobs
+from opgate.pipeline import launch
 
-jobs.main(jobs.second_build)
+launch.job("second_build")

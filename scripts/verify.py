@@ -3,6 +3,6 @@
 Arguments: the run's folder and the log, then the target and the shard.
 """
 
-from opgate.pipeline import jobs
+from opgate.pipeline import launch
 
-jobs.main(jobs.verify)
+launch.job("verify")

@@ -57,7 +57,7 @@ from opgate.oracle.error_bounds.linalg import (
     transposed,
 )
 from opgate.oracle.pieces import Split, by_kept_axis
-from opgate.oracle.problem import Expected, Problem, exactly
+from opgate.oracle.problem import Allowance, Expected, Problem, exactly
 from opgate.oracle.tails import Tails
 from opgate.spec.calls import Axes, Call, broadcasting, call, reducing, single_axes
 from opgate.spec.case import Case
@@ -89,6 +89,7 @@ __all__ = [
     "SELECTING",
     "UNSIGNED",
     "Accuracy",
+    "Allowance",
     "Array",
     "Axes",
     "Bounded",

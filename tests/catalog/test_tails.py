@@ -80,7 +80,7 @@ def expected_of(data, precision=None):
     forward = data.forward(precision or Precision(), data.variables)
     if not data.grad:
         return next(forward.pieces()).expected, 1
-    given, piece = data.backward(forward)
+    given, piece, *_ = data.backward(forward)
     return piece.expected, given.cotangents[0].astype(np.float64)
 
 

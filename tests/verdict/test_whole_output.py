@@ -57,7 +57,7 @@ def test_rows_may_share_the_rounding_of_their_normalised_weights(factor, valid):
     weights = np.array([1.0615234375, 0.29052734375], "float16")
     data = CaseData.of(op, case, [op.draw(case, 0)[0], weights], 0)
     declared = Precision(working="float16", accumulator="float16", pairwise=True)
-    given, piece = data.backward(data.forward(declared, ["float16"]))
+    given, piece, *_ = data.backward(data.forward(declared, ["float16"]))
     got = given.cotangents[0][:, None] * (weights / weights.sum())[:, None]
     found = compare(piece.expected[0], (got.astype("float64") * factor).astype("float16"))
     assert (not found.wrong) == valid

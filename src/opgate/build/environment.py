@@ -48,6 +48,13 @@ def is_current(layout: Layout, environment: Environment) -> bool:
     return current and all(_is_whole(Path(one)) for one in made.watched if one.endswith("RECORD"))
 
 
+def is_still_missing(layout: Layout, environment: Environment) -> bool:
+    """Whether it could not be made on this machine, and a job would only say the same again."""
+    made = Receipt.read(layout.environment(environment.name))
+    same = made.state == "not_run" and made.key == _key(layout, environment)
+    return same and made.reason == _missing(environment)
+
+
 def _is_whole(record: Path) -> bool:
     """Whether a package has all its files, at their sizes: a CI cache may restore only some."""
     packages, rows = record.parents[1], csv.reader(record.read_text("utf-8").splitlines())

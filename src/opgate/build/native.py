@@ -55,6 +55,18 @@ def is_current(layout: Layout, build: Build, retry_failed: bool = False) -> bool
     return kept and made.holds_for(_key(layout, build), layout.outdir)
 
 
+def is_still_missing(layout: Layout, build: Build) -> bool:
+    """Whether its toolchain was not on this machine, and a job would only say the same again."""
+    made = Receipt.read(layout.build(build.name))
+    if made.state != "not_run" or build.toolchain.setup or made.key != _key(layout, build):
+        return False
+    try:
+        (project := Project(layout, build)).definitions(project.environment({}))
+    except tools.Missing as missing:
+        return str(missing) == made.reason
+    return False
+
+
 def make(layout: Layout, build: Build, threads: int, afresh: bool = False) -> Receipt:
     project, settings = Project(layout, build), _settings_key(layout, build)
     result = Receipt(_key(layout, build), "error", facts={"toolchain": build.toolchain_name})

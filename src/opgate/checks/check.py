@@ -118,6 +118,10 @@ class Check(ABC):
         """Elements that are wrong only together: their part, their mask, and what is wrong."""
         return iter(())
 
+    def answer_key(self, outputs: Sequence[Array]) -> bytes | None:
+        """Of all that decides whether these values are right, if that can be told."""
+        return None
+
     def decoded(self, reply: Reply) -> Reply:
         """The reply with its outputs as plain values."""
         return reply

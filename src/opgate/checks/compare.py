@@ -50,6 +50,19 @@ def compare(expected: Expected, got: Array, poisoned: bool = True) -> Mismatch:
     return Mismatch(found, min(ratio, 1.0), np.asarray(excess))
 
 
+def ratios_of_each(expected: Expected, got: Array, starts: Array) -> list[float | None]:
+    """For flat outputs that are joined, and have no noise. None where `compare` must decide."""
+    with np.errstate(all="ignore"):
+        right, excess = _right(expected, got)
+    plain = np.logical_and.reduceat(right & (_bits(got) != poison(expected.dtype)[0]), starts)
+    ratios = np.maximum.reduceat(excess if expected.bound is not None else 0.0 * right, starts)
+    return [min(float(one), 1.0) if ok else None for one, ok in zip(ratios, plain, strict=True)]
+
+
+def recorded(ratio: float) -> float | None:
+    return float(f"{ratio:.3g}") or None
+
+
 def _as_a_whole(
     expected: Expected, got: Array, among: Array, ratio: float, excess: Array
 ) -> Mismatch:

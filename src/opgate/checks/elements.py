@@ -13,6 +13,7 @@ from opgate.checks.compare import compare
 from opgate.dtypes import FLOATS, FORMATS, Array
 from opgate.errors import unknown
 from opgate.library.conditions import Scope
+from opgate.oracle.cache import ReferenceCache
 from opgate.oracle.problem import Expected
 
 
@@ -117,7 +118,10 @@ def _changed(check: Check, inputs: Sequence[Array], changes: dict[str, Any]) -> 
         for name, x in zip(names, inputs, strict=True)
     ]
     attrs = {name: value for name, value in changes.items() if name in op.attributes}
-    data = replace(data.with_inputs(inputs, op), attrs={**data.attrs, **attrs})
+    # An expression may give an attribute any value, even one that its text does not tell apart.
+    data = replace(
+        data.with_inputs(inputs, op), attrs={**data.attrs, **attrs}, cache=ReferenceCache()
+    )
     other = check.with_data(data)
     if other.refusal:
         raise ValueError(f"the binding does not take that case: {other.refusal}")

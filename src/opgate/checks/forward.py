@@ -20,6 +20,7 @@ from opgate.library.backward import saved_tensors
 from opgate.library.conditions import Scope
 from opgate.library.model import KnownIssue
 from opgate.oracle import pieces
+from opgate.oracle.cache import key_of
 from opgate.oracle.expectation import Piece
 from opgate.oracle.precision import Precision
 from opgate.oracle.problem import Expected
@@ -70,7 +71,7 @@ class ForwardCheck(Check):
             for given, usual in zip(self.dtypes, op.output_dtypes(data.variables), strict=True)
         ]
         self.forward = data.forward(precision, judged, self._roundings())
-        self.catalog_shapes = self.forward.shapes
+        self.catalog_shapes = self.output_shapes()
         self.shapes = list(map(self._documented_shape, op.outputs, self.catalog_shapes))
         self._outputs = [
             Output(dtype, shape, self.in_place.get(name))
@@ -81,6 +82,28 @@ class ForwardCheck(Check):
             given = [(dtypes.name_of(x), x.shape) for x in data.inputs[place : place + 1]]
             if given != [(self.dtypes[0], self.shapes[0])] or not self.shapes[0]:
                 self.refusal = "the input does not have the output's dtype and shape"
+
+    def output_shapes(self) -> list[Shape]:
+        return self.forward.shapes
+
+    @property
+    def expectation_key(self) -> bytes:
+        return self.forward.key
+
+    def answer_key(self, outputs: Sequence[Array]) -> bytes | None:
+        differs = bool(self.binding.entry.differences)
+        # A documented difference may depend on anything about the target.
+        if differs and any(any(self.differences("want", name)) for name in self.names):
+            return None
+        if self.forward.cache is not self.data.cache:
+            return None
+        how = f"{type(self).__name__} {self.dtypes} {self.poisoned} {differs}"
+        return key_of(self.expectation_key, how.encode(), *outputs)
+
+    def fits(self, reply: Reply) -> bool:
+        """Whether it has outputs of the right dtypes and shapes."""
+        found = [(dtypes.name_of(x), x.shape) for x in reply.outputs]
+        return reply.status == "ok" and found == list(zip(self.dtypes, self.shapes, strict=True))
 
     def saved(
         self, attrs: Mapping[str, Any], inputs: Sequence[Shape], outputs: Sequence[Shape]

@@ -8,12 +8,12 @@ import numpy as np
 from opgate import dtypes
 from opgate.checks.check import Part
 from opgate.checks.forward import ForwardCheck
-from opgate.dtypes import Array
+from opgate.dtypes import Array, Shape
 from opgate.library.backward import only_adds
 from opgate.oracle import ties
 from opgate.oracle.accuracy import Exact
 from opgate.oracle.expectation import Piece
-from opgate.oracle.gradient import Backward
+from opgate.oracle.gradient import Backward, ForwardPass
 from opgate.oracle.precision import Precision
 from opgate.worker.protocol import Request, poison
 
@@ -23,7 +23,7 @@ class GradientCheck(ForwardCheck):
 
     def expect(self, precision: Precision) -> None:
         super().expect(precision)
-        self.backward, self._gradients = self.data.backward(self.forward)
+        self.backward, self._gradients, *_ = self.data.backward(self.forward)
         if self.is_built:
             self.backward = _for_built_worker(self.backward, only_adds(self.binding.entry))
         inputs = self.data.op.input_names(len(self.data.inputs))
@@ -31,6 +31,13 @@ class GradientCheck(ForwardCheck):
         self.names = [f"grad_{name}" for name, request in requested if request]
         self.dtypes = [one.dtype for one in self._gradients.expected]
         self.shapes = self.catalog_shapes = [one.value.shape for one in self._gradients.expected]
+
+    def output_shapes(self) -> list[Shape]:
+        return self.data.backward(self.forward).shapes
+
+    @property
+    def expectation_key(self) -> bytes:
+        return self.data.backward(self.forward).key
 
     def request(self) -> Request:
         request = super().request()
@@ -62,7 +69,9 @@ class GradientCheck(ForwardCheck):
             return
         if not (tied := ties.free(self._gradients.expected)).any():
             return
-        even = data.gradients(self._gradients.problem, self.backward, even_ties=True)
+        problem = self._gradients.problem
+        traced = ForwardPass(problem, requests, even_ties=True)
+        even = data.gradients(problem, self.backward, traced)
         inputs = [x for x, request in zip(data.inputs, requests, strict=True) if request]
         masks = ties.wrongly_shared(inputs, tied, even, outputs)
         for name, expected, got, mask in zip(self.names, even, outputs, masks, strict=True):

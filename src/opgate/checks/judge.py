@@ -8,11 +8,12 @@ import numpy as np
 from opgate import dtypes
 from opgate.checks import resolution, whole_output
 from opgate.checks.check import Check, Part
-from opgate.checks.compare import compare
+from opgate.checks.compare import compare, recorded
 from opgate.checks.elements import element_scope
 from opgate.checks.known import Explainer
 from opgate.dtypes import FLOATS, FORMATS, Array
 from opgate.library.model import KnownIssue
+from opgate.oracle.cache import Passed
 from opgate.results.finding import Finding
 from opgate.results.record import Worst, WrongAnswer
 from opgate.worker.protocol import Death, Reply
@@ -34,11 +35,16 @@ def judge(check: Check, answer: Reply | Death, issues: Sequence[KnownIssue]) -> 
         if not explainer.explains(fault.kind, f"{fault.message}\n{fault.stderr}", fault.signal):
             return fault
     known = faults[0] if faults else None
+    key = None if known or isinstance(answer, Death) else check.answer_key(answer.outputs)
+    if key and (passed := check.data.cache.recalled(key)):
+        return Finding("passed", error_ratio=passed.error_ratio, resolution=passed.resolution)
     if isinstance(answer, Reply) and (outputs := comparable(check, answer)):
         new, old = _by_value(check, outputs, explainer)
         if new:
             return new
         if not known and old.status == "passed":
+            if key:
+                check.data.cache.accept(key, Passed(old.error_ratio, old.resolution))
             return old
         known = known or old
     assert known
@@ -139,7 +145,7 @@ def _by_value(
         left = explainer.unexplained("value", wrong, element_scope(check, part, outputs))
         every.add("value", wrong, excess, part, fault)
         new.add("value", left, excess, part, fault)
-    passed = Finding("passed", error_ratio=float(f"{ratio:.3g}") or None)
+    passed = Finding("passed", error_ratio=recorded(ratio))
     passed.resolution = resolution.of_case(resolutions)
     return new.finding(), every.finding() or passed
 

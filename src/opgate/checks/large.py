@@ -53,6 +53,9 @@ class LargeCheck(ForwardCheck):
             )
         return None
 
+    def answer_key(self, outputs: Sequence[Array]) -> None:
+        """Its answer stays in the worker."""
+
     def request(self) -> Request:
         small, large = super().request(), self.large
         inputs, fillings = list(small.inputs), list[Filling | None]([None] * len(small.inputs))

@@ -133,6 +133,9 @@ class PackedCheck(ForwardCheck):
         views = [one and View(one.shape) for one in found]
         return replace(request, inputs=inputs, outputs=outputs, views=views)
 
+    def answer_key(self, outputs: Sequence[Array]) -> None:
+        """Its bounds also depend on its storage types."""
+
     def decoded(self, reply: Reply) -> Reply:
         """An output that is not stored as it should be stays as it is, and fails as that."""
         outputs = list(reply.outputs)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from opgate.checks import whole_output
+from opgate.dtypes import Array
 from opgate.oracle.problem import Expected
 
 # A case that would accept this much has checked nothing, and does not count as passed.
@@ -32,6 +33,17 @@ def of_output(expected: Expected) -> float | None:
             if finite.any() and (np.broadcast_to(expected.bound, size.shape)[finite] > BLUNT).all()
             else None
         )
+
+
+def of_each(expected: Expected, starts: Array) -> list[float | None]:
+    """For flat outputs that are joined, and have no noise. It holds only if at most `BLUNT`."""
+    size = np.abs(expected.value) if expected.bound is not None else expected.value
+    telling = np.isfinite(size) & (size != 0)
+    if expected.bound is None:
+        return [0.0 if one else None for one in np.logical_or.reduceat(telling, starts)]
+    with np.errstate(all="ignore"):
+        shares = np.where(telling, expected.bound / size, 1)
+    return [float(one) if one <= BLUNT else 1.0 for one in np.minimum.reduceat(shares, starts)]
 
 
 def of_case(parts: Iterable[tuple[str, float | None]]) -> float | None:

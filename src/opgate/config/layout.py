@@ -66,6 +66,10 @@ class Layout:
     def manifest(self, target: str, shard: str) -> Path:
         return self.work / "shards" / target / f"{shard}.json"
 
+    def referenced(self, target: str, shard: str) -> Path:
+        """The receipt of a shard's references, if those are made ahead."""
+        return self.work / "ahead" / target / f"{shard}.json"
+
     def fuzz_manifest(self, target: str, shard: str) -> Path:
         return self.work / "fuzz-shards" / target / f"{shard}.json"
 
@@ -84,6 +88,20 @@ class Layout:
     def derived(self, result: Path) -> Path:
         """The stem of the files that hold what reports have made of a stored result."""
         return self.work / "derived" / result.parent.name / result.stem
+
+    @property
+    def references(self) -> Path:
+        return self.work / "references"
+
+    @property
+    def turns(self) -> Path:
+        """The locks by which jobs take turns at an operator's references."""
+        return self.work / "turns"
+
+    @property
+    def chosen(self) -> Path:
+        """Each library's cases, in a form that loads faster than their modules."""
+        return self.work / "chosen"
 
     @property
     def libraries(self) -> Path:

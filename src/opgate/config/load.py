@@ -117,6 +117,7 @@ def load(sources: Sources) -> Plan:
         fuzzing=_fuzzing(layers),
         bench=Benching(layers.value("bench_warmup"), layers.value("bench_runs")),
         memory_mb=machine.memory_mb(),
+        cache_mb=layers.value("cache_mb"),
         baseline=None if baseline.lower() == "none" else Path(baseline).expanduser().resolve(),
         acknowledged=layers.value("acknowledge"),
         templates=overriding,

@@ -148,6 +148,7 @@ class Plan:
     fuzzing: Fuzzing
     bench: Benching
     memory_mb: int
+    cache_mb: int  # the most that references may take on the disk
     baseline: Path | None = None
     acknowledged: Sequence[Acknowledged] = ()
     templates: Path | None = None

@@ -197,6 +197,7 @@ class ConfigFile(Section):
     acknowledge: Annotated[list[Acknowledged], Parsed(one_or_more)] = field(default_factory=list)
     pins: Text | None = None
     templates: Text | None = None
+    cache_mb: Annotated[int, at_least(0)] = 4096
     bench_shapes: Annotated[dict[str, BenchShapes], Parsed(_by_operator, shorthand=True)] = field(
         default_factory=dict
     )

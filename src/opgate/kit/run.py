@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import time
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -57,7 +58,7 @@ def run_kit(kit: Path, outdir: Path | None) -> bool:
     ownership.refuse(ownership.strangers([*reports(outdir), *verified]), "or give --outdir")
     prepare.all_that_is_due(plan, target, on_stderr)
     with workspace.locked(Layout(outdir)), TemporaryDirectory() as scratch:
-        how = RunOptions("kit", Path(scratch), rerun_failed=True, junit=False)
+        how = RunOptions("kit", Path(scratch), time.time(), rerun_failed=True, junit=False)
         render(plan, ops := plan.ops_for(target))
         manifest = verify(plan, target, ops, how.folder / "manifest.json", how, on_stderr)
         run = merge(plan, {target.name: [manifest]}, how)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from opgate.oracle.error_bounds.arithmetic import reach
 from opgate.oracle.error_bounds.bounded import OVERFLOWED, lift
 from opgate.oracle.error_bounds.noise import Noise
 from opgate.oracle.precision import Precision
-from opgate.oracle.problem import Expected, Problem, exactly
+from opgate.oracle.problem import Allowance, Expected, Problem, exactly
 
 
 class Accuracy:
@@ -81,9 +82,9 @@ def declared(expected: Expected, precision: Precision) -> Expected:
     noise = expected.noise and expected.noise + Noise.systematic(precision.absolute / 2)
     slack = 0 if bound is None else bound
     if precision.flush_to_zero:
-        allowances.append(lambda got: (got == 0) & (abs(value) - slack < format_.smallest_normal))
+        allowances.append(Allowance(abs(value) - slack < format_.smallest_normal, 0))
     if precision.finite_only:
-        allowances.append(lambda got: ~(abs(value) + slack <= format_.largest))
+        allowances.append(Allowance(~(abs(value) + slack <= format_.largest)))
     return replace(
         expected,
         bound=bound,
@@ -130,18 +131,18 @@ class Position(Exact):
         if problem.precision.ties == "first":
             return [first]
         (x,), axis = problem.widened(), problem.attrs["axis"]
+        return [replace(first, allowances=(partial(_tied, x, axis, first.value),))]
 
-        def value_at(index: Array) -> Array:
-            index = np.clip(index.astype(np.int64), 0, x.shape[axis] - 1)
-            lined_up = index if index.ndim == x.ndim else np.expand_dims(index, axis)
-            return np.take_along_axis(x, lined_up, axis).reshape(index.shape)
 
-        def tied(got: Array) -> Array:
-            found, best = value_at(got), value_at(first.value)
-            an_index = (got >= 0) & (got < x.shape[axis]) & (got == np.floor(got))
-            return np.asarray(an_index & ((found == best) | (np.isnan(found) & np.isnan(best))))
+def _tied(x: Array, axis: int, first: Array, got: Array) -> Array:
+    def value_at(index: Array) -> Array:
+        index = np.clip(index.astype(np.int64), 0, x.shape[axis] - 1)
+        lined_up = index if index.ndim == x.ndim else np.expand_dims(index, axis)
+        return np.take_along_axis(x, lined_up, axis).reshape(index.shape)
 
-        return [replace(first, allowances=(tied,))]
+    found, best = value_at(got), value_at(first)
+    an_index = (got >= 0) & (got < x.shape[axis]) & (got == np.floor(got))
+    return np.asarray(an_index & ((found == best) | (np.isnan(found) & np.isnan(best))))
 
 
 @dataclass(frozen=True)
@@ -259,7 +260,7 @@ def as_stored(result: Bounded, dtype: str) -> Expected:
     found = Expected(dtype, stored.value, bound, noise=noise)
     if result.arithmetic.overflows or result.arithmetic.accumulator == FORMATS["float16"]:
         # Where a step on the way overflows float16, no answer is wrong.
-        return replace(found, allowances=(lambda got: bound > OVERFLOWED**0.5,))
+        return replace(found, allowances=(Allowance(bound > OVERFLOWED**0.5),))
     return found
 
 

@@ -14,7 +14,7 @@ from opgate.oracle.accuracy import as_stored, carried, declared, entering
 from opgate.oracle.error_bounds import Arithmetic, Bounded
 from opgate.oracle.error_bounds.derivatives import backward
 from opgate.oracle.error_bounds.noise import Noise
-from opgate.oracle.problem import Expected, Problem, exactly
+from opgate.oracle.problem import Allowance, Expected, Problem, exactly
 
 REQUESTS = ("write", "add", "null")
 
@@ -63,32 +63,50 @@ class Backward:
         return cls(requests, buffers, cotangents)
 
 
+class ForwardPass:
+    """The reference's steps, traced so that one backward pass can go through them."""
+
+    def __init__(
+        self, problem: Problem, requests: Sequence[str | None], even_ties: bool = False
+    ) -> None:
+        self._problem = problem
+        self._arithmetic = replace(_arithmetic(problem), even_ties=even_ties)
+        with np.errstate(all="ignore"):
+            operands = carried.operands(problem, self._arithmetic)
+            self._leaves = [x for x, request in zip(operands, requests, strict=True) if request]
+            for leaf in self._leaves:
+                leaf.traced = True
+            self._results = problem.reference(*operands)
+
+    @property
+    def shapes(self) -> list[Shape]:
+        return [y.shape if isinstance(y, Bounded) else np.shape(y) for y in self._results]
+
+    def gradients(self, given: Backward, own_loss: bool, overlap: int = 0) -> list[Expected]:
+        """One for each input that has a buffer. With `own_loss`, cotangents are ignored."""
+        arithmetic, precision = self._arithmetic, self._problem.precision
+        with np.errstate(all="ignore"):
+            weights = [
+                (y, np.ones(y.shape) if own_loss else _like(cotangent, y))
+                for y, cotangent in zip(self._results, given.cotangents, strict=False)
+                if isinstance(y, Bounded) and cotangent is not None
+            ]
+            seeds = [(y, entering(weight, precision, arithmetic)) for y, weight in weights]
+            fan = sum(seed.size for _, seed in seeds)
+            # The forward pass is held to its own range. Only the steps back may overflow float16.
+            arithmetic.overflows = arithmetic.working == FORMATS["float16"]
+            gradients = iter(backward(seeds, self._leaves))
+            return [
+                declared(_in_buffer(next(gradients), request, buffer, fan, overlap), precision)
+                for request, buffer in zip(given.requests, given.buffers, strict=True)
+                if request and buffer is not None
+            ]
+
+
 def expect_gradients(
     problem: Problem, given: Backward, own_loss: bool, overlap: int = 0, even_ties: bool = False
 ) -> list[Expected]:
-    """One for each input that has a buffer. With `own_loss`, cotangents are ignored."""
-    arithmetic = replace(_arithmetic(problem), even_ties=even_ties)
-    with np.errstate(all="ignore"):
-        operands = carried.operands(problem, arithmetic)
-        leaves = [x for x, request in zip(operands, given.requests, strict=True) if request]
-        for leaf in leaves:
-            leaf.traced = True
-        results = problem.reference(*operands)
-        weights = [
-            (y, np.ones(y.shape) if own_loss else _like(cotangent, y))
-            for y, cotangent in zip(results, given.cotangents, strict=False)
-            if isinstance(y, Bounded) and cotangent is not None
-        ]
-        seeds = [(y, entering(weight, problem.precision, arithmetic)) for y, weight in weights]
-        fan = sum(seed.size for _, seed in seeds)
-        # The forward pass is held to its own range, and only the steps back may overflow float16.
-        arithmetic.overflows = arithmetic.working == FORMATS["float16"]
-        gradients = iter(backward(seeds, leaves))
-        return [
-            declared(_in_buffer(next(gradients), request, buffer, fan, overlap), problem.precision)
-            for request, buffer in zip(given.requests, given.buffers, strict=True)
-            if request and buffer is not None
-        ]
+    return ForwardPass(problem, given.requests, even_ties).gradients(given, own_loss, overlap)
 
 
 def _like(cotangent: Any, y: Bounded) -> Array:
@@ -129,7 +147,7 @@ def _in_buffer(gradient: Bounded, request: str, buffer: Array, fan: int, overlap
         dtype,
         np.asarray(value),
         np.asarray(bound),
-        allowances=(*found.allowances, lambda got: undefined),
+        allowances=(*found.allowances, Allowance(undefined)),
         noise=noise,
         before=before if request == "add" else None,
     )

@@ -19,6 +19,7 @@ class Expected:
     bound: Array | None = None  # None: exact
     signed_zeros: bool = False
     # Each says which elements of an answer are right even though they differ from `value`.
+    # What holds a lambda cannot be cached.
     allowances: tuple[Callable[[Array], Array], ...] = ()
     alternatives: tuple["Expected", ...] = ()
     noise: Noise | None = None  # the likely error, if the output is also judged as a whole
@@ -30,6 +31,17 @@ class Expected:
         return self.value if self.before is None else np.asarray(self.value - self.before)
 
 
+@dataclass(frozen=True, eq=False)
+class Allowance:
+    """Of the elements `where`: that they are `value` or, without one, anything."""
+
+    where: Array | bool = True
+    value: Array | float | None = None
+
+    def __call__(self, got: Array) -> Array:
+        return np.asarray(self.where if self.value is None else self.where & (got == self.value))
+
+
 def exactly(value: Any, dtype: str, signed_zeros: bool = False) -> Expected:
     found = Expected(dtype, dtypes.convert(value, dtype), signed_zeros=signed_zeros)
     format_ = FORMATS.get(dtype)
@@ -37,7 +49,7 @@ def exactly(value: Any, dtype: str, signed_zeros: bool = False) -> Expected:
         return found
     wide = np.asarray(value).astype(np.float64)
     limited = np.clip(wide, -format_.largest, format_.largest)
-    return replace(found, allowances=(lambda got: (abs(wide) > abs(limited)) & (got == limited),))
+    return replace(found, allowances=(Allowance(abs(wide) > abs(limited), limited),))
 
 
 @dataclass(frozen=True)

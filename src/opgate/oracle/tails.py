@@ -16,7 +16,7 @@ from opgate.dtypes import COMPUTE_FLOATS, FORMATS, Array, Format, Shape
 from opgate.oracle.accuracy import Accuracy, declared
 from opgate.oracle.error_bounds.conditioning import ULPS
 from opgate.oracle.gradient import Backward
-from opgate.oracle.problem import Expected, Problem
+from opgate.oracle.problem import Allowance, Expected, Problem
 
 RECIPE = "tails"
 
@@ -85,7 +85,7 @@ def gradients(
         # No answer is wrong where the slope overflows, or the result that it may be made from.
         sizes = np.abs([found.value / cotangent, *problem.reference(*problem.widened())])
         free = ~(sizes.max(0) <= FORMATS[other.dtype].largest)
-        found = replace(found, allowances=(lambda got: free,))
+        found = replace(found, allowances=(Allowance(free),))
         if request == "add":
             total = found.value + other.before
             bound = found.bound + FORMATS[other.dtype].ulp(total)

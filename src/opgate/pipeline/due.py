@@ -21,6 +21,7 @@ class Due:
         self._plan, self._layout = request.plan, request.layout
         self.environment, self.build = cache(self._environment), cache(self._build)
         self.probe, self.shard = cache(self._probe), cache(self._shard)
+        self.references = cache(self._references)
         self._stored = cache(lambda name: StoredResults(self._plan, self._plan.targets[name]))
 
     def fingerprints(self, target: str) -> Fingerprints:
@@ -32,6 +33,16 @@ class Due:
         ops = self.request.ops
         return set(ops if self.request.releasing else cases.outdated(self._plan, ops))
 
+    def _references(self, name: str) -> bool:
+        """Whether they are made ahead: for a GPU, unless there was none last time."""
+        unable = Receipt.read(self._layout.target(name)).state == "not_run"
+        kept = self._plan.cache_mb > 0 and self._plan.tier != "large"
+        return self._plan.targets[name].gpu is not None and kept and not unable
+
+    @property
+    def _may_start_workers(self) -> bool:
+        return self.request.is_local and self._engine.runs_jobs
+
     def _forced(self, rule: str, folder: Path) -> bool:
         """A release starts from nothing."""
         output = self.request.as_written(folder / receipt.NAME)
@@ -42,14 +53,21 @@ class Due:
 
     def _environment(self, name: str) -> bool:
         forced = self._forced("environment", self._layout.environment(name))
-        return forced or not environment.is_current(self._layout, self._plan.environments[name])
+        wanted = self._plan.environments[name]
+        return forced or not (
+            environment.is_current(self._layout, wanted)
+            or (self.request.is_local and environment.is_still_missing(self._layout, wanted))
+        )
 
     def _build(self, name: str) -> bool:
         build = self._plan.builds[name]
         return (
             self._forced("build", self._layout.build(name))
             or self._needs(build.environment)
-            or not native.is_current(self._layout, build, self.request.rerun_failed)
+            or not (
+                native.is_current(self._layout, build, self.request.rerun_failed)
+                or (self.request.is_local and native.is_still_missing(self._layout, build))
+            )
         )
 
     def _probe(self, name: str) -> bool:
@@ -58,16 +76,23 @@ class Due:
             self._forced("probe", self._layout.target(name))
             or self._needs(target.environment)
             or any(self.build(one.name) for one in self._plan.builds_for(target))
-            or not probe.is_current(self._plan, target)
+            or not (
+                probe.is_current(self._plan, target)
+                or (self._may_start_workers and probe.is_still_unable(self._plan, target))
+            )
         )
 
     def _shard(self, target: str, shard: str) -> bool:
         """After a probe, only the job itself can tell which results still hold."""
         request, ops = self.request, self.request.shards[target][shard]
-        listed = Manifest.read(self._layout.manifest(target, shard)).results
-        if request.force or self.probe(target) or listed.keys() != set(ops):
+        if request.force or self.probe(target):
+            return True
+        probed, stored = Receipt.read(self._layout.target(target)), self._stored(target)
+        manifest = Manifest.read(self._layout.manifest(target, shard))
+        if probed.state != "built":
+            return not manifest.run or bool(manifest.results or manifest.lost)
+        if manifest.results.keys() != set(ops):
             return True
         if any(cases.customised(self._layout, op) for op in self.modules.intersection(ops)):
             return True  # its cases are known only once it is rendered again
-        probed, stored = Receipt.read(self._layout.target(target)), self._stored(target)
         return not all(stored.is_current(op, probed, request.rerun_failed) for op in ops)

@@ -32,6 +32,7 @@ def named(engine: Engine, outdir: Path) -> set[str]:
         layout.work / "fuzz-shards": "fuzz",
         layout.candidate: "release",
         layout.work / "shards": "report",
+        layout.work / "ahead": "report",
         layout.work: "prepare",
     }
 
@@ -71,6 +72,7 @@ def request_for(plan: Plan, engine: Engine) -> RunRequest:
         releasing=releasing,
         cores=cores,
         parallel=min(cores, os.cpu_count() or 1) if engine.is_local else cores,
+        is_local=engine.is_local,
     )
 
 

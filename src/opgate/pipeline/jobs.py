@@ -5,11 +5,12 @@ A job records a library's failure and succeeds, so that the report can show it.
 
 import faulthandler
 import gc
+import json
 import sys
 import traceback
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -49,16 +50,19 @@ class Job(NamedTuple):
         self.note(text)
 
 
-def main(body: Callable[..., None]) -> None:
+request_in = cache(RunRequest.load)
+
+
+def main(name: str) -> None:
     """Run a job from its script: the run's folder, the job's log, and then its own arguments."""
     folder, path = map(Path, sys.argv[1:3])
     watchdog.follow(folder)
     try:
         with disk_trouble(), path.open("a", encoding="utf-8") as log:
             faulthandler.enable(log)
-            request = RunRequest.load(folder)
+            request = request_in(folder)
             gc.freeze()  # the plan and the catalog are many objects, and are here to stay
-            body(Job(request, log), *sys.argv[3:])
+            globals()[name](Job(request, log), *sys.argv[3:])
             faulthandler.disable()
     except KeyboardInterrupt:
         sys.exit(130)
@@ -96,6 +100,13 @@ def probe(job: Job, name: str) -> None:
 def render(job: Job) -> None:
     rendering.render(job.request.plan, ops := job.request.ops)
     job.note(f"{plural(len(ops), 'module')} in {shown(job.request.layout.cases)}")
+
+
+def references(job: Job, name: str, shard: str, path: str) -> None:
+    request = job.request
+    target, ops = request.plan.targets[name], request.shards[name][shard]
+    verifying.make_references(request.plan, target, ops, request.options)
+    files.write(Path(path), json.dumps({"operators": ops}))
 
 
 def verify(job: Job, name: str, shard: str) -> None:

@@ -14,8 +14,8 @@ from opgate.stages.outputs import of_preparing, of_verifying
 
 # Of a release's own `work/`.
 _CACHES = (
-    *("builds", "second-builds", "environments", "targets", "shards"),
-    *("derived", "code", "libraries"),
+    *("builds", "second-builds", "environments", "targets", "shards", "ahead"),
+    *("derived", "code", "libraries", "references", "chosen"),
 )
 
 
@@ -50,6 +50,8 @@ def clear(request: RunRequest) -> None:
         withdraw(folder)
     if request.releasing:
         _clear_candidate(layout)
+    if request.afresh:
+        shutil.rmtree(layout.references, ignore_errors=True)
     for name in request.plan.only if request.reporting else ():
         _clear_other_shards(layout, name, request.shards[name].keys())
 
@@ -57,7 +59,11 @@ def clear(request: RunRequest) -> None:
 def _clear_other_shards(layout: Layout, target: str, names: Collection[str]) -> None:
     """Shards are named by fingerprints, so their manifests and logs would pile up."""
     manifests = layout.manifest(target, "*")
-    for folder in (manifests.parent, layout.work / "logs" / "verify" / target):
+    for folder in (
+        manifests.parent,
+        layout.referenced(target, "*").parent,
+        *(layout.work / "logs" / rule / target for rule in ("verify", "references")),
+    ):
         for path in (one for one in folder.glob("*.*") if one.stem not in names):
             path.unlink()
 

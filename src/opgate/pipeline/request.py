@@ -1,6 +1,7 @@
 """What one invocation of the workflow was asked for. Its jobs get it from the run's folder."""
 
 import pickle
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -30,7 +31,9 @@ class RunRequest:
     releasing: bool = False
     cores: int = 1
     parallel: int = 1  # how many jobs can really run at once: `cores` may overstate the machine
+    is_local: bool = True  # or else the jobs run on a cluster
     shards: Mapping[str, Shards] = field(default_factory=dict)  # by target
+    began: float = field(default_factory=time.time)
 
     @property
     def layout(self) -> Layout:
@@ -42,7 +45,8 @@ class RunRequest:
 
     @property
     def options(self) -> RunOptions:
-        return RunOptions(self.run, self.folder, self.rerun_failed, self.force)
+        how = RunOptions(self.run, self.folder, self.began, self.rerun_failed, self.force)
+        return how._replace(helping=self.is_local and self.parallel > 1)
 
     @property
     def pairs(self) -> list[tuple[str, str]]:

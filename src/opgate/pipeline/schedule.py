@@ -25,6 +25,7 @@ from opgate.pipeline.request import RunRequest
 from opgate.pipeline.resources import Resources
 from opgate.release import second_build
 from opgate.results.names import PASSED
+from opgate.verify import helping
 
 Inputs = list[str]
 
@@ -38,6 +39,7 @@ class Schedule:
         """`begin` is called by the first input function: goals are not known before that."""
         self.engine, self.outdir, self._begin = engine, outdir, begin
         self.resources = Resources(lambda: self.request, cards)
+        self._expected: set[tuple[str, str]] = set()
 
     @cached_property
     def due(self) -> Due:
@@ -83,7 +85,16 @@ class Schedule:
         # Modules may be rendered for other shards, or for another library's sake.
         if self.engine.is_on_a_node or self.due.shard(*key) or not self.due.modules:
             inputs.append(self.layout.rendered)
+        if not self.engine.is_on_a_node and self.due.shard(*key):
+            inputs += [self.layout.referenced(*key)] * self.due.references(wildcards.target)
+            if self.engine.runs_jobs and key not in self._expected:
+                self._expected.add(key)
+                helping.expect(self.request.folder, *key)
         return self._job(self.layout.manifest(*key), inputs, self.due.shard, *key)
+
+    def for_references(self, wildcards: Any) -> Inputs:
+        inputs = [*self._probes([wildcards.target]), self.layout.rendered]
+        return self._job(self.layout.referenced(wildcards.target, wildcards.shard), inputs)
 
     def for_merge(self, wildcards: Any) -> Inputs:
         """The reports are written by every run, since they say what that run did."""

@@ -10,6 +10,7 @@ from opgate.cases.matrix import largest_input
 from opgate.config.plan import Plan, Target
 from opgate.pipeline.request import RunRequest, Shards
 from opgate.verify.fingerprints import Fingerprints
+from opgate.worker.launch import has_service
 
 # Work is counted in small cases, at about a millisecond each.
 ELEMENTS_PER_CASE = 10_000
@@ -44,7 +45,7 @@ def _shared_out(request: RunRequest, target: Target) -> list[list[str]]:
     works = {op: _work(request.plan, target, op) for op in request.plan.ops_for(target)}
     # One that could not run last time will most likely not run now, and one job can say so.
     unable = Receipt.read(request.layout.target(target.name)).state == "not_run"
-    if works and (_has_server(target) or unable):
+    if works and (has_service(target) or unable):
         return [list(works)]
     size = max(_SHARD_WORK, sum(works.values()) / (_SHARDS_PER_CORE * request.parallel))
     # Larger tiers keep small shards, so that few jobs declare the memory of their largest case.
@@ -57,11 +58,6 @@ def _shared_out(request: RunRequest, target: Target) -> list[list[str]]:
         found[-1].append(op)
         work += more
     return found
-
-
-def _has_server(target: Target) -> bool:
-    """One job at a time can own a toolchain's server, so more would only wait."""
-    return bool(target.build and target.build.toolchain.service)
 
 
 def _work(plan: Plan, target: Target, name: str) -> float:
@@ -94,7 +90,7 @@ def for_fuzzing(request: RunRequest, target: Target) -> dict[str, Sequence[str]]
     """Against the clock, all targets search at once, each on its share of the cores."""
     ops, plan = request.plan.ops_for(target), request.plan
     count = request.cores // len(plan.only) if plan.fuzzing.seconds else request.cores
-    if target.gpu is not None or _has_server(target):
+    if target.gpu is not None or has_service(target):
         count = 1
     count = min(max(count, 1), len(ops))
     return {str(number + 1): ops[number::count] for number in range(count)}

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any, NoReturn
 
 from opgate import hiding
@@ -22,6 +23,7 @@ from opgate.pipeline.due import Due
 from opgate.pipeline.engine import Engine
 from opgate.pipeline.request import RunRequest
 from opgate.pipeline.schedule import Schedule
+from opgate.pipeline.server import Server
 from opgate.render import cases
 
 BAD_INPUT = 2  # the exit status
@@ -31,6 +33,7 @@ def schedule(workflow: Any, config: Mapping[str, Any]) -> Schedule:
     """Check the configuration, while the Snakefile is read."""
     gc.freeze()  # or loading would have the collector walk all of Snakemake, many times over
     engine = Engine(workflow)
+    server = Server() if Server.is_possible() and not engine.is_on_a_node else None
     sources = _sources(engine, config)
     try:
         with disk_trouble():
@@ -38,7 +41,7 @@ def schedule(workflow: Any, config: Mapping[str, Any]) -> Schedule:
     except UserError as error:
         return _refusing(error, sources, engine)
     gc.freeze()
-    begin = _join if engine.is_on_a_node else _begin
+    begin = _join if engine.is_on_a_node else partial(_begin, server=server)
     return Schedule(
         engine, plan.outdir_as_written, resources.cards(plan), lambda: begin(plan, engine)
     )
@@ -52,7 +55,7 @@ def _sources(engine: Engine, config: Mapping[str, Any]) -> Sources:
     return Sources(list(map(str, one_or_more(given.pop("configfile", SHIPPED[-1])))), given)
 
 
-def _begin(plan: Plan, engine: Engine) -> Due:
+def _begin(plan: Plan, engine: Engine, server: Server | None) -> Due:
     """Check the request and claim the output folder. Only now does Snakemake know its goals."""
     with _plain_errors():
         try:
@@ -65,6 +68,8 @@ def _begin(plan: Plan, engine: Engine) -> Due:
         due.request = replace(request, shards=shards.of_request(request, due.fingerprints))
         if engine.runs_jobs:
             claim(due.request)
+            if server and engine.is_local:
+                server.open(due.request.as_written(due.request.folder))
             engine.hush()
     engine.lift_rate_limit()
     if engine.is_local:

@@ -6,6 +6,7 @@ own library's, and any that were added by hand.
 
 import json
 import math
+import pickle
 import runpy
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -58,6 +59,21 @@ def _choices(op: Operator, given: Matrix) -> object:
 
 def chosen(plan: Plan, target: Target, op: str) -> list[Case]:
     return matrix.cases(target.operator(op), target.matrices[op], plan.tier)
+
+
+def list_name(target: Target, op: str) -> str:
+    """The same for targets that have the same cases."""
+    return f"{op}.{files.digest(target.library.folder, target.matrices[op].compiled)[:12]}"
+
+
+def _as_rendered(plan: Plan, target: Target, op: str) -> list[Case]:
+    """`chosen`, kept with their ids. To choose, or to compile a module, takes far longer."""
+
+    def make() -> bytes:
+        return pickle.dumps([case for case in chosen(plan, target, op) if case.id])
+
+    path = Layout(plan.outdir).chosen / list_name(target, op)
+    return list(pickle.loads(files.cached(path, key(plan, target, op), make)))
 
 
 def _parts(plan: Plan, op: str) -> dict[str, Target]:
@@ -118,7 +134,7 @@ def render(plan: Plan, ops: Iterable[str]) -> None:
     template = environment().get_template("cases/test_op.py.j2")
     for name in outdated(plan, ops):
         parts, path = _parts(plan, name), layout.module(name)
-        lists = [(one.operator(name), chosen(plan, one, name)) for one in parts.values()]
+        lists = [(one.operator(name), _as_rendered(plan, one, name)) for one in parts.values()]
         by_id = {case.id: (op, case) for op, listed in lists for case in listed}
         cases = [case for _, case in by_id.values()]
         text = template.render(op=lists[0][0], cases=cases, tier=plan.tier, file=path.name)
@@ -140,8 +156,10 @@ def render(plan: Plan, ops: Iterable[str]) -> None:
 def cases_for(plan: Plan, target: Target, op: str) -> list[Case]:
     """Those of the module that the target is to run, in an order that no other library changes."""
     layout = Layout(plan.outdir)
+    if (rendered := read_index(layout).get(op)) and not customised(layout, op):
+        return _as_rendered(plan, target, op)
     listed = {case.id: case for case in load_cases(layout, op)}
-    if (rendered := read_index(layout).get(op)) and len(rendered.parts) == 1:
+    if rendered and len(rendered.parts) == 1:
         return list(listed.values())
     found = [listed.pop(case.id) for case in chosen(plan, target, op) if case.id in listed]
     if customised(layout, op):

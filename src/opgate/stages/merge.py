@@ -1,5 +1,6 @@
 """The stage that collects the shards' results into one run, and writes its reports."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from opgate import ownership
@@ -16,6 +17,7 @@ from opgate.results.records import Pair
 from opgate.results.run import Run
 from opgate.stages.manifest import Manifest
 from opgate.stages.verify import RunOptions
+from opgate.verify import sharing
 from opgate.verify.stored_results import StoredResults
 
 Manifests = Mapping[str, Sequence[Manifest]]  # by target
@@ -49,6 +51,7 @@ def conclude(plan: Plan, manifests: Manifests, run: str) -> Run:
     found = collect(plan, manifests, run)
     for name in plan.only:
         ownership.remove(store.unused_reads(Layout(plan.outdir).store / name))
+    sharing.folder(plan, math.inf).trim()  # jobs that wrote at once may have passed the limit
     try:
         found.comparison = baseline.compared(plan, found)
     except UserError as error:  # it was whole when the run began

@@ -69,6 +69,8 @@ def sweep(layout: Layout) -> None:
         "work/shards/*",
         "work/code",
         "work/libraries",
+        "work/references",
+        "work/chosen",
     ):
         for draft in layout.outdir.glob(f"{folder}/.*{files.DRAFT}"):
             draft.unlink(missing_ok=True)

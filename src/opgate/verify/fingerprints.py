@@ -1,5 +1,6 @@
 """Digests of what a pair's records depend on, as far as that is known before it runs."""
 
+import sys
 from functools import cache
 from importlib.metadata import version
 
@@ -11,8 +12,9 @@ from opgate.cases import large
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan, Target
 from opgate.library.model import Library
+from opgate.machine import processor
 from opgate.render import cases
-from opgate.tracking import audit
+from opgate.tracking import audit, inherited
 
 
 @cache
@@ -25,11 +27,11 @@ class Fingerprints:
 
     def __init__(self, plan: Plan, target: Target) -> None:
         self._plan, self._target, self._layout = plan, target, Layout(plan.outdir)
-        self._judging, self._choosing = cache(self._of_judging), cache(self._of_choosing)
+        self._judging, self.choosing = cache(self._of_judging), cache(self._of_choosing)
 
     def planned(self, op: str) -> str:
         """All that is known before the target is built and started."""
-        return files.digest(self._judging(op), self._choosing(op))
+        return files.digest(self._judging(op), self.choosing(op))
 
     def subject(self, op: str, probed: Receipt) -> str:
         """All that decides the outcome of a case with a given id."""
@@ -38,7 +40,18 @@ class Fingerprints:
     def pair(self, op: str, probed: Receipt) -> str:
         """The subject, and which cases are run."""
         edits = cases.customised(self._layout, op)
-        return files.digest(self.subject(op, probed), self._choosing(op), edits)
+        return files.digest(self.subject(op, probed), self.choosing(op), edits)
+
+    def references(self, op: str) -> str:
+        """All that an operator's inputs and expectations depend on. No library has a say in it."""
+        catalog = self._target.library.catalog
+        code = catalog.digest(op, self._layout.code_digests)
+        # NumPy chooses its own kernels by the processor.
+        machine = processor(), sys.version, audit.packages()
+        # A library's own code may go by any variable.
+        variables = catalog.source_of(op) and inherited.of_worker(())
+        found = files.digest(_judge_digest(), code, self._plan.seed, machine, variables)
+        return f"{op}.{found[:24]}"
 
     def _of_judging(self, op: str) -> str:
         target, library = self._target, self._target.library

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from opgate.cases import compiled
 from opgate.checks.check import CallMode
@@ -9,6 +10,7 @@ from opgate.checks.judge import of_death
 from opgate.data import forms
 from opgate.errors import UserError
 from opgate.library.model import Binding, KnownIssue
+from opgate.oracle.cache import ReferenceCache
 from opgate.render.cases import cases_for
 from opgate.results.finding import Finding
 from opgate.results.record import Record
@@ -21,11 +23,11 @@ from opgate.worker.session import Session
 _LIMITS_NAMED = 3
 
 
-def records(session: Session, op: str) -> list[Record]:
+def records(session: Session, op: str, cache: ReferenceCache) -> list[Record]:
     """Run the rendered cases, the witnesses and the regression cases."""
-    plan, runner = session.plan, Runner(session, op)
+    plan, runner = session.plan, Runner(session, op, cache=cache)
     try:
-        cases = [one for one in cases_for(plan, session.target, op) if plan.selects(one.dtypes)]
+        cases = _cases(session, op)
     except UserError as error:
         finding = Finding("error", str(error), "judge")
         return [
@@ -45,6 +47,19 @@ def records(session: Session, op: str) -> list[Record]:
     if not plan.dtypes and plan.tier != "large" and (idle := _all_skipped(found)):
         found.append(runner.recorder.record(runner.call_modes[0], f"{op}[*]", None, idle))
     return found
+
+
+def expect(session: Session, op: str, cache: ReferenceCache) -> None:
+    """Make the references of the rendered cases, and call nothing."""
+    with suppress(UserError):  # which `records` will report
+        runner, cases = Runner(session, op, cache=cache), _cases(session, op)
+        runner.call_modes.thin(cases)
+        runner.expect(cases)
+
+
+def _cases(session: Session, op: str) -> list[Case]:
+    plan = session.plan
+    return [one for one in cases_for(plan, session.target, op) if plan.selects(one.dtypes)]
 
 
 def _run(runner: Runner, cases: Sequence[Case]) -> Iterator[Record]:

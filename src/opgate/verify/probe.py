@@ -54,6 +54,26 @@ def is_current(plan: Plan, target: Target) -> bool:
     return steady and found.holds_for(_key(plan, target), plan.outdir)
 
 
+def is_still_unable(plan: Plan, target: Target) -> bool:
+    """Whether it could not run, and a job would only say the same again.
+
+    A built worker that looks for a GPU is asked here, which takes a moment.
+    """
+    layout = Layout(plan.outdir)
+    found = Receipt.read(layout.target(target.name))
+    if found.state != "not_run" or found.key != _key(plan, target):
+        return False
+    if unmade := [made for _, made in prerequisites(plan, target) if made.state != "built"]:
+        return all(one.state == "not_run" for one in unmade) and unmade[0].reason == found.reason
+    if not target.build or target.gpu is None or target.launcher or launch.has_service(target):
+        return False
+    try:
+        Worker(launch.launch(layout, target, target.tuning)).close()
+    except (StartError, tools.Missing) as error:
+        return getattr(error, "unavailable", True) and str(error) == found.reason
+    return False
+
+
 def probe(plan: Plan, target: Target) -> Receipt:
     layout = Layout(plan.outdir)
     folder, key = layout.target(target.name), _key(plan, target)

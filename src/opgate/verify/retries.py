@@ -54,6 +54,6 @@ class Retries:
                 self._traced += 1
                 if self._traced <= _TRACED:
                     seconds = _TRACING_TIMEOUTS * session.target.timeout
-                    found = blame.trace_back(session.history, recurs, seconds)
+                    found = blame.trace_back(session.history.before(request), recurs, seconds)
                     record.message = message + blame.NOTE + found
         session.second_try_seconds += 0 if died else time.monotonic() - start

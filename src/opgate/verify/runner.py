@@ -1,15 +1,19 @@
 """Running one operator's cases on one target, in batches."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from opgate.build import tools
+from opgate.checks import batch as batching
 from opgate.checks.case_data import CaseData
 from opgate.checks.check import Answer, CallMode, Check, Context
 from opgate.checks.kinds import check_for
 from opgate.checks.known import Explainer
 from opgate.checks.resolution import BLUNT, TOO_BLUNT
 from opgate.library.model import KnownIssue
+from opgate.oracle.cache import ReferenceCache
 from opgate.results.finding import Finding
 from opgate.results.record import Record
 from opgate.spec.case import Case
@@ -26,7 +30,14 @@ _BATCH_CASES, _BATCH_ELEMENTS = 64, 1 << 19
 
 
 class Runner:
-    def __init__(self, session: Session, op: str, call: str | None = None) -> None:
+    def __init__(
+        self,
+        session: Session,
+        op: str,
+        call: str | None = None,
+        cache: ReferenceCache | None = None,
+    ) -> None:
+        self.cache = cache
         target, library = session.target, session.target.library
         self.session, self.op = session, target.operator(op)
         scope = target_scope(target, session.probed, op)
@@ -40,7 +51,7 @@ class Runner:
 
     def data_of(self, item: Case | KnownIssue) -> CaseData:
         if isinstance(item, Case):
-            return CaseData.drawn(self.op, item, self.session.plan.seed)
+            return CaseData.drawn(self.op, item, self.session.plan.seed, self.cache)
         return CaseData.of_witness(self.op, item)
 
     def run(self, items: Iterable[Case | KnownIssue]) -> Iterator[Record]:
@@ -50,6 +61,15 @@ class Runner:
             if record.status == "passed" and blunt:
                 record.status, record.kind, record.message = "skipped", "blunt", TOO_BLUNT
             yield record
+
+    def expect(self, cases: Iterable[Case]) -> None:
+        """Only make the references, for the cache. Whatever goes wrong is met again by `run`."""
+        for case in (one for one in cases if self.call_modes.of(one)):
+            with suppress(Exception):
+                data = self.data_of(case)
+                checks = (check_for(data, one, self.context) for one in self.call_modes.of(case))
+                for check in (one for one in checks if not one.refusal):
+                    deque(check.pieces(), maxlen=0)
 
     def once(self, data: CaseData, call_mode: CallMode, before: Sequence[Check] = ()) -> Record:
         """Run given inputs through one call, after any steps that make the first of them."""
@@ -103,7 +123,7 @@ class Runner:
                     yield self.recorder.of_check(check, finding)
             requests, since = [one.request() for one in left], time.monotonic()
             try:
-                for place, answer in enumerate(self.session.answers(self.op.name, requests)):
+                for place, answer in enumerate(self._answers(list(left), requests)):
                     record = self._settled(check := left.pop(0), requests[place], answer)
                     died = isinstance(answer, Death) or answer.status == "fatal"
                     if died and record.status != "known":
@@ -120,6 +140,20 @@ class Runner:
                 text = f"not run: a new worker could not start: {error}"
                 giving_up.stop(Finding("error", text, "unrecorded"))
                 giving_up.charge(time.monotonic() - since)
+
+    def _answers(self, checks: Sequence[Check], requests: Sequence[Request]) -> Iterator[Answer]:
+        """One for each. Those that can be judged together are held back, up to the first death."""
+        held: list[tuple[Check, Answer]] = []
+        suiting = [*map(batching.suits, checks), False]
+        for place, answer in enumerate(self.session.answers(self.op.name, requests)):
+            if not suiting[place]:
+                yield answer
+                continue
+            held.append((checks[place], answer))
+            if not suiting[place + 1] or isinstance(answer, Death) or answer.status != "ok":
+                batching.accept(held)
+                yield from (one for _, one in held)
+                held = []
 
     def _settled(self, check: Check, request: Request, answer: Answer) -> Record:
         """The first answer decides. A second try only says where the fault lies."""

@@ -128,3 +128,8 @@ def service(layout: Layout, target: Target) -> Iterator[None]:
             finally:
                 server.interrupt(10)
         raise StartError(f"`{spec.warm[0]}` failed; see {path}\n{logs.first_error(path)}")
+
+
+def has_service(target: Target) -> bool:
+    """Whether its toolchain has a server, which one job at a time can own."""
+    return bool(target.build and target.build.toolchain.service)

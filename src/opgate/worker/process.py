@@ -166,7 +166,7 @@ class Worker:
                 case ["died", int(status), str(mark)]:
                     return self._fork_ended(status, mark.encode())
             if last:
-                self._usage()  # or a leak would pass in a batch of quick cases
+                self._check_memory()  # or a leak would pass in a batch of quick cases
             return parse(event)
         except queue.Empty:
             return self._death("timeout", f"gave no answer in {seconds:g} s")
@@ -183,7 +183,7 @@ class Worker:
     def _event(self, seconds: float) -> Any:
         """Wait for the worker, by a clock that stands still while other work has the cores."""
         if time.monotonic() - self._looked > 4 * _LOOK_EVERY:
-            self._usage()  # quick cases can leak too
+            self._check_memory()  # quick cases can leak too
         earlier = None
         while seconds > 0:
             wait = min(max(seconds, _LOOK_EVERY / 5), _LOOK_EVERY)
@@ -199,13 +199,16 @@ class Worker:
         raise queue.Empty
 
     def _usage(self) -> usage.Usage:
+        self._check_memory()
+        return usage.of_group(self._group.id)
+
+    def _check_memory(self) -> None:
         if self._at_start and self._group.tracer_was_killed():
             raise _Untraced
-        found, self._looked = usage.of_group(self._group.id), time.monotonic()
+        peak, self._looked = usage.peak_of_group(self._group.id), time.monotonic()
         allowed = self._memory + _TENSOR_COPIES * self._largest
-        if (start := self._at_start) and found.peak > max(start.resident + allowed, start.peak):
+        if (start := self._at_start) and peak > max(start.resident + allowed, start.peak):
             raise _MemoryExceeded
-        return found
 
     def _ended(self) -> Death:
         status = self._group.wait(_EXIT_SECONDS)

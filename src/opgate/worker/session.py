@@ -36,6 +36,13 @@ class History:
             self._bytes -= self.calls.popleft().bytes
             self.whole = False
 
+    def before(self, request: Request) -> "History":
+        """Later answers may have been taken before this one was judged."""
+        found = History()
+        found.calls.extend(takewhile(lambda one: one is not request, self.calls))
+        found.whole = self.whole
+        return found
+
 
 def _shares(request: Request) -> bool:
     return not request.alone
@@ -54,7 +61,7 @@ class Session:
         self.wrapper: Sequence[str] = ()  # a debugger to run each case under
         self.plan, self.target, self.layout = plan, target, Layout(plan.outdir)
         self.probed = Receipt.read(self.layout.target(target.name))
-        self.history = History()  # of the process that gave the latest answer, before that call
+        self.history = History()  # of the process that gave the latest answer
         self.second_try_seconds = 0.0  # spent on wrong answers
         self._stack, self._serving = ExitStack(), False
         self._workers: dict[_Role, tuple[Tuning, Worker | WrappedWorker]] = {}

@@ -34,7 +34,14 @@ def of_group(group: int) -> Usage:
         ticks / os.sysconf("SC_CLK_TCK"),
         max(int(stat[_RESIDENT]) for stat in members.values()) * mmap.PAGESIZE,
         any(stat[_STATE] == b"R" for stat in threads),
-        max(_figure(path / "status", "VmHWM:") or 0 for path in members) << 10,
+        peak_of_group(group),
+    )
+
+
+def peak_of_group(group: int) -> int:
+    """Only that part of the usage, which is far cheaper for a library with many threads."""
+    return (
+        max((_figure(path / "status", "VmHWM:") or 0 for path in _members(group)), default=0) << 10
     )
 
 

@@ -10,6 +10,7 @@ from opgate.api import (
     FORMATS,
     INTEGERS,
     Accuracy,
+    Allowance,
     Array,
     Draw,
     Expected,
@@ -74,7 +75,7 @@ class _WholeQuotient(Accuracy):
             return [found]
         quotient = FORMATS[problem.working].nearest(np.asarray(np.divide(*problem.widened())))
         other = dtypes.convert(self.to_whole(quotient), found.dtype)
-        return [replace(found, allowances=(lambda got: got == other,))]
+        return [replace(found, allowances=(Allowance(value=other),))]
 
     def __str__(self) -> str:
         return "exact for integers; 2.5 ULP of the exact or the rounded quotient, made whole"

@@ -14,6 +14,7 @@ from opgate.api import (
     FLOATS,
     FORMATS,
     NUMBERS,
+    Allowance,
     Array,
     ByProperties,
     Call,
@@ -54,7 +55,7 @@ class _Vanishing(Carried):
     def evaluate(self, problem: Problem) -> list[Expected]:
         (found,), (x,) = super().evaluate(problem), problem.widened()
         closed = np.isinf(x) & np.isnan(found.value)
-        return [replace(found, allowances=(*found.allowances, lambda got: closed & (got == 0)))]
+        return [replace(found, allowances=(*found.allowances, Allowance(closed, 0)))]
 
 
 vanishing = _Vanishing()
