@@ -43,6 +43,7 @@ rule verify:
         f"{WORK}/shards/{{target}}/{{shard}}.json",
     log:
         f"{WORK}/logs/verify/{{target}}/{{shard}}.log",
+    priority: schedule.priority
     resources:
         **needs.cards(),
         mem_mb=needs.memory_mb,

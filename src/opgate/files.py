@@ -64,6 +64,27 @@ def recalled(path: Path, key: str) -> bytes | None:
     return None
 
 
+class _Memo:
+    """Small things that each process would otherwise work out anew, in the output folder."""
+
+    folder: Path | None = None
+    is_writable = False  # only once a run has the folder
+
+    def recalled(self, name: str, key: str) -> bytes | None:
+        return recalled(self.folder / digest(name)[:24], key) if self.folder else None
+
+    def keep(self, name: str, key: str, body: bytes) -> None:
+        if self.folder and self.is_writable:
+            cached(self.folder / digest(name)[:24], key, lambda: body)
+
+    def spare(self, name: str) -> Path | None:
+        """Where a second link to a large file may be kept."""
+        return self.folder / name if self.folder and self.is_writable else None
+
+
+memo = _Memo()
+
+
 def _seal(key: str, body: bytes) -> bytes:
     return hashlib.sha256(hashlib.sha256(body).digest() + ascii(key).encode()).hexdigest().encode()
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from itertools import chain
 from pathlib import Path
 
 from opgate.errors import UserError
@@ -63,19 +64,22 @@ def is_ours(path: Path, like: str = "") -> bool:
     if not path.is_file():
         return False
     try:
-        with path.open("rb") as stream:
+        with path.open("rb", buffering=0) as stream:
             head = stream.read(_HEAD).decode("latin-1")
+            if not head or name.endswith(DRAFT):
+                return not path.is_symlink()
+            own = (own for glob, own in _BEGINNINGS.items() if fnmatchcase(name, glob))
+            if any(
+                head.startswith(one) or one.startswith(head) for one in chain.from_iterable(own)
+            ):
+                return True
             stream.seek(max(path.stat().st_size - len(PAGE_END), 0))
             end = stream.read().decode("latin-1")
     except OSError:
         return False
-    if not head or name.endswith(DRAFT):
-        return not path.is_symlink()
-    starts = (one for glob, own in _BEGINNINGS.items() if fnmatchcase(name, glob) for one in own)
     patterns = (pattern for glob, pattern in _PATTERNS.items() if fnmatchcase(name, glob))
     return (
-        any(head.startswith(one) or one.startswith(head) for one in starts)
-        or any(re.match(pattern, head) for pattern in patterns)
+        any(re.match(pattern, head) for pattern in patterns)
         or (name.endswith(".py") and end.endswith(MODULE_END))
         or (name == "SHA256SUMS" and is_ours(path.with_name("manifest.json")))
         or (name == "report.html" and (end == PAGE_END or _is_first_releases_page(path)))

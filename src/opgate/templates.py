@@ -36,3 +36,20 @@ def loader(below: str = "") -> Any:
 
     shipped = PrefixLoader({SHIPPED_PREFIX: FileSystemLoader(files.TEMPLATES)})
     return ChoiceLoader([FileSystemLoader([one / below for one in _folders], "utf-8-sig"), shipped])
+
+
+def bytecode_cache(settings: str) -> Any:
+    """`settings` stands for those of the environment, which a compiled template depends on."""
+    import jinja2
+
+    key = f"{settings} {jinja2.__version__}"
+
+    class InMemo(jinja2.BytecodeCache):
+        def load_bytecode(self, bucket: Any) -> None:
+            if kept := files.memo.recalled(bucket.key, f"{key} {bucket.checksum}"):
+                bucket.bytecode_from_string(kept)
+
+        def dump_bytecode(self, bucket: Any) -> None:
+            files.memo.keep(bucket.key, f"{key} {bucket.checksum}", bucket.bytecode_to_string())
+
+    return InMemo()

@@ -137,7 +137,7 @@ issues:
     witness: {dtype: float64, inputs: {x: [inf], y: [5.0e-324]}, shapes: {x: 64, y: 64}}
 
   - id: compiled-softshrink-drops-nan
-    calls: F.softshrink
+    calls: [F.softshrink, softshrink+defaults]
     target: *inductor
     kind: nonfinite
     where: isnan(x) & (got == 0)

@@ -8,7 +8,7 @@ import json
 import re
 import time
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from opgate import files
@@ -34,7 +34,7 @@ class Stamp:
     at: float = field(default_factory=time.time)
 
     def write(self, project: Project) -> None:
-        files.write(_path(project), json.dumps(asdict(self)))
+        files.write(_path(project), json.dumps(vars(self)))
 
     @classmethod
     def take(cls, project: Project) -> "Stamp | None":

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -29,7 +29,7 @@ class Receipt:
     attempts: list[BuildAttempt] = field(default_factory=list)
 
     def write(self, folder: Path) -> "Receipt":
-        files.write(folder / NAME, json.dumps(asdict(self)), private=True)
+        files.write(folder / NAME, json.dumps(self, default=vars), private=True)
         return self
 
     @classmethod

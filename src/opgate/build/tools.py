@@ -25,7 +25,14 @@ class Missing(Exception):
 
 def bundled(name: str) -> str:
     """A program that was installed with opgate, whether or not its environment is active."""
-    return shutil.which(name, path=sysconfig.get_path("scripts")) or shutil.which(name) or name
+    # The command of that name is a Python script, which starts this one.
+    inner = Path(sysconfig.get_path("platlib"), name, "data", "bin")
+    return (
+        shutil.which(name, path=inner)
+        or shutil.which(name, path=sysconfig.get_path("scripts"))
+        or shutil.which(name)
+        or name
+    )
 
 
 def require(program: str, env: Mapping[str, str], hint: str) -> str:

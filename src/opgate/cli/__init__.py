@@ -44,14 +44,23 @@ def _options(
     add_help_option=False,
 )
 def run(context: typer.Context) -> None:
-    """Run the workflow in this folder. Takes Snakemake's arguments; bare, it makes `report`."""
+    """Run the workflow in this folder. Takes Snakemake's arguments; bare, it makes `report`.
+
+    With --watch, it runs again whenever a file is saved.
+    """
     from opgate.cli.snakemake import check_settings, snakemake_command
 
-    check_settings(words := context.args)
+    words = [word for word in context.args if word != "--watch"]
     # On a cluster, this machine's cores would cap the threads of every job.
     deciding = ("-c", "-j", "-e", "--cores", "--jobs", "--executor", "--profile", "--workflow-prof")
     limited = any(word.startswith(deciding) for word in words)
-    os.execv(sys.executable, [*snakemake_command(), *["--cores=all"] * (not limited), *words])
+    words = [*["--cores=all"] * (not limited), *words]
+    if "--watch" in context.args:
+        from opgate.cli.watch import watch
+
+        watch(words)
+    check_settings(words)
+    os.execv(sys.executable, [*snakemake_command(), *words])
 
 
 @app.command()

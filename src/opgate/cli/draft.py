@@ -62,7 +62,7 @@ def _failing(run: Run, name: str | None) -> TargetResult:
     targets = {target.name: target for target in run.targets}
     if name and name not in targets:
         raise UserError(unknown("target", name, targets))
-    failing = [one for one in targets.values() if any(r.bad and r.ran for r in one.records)]
+    failing = [one for one in targets.values() if any(r.bad and r.ran for r in one.records.census)]
     if not (failing := [one for one in failing if name in (None, one.name)]):
         raise UserError("no case failed in the last run, so there is nothing to draft")
     if failing[1:]:

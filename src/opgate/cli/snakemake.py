@@ -13,13 +13,18 @@ def snakemake_command() -> list[str]:
     return [sys.executable, "-m", "snakemake", "--snakefile", str(files.ROOT / "Snakefile")]
 
 
-def check_settings(snakemake_words: list[str]) -> None:
-    """Snakemake reads these before we do, and does not say where one is malformed."""
+def settings_in(snakemake_words: list[str]) -> tuple[argparse.Namespace, list[str]]:
+    """The flags that concern opgate, and the other words."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--configfile", "--configfiles", nargs="*", default=[])
     parser.add_argument("--config", "-C", nargs="*", default=[])
     parser.add_argument("--dry-run", "--dryrun", "-n", action="store_true")
-    given, rest = parser.parse_known_args(snakemake_words)
+    return parser.parse_known_args(snakemake_words)
+
+
+def check_settings(snakemake_words: list[str]) -> None:
+    """Snakemake reads these before we do, and does not say where one is malformed."""
+    given, rest = settings_in(snakemake_words)
     try:
         for name in given.configfile:
             reader.read_settings(Path(name))

@@ -104,6 +104,10 @@ class Layout:
         return self.work / "chosen"
 
     @property
+    def memo(self) -> Path:
+        return self.work / "memo"
+
+    @property
     def libraries(self) -> Path:
         return self.work / "libraries"
 

@@ -124,6 +124,7 @@ def load(sources: Sources) -> Plan:
         secrets=secrets,
     )
     inherited.use(plan.variables)
+    plan.use_memo(writable=False)
     _check_selects_something(plan, layers)
     if shard := layers.value("shard"):
         with blamed_on(layers.last("shard").document, ("shard",)):

@@ -9,6 +9,7 @@ from opgate import files, hiding, templates
 from opgate.cases import compiled
 from opgate.cases.matrix import Matrix
 from opgate.catalog.shipped import family_rank
+from opgate.config.layout import Layout
 from opgate.config.schema import Acknowledged, BuiltFile, Flavour, Toolchain, Tuning
 from opgate.dtypes import Shape
 from opgate.library.model import Binding, Library
@@ -163,6 +164,10 @@ class Plan:
         hiding.use(self.secrets)
         inherited.use(self.variables)
         templates.use(self.templates)
+        self.use_memo(writable=True)
+
+    def use_memo(self, writable: bool) -> None:
+        files.memo.folder, files.memo.is_writable = Layout(self.outdir).memo, writable
 
     @property
     def environments(self) -> dict[str, Environment]:

@@ -21,7 +21,7 @@ def failed_in(plan: Plan, path: str) -> Plan:
     """A target that could not run there is owed all that it should have run."""
     run, share = stored.read(Path(path).expanduser()), dict[str, list[str]]()
     for result in run.targets:
-        failed = {record.op for record in result.records if record.bad}
+        failed = {record.op for record in result.records.census if record.bad}
         if result.state == "not_run" and result.required:
             failed = set(run.origin.share[result.name])
         if failed and result.name not in plan.targets:

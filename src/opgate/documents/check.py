@@ -14,13 +14,13 @@ from opgate.errors import UserError, unknown
 Schema = TypeVar("Schema")
 
 _MOST_MISTAKES = 10
-_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def checked(schema: type[Schema], document: Document, data: Any, where: Where = ()) -> Schema:
     """Build `schema` from `data`, which stands at `where` in the document."""
     try:
-        result: Schema = _adapter(schema).validate_python({} if data is None else data)
+        result: Schema = adapter(schema).validate_python({} if data is None else data)
     except ValidationError as error:
         # A misspelt key also makes a required one missing, so it comes first.
         mistakes = sorted(error.errors(), key=lambda mistake: mistake["type"] == "missing")

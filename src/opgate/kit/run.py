@@ -1,8 +1,12 @@
 """Running a kit. What this imports needs only NumPy, SciPy, Jinja, packaging and filelock."""
 
+import multiprocessing
 import os
 import pickle
+import sys
 import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,7 +14,7 @@ from typing import IO, Any
 
 from opgate import machine, ownership
 from opgate.config.layout import Layout
-from opgate.config.plan import Plan
+from opgate.config.plan import Plan, Target
 from opgate.errors import UserError
 from opgate.report.terminal import closing
 from opgate.results.names import remove_reports, reports
@@ -19,8 +23,10 @@ from opgate.stages import outputs, prepare, workspace
 from opgate.stages.events import on_stderr
 from opgate.stages.merge import merge
 from opgate.stages.render import render
-from opgate.stages.verify import RunOptions, verify
+from opgate.stages.verify import RunOptions, make_references, verify
 from opgate.tracking import inherited
+
+_MB_OF_A_HELPER = 2048
 
 
 class _Locating(pickle.Unpickler):
@@ -40,6 +46,28 @@ class _Locating(pickle.Unpickler):
         return path if is_path else str(path)
 
 
+@contextmanager
+def _references_ahead(
+    plan: Plan, target: Target, ops: Sequence[str], how: RunOptions
+) -> Iterator[None]:
+    """The other cores make them, in the order in which they are wanted."""
+    spare = min((os.cpu_count() or 1) - 1, len(ops), plan.memory_mb // _MB_OF_A_HELPER)
+    # At other tiers, one case may take most of the machine's memory.
+    if not (plan.cache_mb and plan.tier == "quick" and sys.platform == "linux"):
+        yield
+        return
+    fork, work = multiprocessing.get_context("fork"), (plan, target, ops[1:], how)
+    helpers = [fork.Process(target=make_references, args=work) for _ in range(spare)]
+    for helper in helpers:
+        helper.start()
+    try:
+        yield
+    finally:
+        for helper in helpers:
+            helper.kill()
+            helper.join()
+
+
 def run_kit(kit: Path, outdir: Path | None) -> bool:
     """Build, verify and report, and say whether the verdict is pass."""
     with (kit / "plan.pickle").open("rb") as stream:
@@ -48,6 +76,7 @@ def run_kit(kit: Path, outdir: Path | None) -> bool:
     plan = replace(plan, outdir=outdir, home=outdir, memory_mb=machine.memory_mb())
     plan = replace(plan, secrets=reading.secrets, variables=inherited.snapshot())
     plan.activate()
+    plan.use_memo(writable=False)  # the folder may yet turn out to be the user's
     (target,) = plan.targets.values()
     if not workspace.is_in_use(Layout(outdir)):
         remove_reports(outdir)
@@ -60,7 +89,8 @@ def run_kit(kit: Path, outdir: Path | None) -> bool:
     with workspace.locked(Layout(outdir)), TemporaryDirectory() as scratch:
         how = RunOptions("kit", Path(scratch), time.time(), rerun_failed=True, junit=False)
         render(plan, ops := plan.ops_for(target))
-        manifest = verify(plan, target, ops, how.folder / "manifest.json", how, on_stderr)
+        with _references_ahead(plan, target, ops, how):
+            manifest = verify(plan, target, ops, how.folder / "manifest.json", how, on_stderr)
         run = merge(plan, {target.name: [manifest]}, how)
     print(f"\n{closing(run, plan.outdir)}")
     return decide(run).passed

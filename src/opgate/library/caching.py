@@ -54,4 +54,11 @@ def write(cache_folder: Path, library: Library) -> None:
     ):
         entries = library.bindings, library.excluded, library.issues
         path = cache_folder / files.digest(library.folder)
-        files.cached(path, library.key, lambda: pickle.dumps(entries))
+
+        def pickled() -> bytes:
+            # Their digests go with them, once they have been asked for.
+            _ = [one.digest for own in library.bindings.values() for one in own]
+            _ = [one.digest for one in library.issues]
+            return pickle.dumps(entries)
+
+        files.cached(path, library.key, pickled)

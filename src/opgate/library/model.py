@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,7 @@ class Binding:
         forward = [(self.line, body) for body in self.bodies.values()]
         return forward + [(self.backward_line, body) for body in self.backward_bodies.values()]
 
-    @property
+    @cached_property
     def digest(self) -> str:
         bodies = sorted(self.bodies.items()), sorted(self.backward_bodies.items())
         return files.digest(self.name, self.entry, bodies, self.storage_digest)
@@ -52,7 +53,7 @@ class Binding:
         """What the worker calls this binding for these dtypes."""
         return f"{self.op}/{self.name}/{'+'.join(variables)}"
 
-    @property
+    @cached_property
     def promises(self) -> list[str]:
         return [*self.entry.forms, *self.entry.rejects]
 
@@ -176,6 +177,10 @@ class KnownIssue:
     @property
     def case_id(self) -> str:
         return f"{self.op}[witness={self.entry.id}]"
+
+    @cached_property
+    def digest(self) -> str:
+        return files.digest(self.entry)
 
     @property
     def cause(self) -> str:

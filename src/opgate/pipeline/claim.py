@@ -22,6 +22,7 @@ def claim(request: RunRequest) -> None:
     workspace.mark_cache(request.layout)
     workspace.sweep(home)
     request.save()
+    plan.use_memo(writable=True)
     watchdog.hold(request.folder)
     bundle.recover(home.release)
     workspace.save_digests(plan, ((plan.targets[name], op) for name, op in request.pairs))

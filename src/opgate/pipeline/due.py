@@ -33,6 +33,9 @@ class Due:
         ops = self.request.ops
         return set(ops if self.request.releasing else cases.outdated(self._plan, ops))
 
+    def failed_last_time(self, target: str, shard: str) -> bool:
+        return any(map(self._stored(target).failed_last_time, self.request.shards[target][shard]))
+
     def _references(self, name: str) -> bool:
         """Whether they are made ahead: for a GPU, unless there was none last time."""
         unable = Receipt.read(self._layout.target(name)).state == "not_run"

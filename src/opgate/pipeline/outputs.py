@@ -15,7 +15,7 @@ from opgate.stages.outputs import of_preparing, of_verifying
 # Of a release's own `work/`.
 _CACHES = (
     *("builds", "second-builds", "environments", "targets", "shards", "ahead"),
-    *("derived", "code", "libraries", "references", "chosen"),
+    *("derived", "code", "libraries", "references", "chosen", "memo"),
 )
 
 
@@ -51,7 +51,8 @@ def clear(request: RunRequest) -> None:
     if request.releasing:
         _clear_candidate(layout)
     if request.afresh:
-        shutil.rmtree(layout.references, ignore_errors=True)
+        for folder in (layout.references, layout.memo):
+            shutil.rmtree(folder, ignore_errors=True)
     for name in request.plan.only if request.reporting else ():
         _clear_other_shards(layout, name, request.shards[name].keys())
 

@@ -11,6 +11,7 @@ from opgate.config.layout import Layout
 from opgate.config.plan import Plan
 from opgate.errors import UserError
 from opgate.stages.verify import RunOptions
+from opgate.verify import fingerprints
 
 Shards = Mapping[str, Sequence[str]]  # each one's operators, by its name
 
@@ -31,8 +32,10 @@ class RunRequest:
     releasing: bool = False
     cores: int = 1
     parallel: int = 1  # how many jobs can really run at once: `cores` may overstate the machine
+    failures_first: bool = False
     is_local: bool = True  # or else the jobs run on a cluster
     shards: Mapping[str, Shards] = field(default_factory=dict)  # by target
+    known: Mapping[str, fingerprints.Known] = field(default_factory=dict)  # by target
     began: float = field(default_factory=time.time)
 
     @property
@@ -46,7 +49,8 @@ class RunRequest:
     @property
     def options(self) -> RunOptions:
         how = RunOptions(self.run, self.folder, self.began, self.rerun_failed, self.force)
-        return how._replace(helping=self.is_local and self.parallel > 1)
+        helping = self.is_local and self.parallel > 1
+        return how._replace(helping=helping, failures_first=self.failures_first)
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
@@ -79,4 +83,5 @@ class RunRequest:
         except FileNotFoundError:
             raise UserError(f"this job's run is over, or {folder} is not shared with it") from None
         request.plan.activate()
+        fingerprints.use(request.known)
         return request

@@ -92,6 +92,11 @@ class Schedule:
                 helping.expect(self.request.folder, *key)
         return self._job(self.layout.manifest(*key), inputs, self.due.shard, *key)
 
+    def priority(self, wildcards: Any) -> int:
+        """Of a shard."""
+        key = wildcards.target, wildcards.shard
+        return int(self.request.failures_first and self.due.failed_last_time(*key))
+
     def for_references(self, wildcards: Any) -> Inputs:
         inputs = [*self._probes([wildcards.target]), self.layout.rendered]
         return self._job(self.layout.referenced(wildcards.target, wildcards.shard), inputs)

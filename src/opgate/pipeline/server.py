@@ -50,6 +50,10 @@ class Server:
         """macOS's libraries are not safe to use in a fork."""
         return sys.platform == "linux"
 
+    @classmethod
+    def where_possible(cls) -> "Server | None":
+        return cls() if cls.is_possible() else None
+
     def open(self, folder: str) -> None:
         """`folder` is the run's, as jobs are given it. Where no socket can be, they do without."""
         assert self._process.stdin

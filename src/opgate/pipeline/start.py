@@ -29,11 +29,19 @@ from opgate.render import cases
 BAD_INPUT = 2  # the exit status
 
 
+_of_a_watched_run: list[Server | None] = []
+
+
+def watched() -> None:
+    """For a process whose run waits for a save. That run will try the last failures first."""
+    _of_a_watched_run.append(Server.where_possible())
+
+
 def schedule(workflow: Any, config: Mapping[str, Any]) -> Schedule:
     """Check the configuration, while the Snakefile is read."""
     gc.freeze()  # or loading would have the collector walk all of Snakemake, many times over
     engine = Engine(workflow)
-    server = Server() if Server.is_possible() and not engine.is_on_a_node else None
+    (server,) = _of_a_watched_run or [None if engine.is_on_a_node else Server.where_possible()]
     sources = _sources(engine, config)
     try:
         with disk_trouble():
@@ -64,8 +72,11 @@ def _begin(plan: Plan, engine: Engine, server: Server | None) -> Due:
         except UserError:
             _withdraw(plan.sources, engine)
             raise
+        request = replace(request, failures_first=bool(_of_a_watched_run))
         due = Due(request, engine)
-        due.request = replace(request, shards=shards.of_request(request, due.fingerprints))
+        shared_out = shards.of_request(request, due.fingerprints)
+        known = {name: due.fingerprints(name).known for name in shared_out}
+        due.request = replace(request, shards=shared_out, known=known)
         if engine.runs_jobs:
             claim(due.request)
             if server and engine.is_local:

@@ -89,14 +89,15 @@ def _module_key(parts: Iterable[str]) -> str:
 
 def read_index(layout: Layout) -> Mapping[str, Rendered]:
     try:
-        return _parsed((layout.cases / "index.json").read_bytes())
+        found = (path := layout.cases / "index.json").stat()
+        return _parsed(path, found.st_ino, found.st_size, found.st_ctime_ns)
     except (OSError, ValueError, TypeError, AttributeError):
         return {}
 
 
 @lru_cache(1)
-def _parsed(content: bytes) -> Mapping[str, Rendered]:
-    return {op: Rendered(**entry) for op, entry in json.loads(content).items()}
+def _parsed(path: Path, *version: int) -> Mapping[str, Rendered]:
+    return {op: Rendered(**entry) for op, entry in json.loads(path.read_bytes()).items()}
 
 
 def outdated(plan: Plan, ops: Iterable[str]) -> list[str]:
@@ -151,6 +152,7 @@ def render(plan: Plan, ops: Iterable[str]) -> None:
     _replace(layout.cases / "conftest.py", conftest)
     entries = {op: asdict(entry) for op, entry in index.items()}
     files.write(layout.cases / "index.json", json.dumps(entries, indent=1, sort_keys=True))
+    _parsed.cache_clear()
 
 
 def cases_for(plan: Plan, target: Target, op: str) -> list[Case]:

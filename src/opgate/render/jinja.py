@@ -8,7 +8,7 @@ from typing import Any
 
 import jinja2
 
-from opgate import templates
+from opgate import codebase, templates
 
 
 def literal(value: Any) -> str:
@@ -50,6 +50,7 @@ def one_line(text: str) -> str:
 def environment() -> jinja2.Environment:
     made = jinja2.Environment(
         loader=templates.loader(),
+        bytecode_cache=templates.bytecode_cache(f"code {codebase.digest()}"),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,

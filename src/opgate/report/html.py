@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from opgate import ownership, templates, text
+from opgate import codebase, ownership, templates, text
 from opgate.report import caveats, timings
 from opgate.report.columns import pack
 from opgate.report.grid import grid
@@ -37,6 +37,7 @@ def report_html(run: Run) -> str:
 def _environment() -> Environment:
     environment = Environment(
         loader=templates.loader("report"),
+        bytecode_cache=templates.bytecode_cache(f"report {codebase.digest()}"),
         autoescape=True,
         finalize=_cleaned,
         undefined=StrictUndefined,

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from opgate import codebase, files
 from opgate.report.suites import FOLDS, WHOLE, Suite, Suites, counts, note
 from opgate.results.grouping import by_pair
 from opgate.results.record import Status
@@ -34,6 +35,15 @@ class JUnit:
     def whole(self, limit: int = SIZE_LIMIT) -> str:
         """`junit.xml`, folded as little as keeps it under `limit` bytes."""
         notes = [*self._run_notes(), *(s for t in self.run.targets for s in _target_notes(t))]
+        if not all(pair.digest for pair in self.pairs.values()):
+            return self._folded(limit, notes)
+        pairs = [(names, pair.digest) for names, pair in self.pairs.items()]
+        key = files.digest(codebase.digest(), limit, notes, pairs, list(self._suites.values()))
+        if (kept := files.memo.recalled("junit.xml", key)) is None:
+            files.memo.keep("junit.xml", key, kept := self._folded(limit, notes).encode())
+        return kept.decode()
+
+    def _folded(self, limit: int, notes: list[Suite]) -> str:
         *mild, last = WHOLE, *FOLDS
         for fold in mild:
             if document := _document_within(limit, notes, self._all(fold)):

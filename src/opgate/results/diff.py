@@ -1,7 +1,7 @@
 """Finding how a run differs from an earlier one, or one target from another."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from opgate.cases import matrix
@@ -51,8 +51,8 @@ def compare(
         name = pair[1] if pair else before.name
         unselected = name not in targets and name in new.origin.planned
         if not unselected and not (pair and before.name != pair[0]):
-            found = _between(old, new, before, targets.get(name))
-            result.changes += _grouped(name, found)
+            for found in _by_operator(old, new, before, targets.get(name)):
+                result.changes += _grouped(name, found)
     known = {target.name for target in old.targets}
     result.notes += [f"{name} is new." for name in targets if name not in known and not pair]
     result.changes.sort(key=lambda change: list(TITLES).index(change.sort))
@@ -75,14 +75,27 @@ def _outcome(record: Record) -> str:
     return record.status if record.ran else "skipped"
 
 
-def _between(
+def _by_operator(
     old: Run, new: Run, before: TargetResult, after: TargetResult | None
-) -> Iterator[_Found]:
-    records = list(after.records) if after else []
+) -> Iterator[Iterator[_Found]]:
+    """Only one operator's records are read at a time."""
+    sides = before.records, after.records if after else Records()
     # Unlike libraries share no call, so there each case counts by its gravest outcome.
-    apart = not {one.call for one in before.records} & {one.call for one in records}
+    apart = not set.intersection(*({one.call for one in side.census} for side in sides))
     by_case = bool(apart and after and after.library != before.library)
+    owed = _Scope(old, new, after)
+    for op in dict.fromkeys([*sides[1].pairs, *sides[0].pairs]):
+        own = [side.pairs[op].records() if op in side.pairs else () for side in sides]
+        yield _between(own[0], own[1], by_case, old.seed == new.seed, owed)
 
+
+def _between(
+    earlier: Sequence[Record],
+    records: Sequence[Record],
+    by_case: bool,
+    same_data: bool,
+    owed: "_Scope",
+) -> Iterator[_Found]:
     def keyed(own: Iterable[Record]) -> dict[object, Record]:
         if not by_case:
             return {one.key: one for one in own}
@@ -90,28 +103,27 @@ def _between(
             one.case: one for one in sorted(own, key=lambda r: _GRAVEST_LAST.index(_outcome(r)))
         }
 
-    was, now = keyed(before.records), keyed(records)
+    was, now = keyed(earlier), keyed(records)
     for key, record in now.items():
-        yield from _changed(was.get(key), record, old.seed == new.seed)
+        yield from _changed(was.get(key), record, same_data)
     # In which further modes a case runs depends on the other cases, and is no loss by itself.
     still = {(key if by_case else (r.call, r.case)) for key, r in now.items() if r.ran}
     modes = {(one.op, one.call, one.mode) for one in records if one.ran}
-    owed, why = _Scope(old, new, after), _reasons(after)
+    why = _reasons(records)
     for key, record in was.items():
         own = (record.op, record.call, record.mode)
         kept = key in still if by_case else (record.call, record.case) in still and own in modes
         # Whether a case is sharp enough to count depends on its data, and on the judge's release.
         blunt = key in now and now[key].kind == "blunt"
-        kept = kept or (blunt and (old.seed != new.seed or record.resolution is None))
+        kept = kept or (blunt and (not same_data or record.resolution is None))
         if record.ran and not kept and owed.holds(record):
             declined = now.get(key) or next(filter(None, map(why.get, _standing_for(record))), None)
-            reason = _why_absent(after, record.op) if declined is None else declined.message
+            reason = _why_absent(owed.target, record.op) if declined is None else declined.message
             yield _Found("lost", record, headline(reason))
 
 
-def _reasons(target: TargetResult | None) -> dict[tuple[str, str], Record]:
+def _reasons(records: Iterable[Record]) -> dict[tuple[str, str], Record]:
     """By call and name, the records that stand for many cases that did not run."""
-    records = target.records if target else Records()
     return {(one.call, one.case): one for one in records if one.case.endswith("*]") and not one.ran}
 
 
@@ -152,6 +164,7 @@ class _Scope:
     """Which of the old run's cases the new one was meant to cover. A selection loses nothing."""
 
     def __init__(self, old: Run, new: Run, target: TargetResult | None) -> None:
+        self.target = target
         self.origin, name = new.origin, target.name if target else ""
         self.elsewhere = {*self.origin.planned.get(name, ())} - {*self.origin.share.get(name, ())}
         lower = (old.tier, new.tier) == ("full", "quick")

@@ -8,7 +8,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from opgate import codebase, files
@@ -35,6 +35,8 @@ def flaky_in(census: Iterable[RecordGroup]) -> int:
 
 class Pair:
     """The records of one operator on one target."""
+
+    digest = ""  # of its lines, where that is known without reading them
 
     def __init__(self, records: Sequence[Record]) -> None:
         self._records, self._derived = records, dict[tuple[str, str], bytes]()
@@ -66,7 +68,7 @@ class StoredPair(Pair):
     ) -> None:
         """`cache` is the stem of the files for what is derived. `records` spares parsing them."""
         super().__init__(records)
-        self._read, self._digest, self._cache = read, digest, cache
+        self._read, self.digest, self._cache = read, digest, cache
 
     def records(self) -> Sequence[Record]:
         return self._records or decode(self._read())
@@ -75,8 +77,30 @@ class StoredPair(Pair):
         return self._read()
 
     def derived(self, name: str, key: str, make: Callable[[Sequence[Record]], bytes]) -> bytes:
-        whole_key = f"{self._digest} {codebase.digest()} {key}"
+        whole_key = f"{self.digest} {codebase.digest()} {key}"
         return files.cached(Path(f"{self._cache}.{name}"), whole_key, lambda: make(self.records()))
+
+
+class StreamedPair(Pair):
+    """Of a finished run's file. It holds on to nothing but its census."""
+
+    def __init__(self, read: Callable[[], bytes]) -> None:
+        super().__init__(())
+        self._read = read
+
+    def records(self) -> Sequence[Record]:
+        return _latest(self._read)
+
+    def lines(self) -> bytes:
+        return self._read()
+
+    def derived(self, name: str, key: str, make: Callable[[Sequence[Record]], bytes]) -> bytes:
+        return make(self.records())
+
+
+@lru_cache(1)
+def _latest(read: Callable[[], bytes]) -> Sequence[Record]:
+    return decode(read())
 
 
 def _census(records: Sequence[Record]) -> bytes:

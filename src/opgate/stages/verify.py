@@ -33,6 +33,7 @@ class RunOptions(NamedTuple):
     force: bool = False
     junit: bool = True  # whether there is to be a JUnit report, which takes a package
     helping: bool = False  # whether the jobs are several on one machine, and may help each other
+    failures_first: bool = False
 
 
 def verify(
@@ -55,6 +56,8 @@ def verify(
         return manifest
     probe.check_same_machine(target, probed)
     say(Event(target.name, due=len(due)))
+    if how.failures_first:
+        due.sort(key=lambda op: not results.failed_last_time(op))
     team.offer(due)
     budget = CrashBudget(how.folder / "budgets" / target.name / path.stem, target.timeout)
     with Session(plan, target, budget=budget, trace=probe.trace_for(plan, target)) as session:
@@ -93,11 +96,11 @@ def make_references(plan: Plan, target: Target, ops: Sequence[str], how: RunOpti
         due = (
             op for op in ops if how.force or not results.is_current(op, probed, how.rerun_failed)
         )
+        turns = Turns(plan, target, results.fingerprints, how.began)
         with Session(plan, target) as session:
-            for op, cache in Turns(plan, target, results.fingerprints, how.began).of(
-                due, waits=False
-            ):
-                planned.expect(session, op, cache)
+            for op, cache in turns.of(due, waits=False):
+                if not turns.is_made:
+                    planned.expect(session, op, cache)
                 if cache.is_full:
                     break
 

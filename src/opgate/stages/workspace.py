@@ -71,6 +71,7 @@ def sweep(layout: Layout) -> None:
         "work/libraries",
         "work/references",
         "work/chosen",
+        "work/memo",
     ):
         for draft in layout.outdir.glob(f"{folder}/.*{files.DRAFT}"):
             draft.unlink(missing_ok=True)

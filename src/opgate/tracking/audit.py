@@ -12,6 +12,7 @@ from typing import Any
 from opgate import files
 
 _EVENTS = {"open": "open", "ctypes.dlopen": "open", "os.listdir": "list", "os.scandir": "list"}
+_OURS = f"{files.PACKAGE}{os.sep}"
 
 touched: dict[str, None] = {}  # as the keys of `Reads`, in order
 _users_files: set[str] = set()
@@ -49,10 +50,11 @@ def _note(event: str, args: tuple[Any, ...]) -> None:
     frame: FrameType | None = sys._getframe(1)
     importing = frame is not None and "importlib" in frame.f_code.co_filename
     while frame and frame.f_code.co_filename not in _users_files:
-        frame = frame.f_back
-    path = os.path.abspath(os.fsdecode(args[0]))  # noqa: PTH100
+        # Nothing of opgate's reads a file on behalf of a user's code.
+        frame = None if frame.f_code.co_filename.startswith(_OURS) else frame.f_back
     if not frame or (event == "open" and args[2] & os.O_WRONLY):
         return
+    path = os.path.abspath(os.fsdecode(args[0]))  # noqa: PTH100
     with suppress(ValueError):
         path = source_from_cache(path)
     if not is_installed(path + os.sep) and not (importing and _EVENTS[event] == "list"):

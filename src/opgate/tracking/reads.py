@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -11,6 +13,8 @@ from opgate import files
 
 UNKNOWN = "changed while in use"  # a state that nothing ever has
 _LARGEST_HASHED = 64 << 20  # of the files that were looked at and not opened
+_SMALLEST_KEPT = 256 << 10
+_REAL_TIME, _TICK = 10**18, 10 * 10**9  # nanoseconds: the year 2001, and ten seconds
 # What opgate itself puts in an output folder, which may be the project's own.
 _OUTPUTS = {
     *("work", "store", "cases", "ops", "logs", "packages", "bench", "fuzz", "release", "passed"),
@@ -63,16 +67,36 @@ def content(path: str | Path, opened: bool = True) -> str:
     version = found.st_ino, found.st_size, found.st_ctime_ns
     if not opened and found.st_size > _LARGEST_HASHED:
         return repr(version)
-    return _digest(str(path), *version) + " executable" * bool(found.st_mode & 0o100)
+    return _digest(str(path), *version, found.st_mtime_ns, found.st_dev) + " executable" * bool(
+        found.st_mode & 0o100
+    )
 
 
 @cache
-def _digest(path: str, *version: int) -> str:
-    """Targets share their largest files, so one process hashes each only once."""
+def _digest(path: str, inode: int, size: int, changed: int, *more: int) -> str:
+    """Compilers and libraries are large, so their digests are kept while they are untouched.
+
+    No program can set a file's time of change. It is trusted only on the same boot, if it is a real
+    time (images have none), and if it was long enough ago for a further change to get another.
+    """
+    lasting = size >= _SMALLEST_KEPT and _boot() and _REAL_TIME < changed < time.time_ns() - _TICK
+    key = f"{path} {inode} {size} {changed} {more} {_boot()}"
+    if lasting and (kept := files.memo.recalled(path, key)):
+        return kept.decode()
     try:
-        return files.file_digest(Path(path))
+        found = files.file_digest(Path(path))
     except PermissionError:
         return "unreadable"
+    if lasting:
+        files.memo.keep(path, key, found.encode())
+    return found
+
+
+@cache
+def _boot() -> str:
+    with suppress(OSError):
+        return Path("/proc/sys/kernel/random/boot_id").read_text()
+    return ""
 
 
 def listing(folder: str, names: Iterable[str], outdir: Path) -> str:

@@ -1,6 +1,7 @@
 """Digests of what a pair's records depend on, as far as that is known before it runs."""
 
 import sys
+from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
 
@@ -16,6 +17,15 @@ from opgate.machine import processor
 from opgate.render import cases
 from opgate.tracking import audit, inherited
 
+Known = dict[str, tuple[str, str]]  # by operator
+
+_of_this_run: dict[str, Known] = {}  # by target
+
+
+def use(known: Mapping[str, Known]) -> None:
+    """In a job: those that were worked out when its run began, from the same plan."""
+    _of_this_run.update(known)
+
 
 @cache
 def _judge_digest() -> str:
@@ -27,15 +37,24 @@ class Fingerprints:
 
     def __init__(self, plan: Plan, target: Target) -> None:
         self._plan, self._target, self._layout = plan, target, Layout(plan.outdir)
-        self._judging, self.choosing = cache(self._of_judging), cache(self._of_choosing)
+        self.known: Known = dict(_of_this_run.get(target.name, {}))
+
+    def _halves(self, op: str) -> tuple[str, str]:
+        if op not in self.known:
+            self.known[op] = self._of_judging(op), self._of_choosing(op)
+        return self.known[op]
+
+    def choosing(self, op: str) -> str:
+        """All that decides which cases are run."""
+        return self._halves(op)[1]
 
     def planned(self, op: str) -> str:
         """All that is known before the target is built and started."""
-        return files.digest(self._judging(op), self.choosing(op))
+        return files.digest(*self._halves(op))
 
     def subject(self, op: str, probed: Receipt) -> str:
         """All that decides the outcome of a case with a given id."""
-        return files.digest(self._judging(op), probed.identity)
+        return files.digest(self._halves(op)[0], probed.identity)
 
     def pair(self, op: str, probed: Receipt) -> str:
         """The subject, and which cases are run."""
@@ -78,7 +97,7 @@ class Fingerprints:
             library.catalog.digest(op, self._layout.code_digests),
             [binding.digest for binding in library.bindings[op]],
             any(binding.storage_digest for binding in library.bindings[op]) and audit.packages(),
-            [issue.entry for issue in library.issues if issue.op == op],
+            [issue.digest for issue in library.issues if issue.op == op],
         )
 
 

@@ -26,6 +26,7 @@ class Turns:
     def __init__(self, plan: Plan, target: Target, marks: Fingerprints, since: float) -> None:
         self._plan, self._target, self._marks = plan, target, marks
         self._folder = folder(plan, since)
+        self.is_made = False  # whether some job has been through the latest operator's cases
 
     def of(self, ops: Iterable[str], waits: bool = True) -> Iterator[tuple[str, ReferenceCache]]:
         """Each operator with its cache.
@@ -45,7 +46,9 @@ class Turns:
                 own = self._target.library.catalog.source_of(op) is not None
                 with ReferenceCache(self._folder, self._marks.references(op), own) as cache:
                     # Once these cases have all been seen, nothing is gained by taking turns.
-                    if (seen := key_of(b"seen", self._marks.choosing(op).encode())) in cache:
+                    seen = key_of(b"seen", self._marks.choosing(op).encode())
+                    self.is_made = seen in cache
+                    if self.is_made:
                         held.close()
                     yield op, cache
                     cache.kept(seen, bool)

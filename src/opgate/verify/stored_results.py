@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from opgate.build.receipt import Receipt
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan, Target
 from opgate.results import store
+from opgate.results.grouping import group
 from opgate.results.record import Record
 from opgate.results.records import Pair
 from opgate.verify import dependencies, fingerprints
@@ -28,7 +29,7 @@ class StoredResults:
     def __init__(self, plan: Plan, target: Target, marks: Fingerprints | None = None) -> None:
         self._plan, self._target, self._layout = plan, target, Layout(plan.outdir)
         self.fingerprints = marks or Fingerprints(plan, target)
-        self._still_read, self._names = cache(self._reads), cache(_names_in)
+        self._still_read = cache(self._reads)
 
     def is_current(self, op: str, probed: Receipt, rerun_failed: bool) -> bool:
         path = result_path(self._plan, self._target, op)
@@ -39,6 +40,11 @@ class StoredResults:
         records = store.read(path, found.fingerprint) if failed else None
         outdated = any(one.key in failed and not one.bad for one in records or ())
         return not outdated and self._holds(path, found) is not None
+
+    def failed_last_time(self, op: str) -> bool:
+        """And by itself. A failure that an earlier call caused shows only in the usual order."""
+        found = store.peek(result_path(self._plan, self._target, op))
+        return bool(found and found.bad and not found.calls)
 
     def open(self, op: str, probed: Receipt, records: Sequence[Record] = ()) -> Pair | None:
         """A result that is known to be current. Passing its new `records` spares parsing them."""
@@ -61,17 +67,24 @@ class StoredResults:
         return self._still_read(path.parent, header.reads)
 
     def _paths(self, op: str) -> Iterator[Path]:
-        home, starts = self._plan.home, (f"{op}.", f"{op}@")
-        for outdir in filter(None, [home, Layout(home).candidate, self._plan.earlier]):
-            folder = Layout(outdir).store / self._target.name
-            yield from (folder / name for name in self._names(folder) if name.startswith(starts))
+        for folder, names in self._listed:
+            yield from (folder / name for name in names.get(op, ()))
+
+    @cached_property
+    def _listed(self) -> list[tuple[Path, dict[str, list[str]]]]:
+        home = self._plan.home
+        outdirs = filter(None, [home, Layout(home).candidate, self._plan.earlier])
+        folders = (Layout(outdir).store / self._target.name for outdir in outdirs)
+        return [(folder, _names_in(folder)) for folder in folders]
 
     def _reads(self, folder: Path, digest: str) -> dict[str, str] | None:
         encoded = store.read_reads(folder, digest)
         return dependencies.places(self._plan).unchanged(encoded) if encoded else None
 
 
-def _names_in(folder: Path) -> list[str]:
+def _names_in(folder: Path) -> dict[str, list[str]]:
+    """By operator."""
     with suppress(OSError):
-        return sorted(os.listdir(folder))  # noqa: PTH208
-    return []
+        names = sorted(os.listdir(folder))  # noqa: PTH208
+        return group(names, lambda name: name.partition(".")[0].partition("@")[0])
+    return {}

@@ -266,6 +266,7 @@ class Worker:
                 while value is not None:
                     self._printed = 0
                     self._events.put(value)
+                    self._let_gather(value, stdout)
                     value = wire.receive(stdout, self._limit)
                 self._events.put(None)
             except (wire.ProtocolError, _Flood) as error:
