@@ -1,13 +1,14 @@
 """One worker process, watched for crashes, hangs, floods of output and its memory."""
 
 import contextlib
+import io
 import queue
 import signal
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -27,6 +28,7 @@ _EXIT_SECONDS = 5
 _KILLS, _GRACE_SECONDS = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"), 0.2
 _SLOWEST_PIPE = 4 << 20  # bytes a second: moving a case's tensors does not count as its time
 _LOOK_EVERY = 0.25  # seconds
+_FEW_REPLIES, _SMALL_READ, _GATHERING_SECONDS = 8, 1 << 14, 0.002
 _TENSOR_COPIES = 16  # the room for a case's tensors, in multiples of their size
 
 
@@ -58,6 +60,26 @@ class _Untraced(Exception):
     """The worker may live on, but nothing would say what it reads."""
 
 
+class _Gathering(io.RawIOBase):
+    """Lets small replies gather while many are due. To wake for each costs more than to read it."""
+
+    def __init__(self, stream: Any, many_are_due: Callable[[], bool]) -> None:
+        self._stream, self._many_are_due, self._last = stream, many_are_due, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if self._last < _SMALL_READ and self._many_are_due():
+            time.sleep(_GATHERING_SECONDS)
+        self._last = self._stream.raw.readinto(buffer)
+        return self._last
+
+    def close(self) -> None:
+        self._stream.close()
+        super().close()
+
+
 class Worker:
     def __init__(self, launch: Launch, forking: bool = False, trace: Trace | None = None) -> None:
         self._timeout, self._sent, self.alive = launch.timeout, 0, True
@@ -78,9 +100,11 @@ class Worker:
         assert process.stdin
         self._stdin = process.stdin
         _widen(process.stdin, process.stdout)
+        self._answered = 0
+        replies = _Gathering(process.stdout, lambda: self._sent - self._answered > _FEW_REPLIES)
         self._listeners = [
             _thread(self._drain, process.stderr),
-            _thread(self._listen, process.stdout),
+            _thread(self._listen, io.BufferedReader(replies, 1 << 16)),
         ]
         try:
             self.greeting = self._greet(launch, forking)
@@ -104,7 +128,7 @@ class Worker:
     def call(self, requests: Sequence[Request | Fetch]) -> Iterator[Reply | Death]:
         """Send all requests at once. The replies end early if the worker does."""
         first, self._sent = self._sent, self._sent + len(requests)
-        self._used = True
+        self._used, self._answered = True, first
         self._reply_limit = 8 * max(one.reply_bytes for one in requests) + MAX_OUTPUT
         self._largest = max(self._largest, *(one.bytes for one in requests))
         self._sender = _thread(
@@ -266,7 +290,7 @@ class Worker:
                 while value is not None:
                     self._printed = 0
                     self._events.put(value)
-                    self._let_gather(value, stdout)
+                    self._answered += 1
                     value = wire.receive(stdout, self._limit)
                 self._events.put(None)
             except (wire.ProtocolError, _Flood) as error:
