@@ -47,7 +47,7 @@ issues:
     kind: value
     when: dtype == "float16" and (w != np.rint(w)).any()
     # Just that answer: each tap's share, to within float32's error, is rounded and added in 16 bits.
-    # The kernel for channels-last tensors takes the taps from the last.
+    # The kernel for channels-last tensors takes the taps from the last. Inductor gives it all images.
     where: >-
       (b := [] if bias is None else [bias.astype("float64").reshape(-1, *[1] * (w.ndim - 2))]) is not None and
       (of := lambda x, w: want_if(x=np.nan_to_num(x, posinf=0, neginf=0), w=w) - sum(b)) and
@@ -56,7 +56,8 @@ issues:
                 .astype("float32").astype(w.dtype).cumsum(0, w.dtype)[-1].astype("float64") + sum(b)
                 for order in (1, -1) for side in (-1, 1)]) and
       close(got, np.clip(got.astype("float64"), *ends[:2]))
-      | (view is not None) & close(got, np.clip(got.astype("float64"), *ends[2:]))
+      | (view is not None or facts["compile"] == "inductor" and x.ndim == 4)
+      & close(got, np.clip(got.astype("float64"), *ends[2:]))
     reason: >-
       Without oneDNN, each tap's share and the bias are added in 16 bits. A convolution adds them
       in float32.

@@ -72,7 +72,7 @@ class _Gathering(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         if self._last < _SMALL_READ and self._many_are_due():
             time.sleep(_GATHERING_SECONDS)
-        self._last = self._stream.raw.readinto(buffer)
+        self._last = int(self._stream.raw.readinto(buffer))
         return self._last
 
     def close(self) -> None:
