@@ -10,7 +10,6 @@ import resource
 import sys
 import time
 from collections import Counter
-from pathlib import Path
 
 import psutil
 
@@ -26,9 +25,9 @@ def main() -> int:
         with contextlib.suppress(psutil.Error):
             most = max(most, resident(command))
             for process in command.children(recursive=True):
-                words = process.cmdline()
-                if len(words) > 2 and Path(words[1]).parent.name == "scripts":
-                    job = " ".join([Path(words[1]).stem, *words[3:]])
+                # A job is a fork of the job server, and so is known by its log.
+                logs = (one.path.partition("/work/logs/")[2] for one in process.open_files())
+                for job in filter(None, logs):
                     peaks[job] = max(peaks[job], resident(process))
         time.sleep(0.2)
     used = resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -1,9 +1,11 @@
 """Measures the speed table of docs/measurements.md. Run it on a quiet machine, in `.venv`.
 
-    python benchmarks/speed/run.py FOLDER [small] [default] [page]
+    python benchmarks/speed/run.py FOLDER [small] [targets] [edits] [default] [streams] [page]
 
-`small` sets opgate beside plain pytest. `default` is `make report` in a copy of this checkout:
-cold, with nothing to do, and with one operator to rerun. `page` opens a report in Chromium.
+`small` sets opgate beside plain pytest. `targets` verifies the native library on one target and on
+four. `edits` saves a C file. `default` is `make report` in a copy of this checkout: cold, with
+nothing to do, and with one operator to rerun. `streams` merges and compares two million records.
+`page` opens a report in Chromium.
 """
 
 import argparse
@@ -17,18 +19,23 @@ import time
 from pathlib import Path
 
 import small_cases
+import yaml
+from edits import edits
+from streams import streams
 from timed import Cost, timed
 
 ROOT = Path(__file__).resolve().parents[2]
-FORKED_ONE_IN = 20
 # The witness of this known issue is an input that the cases have too, so without it they fail.
 FAILING_OP, ITS_ISSUE = "sequence_mask", "sequence-mask-value-is-float32"
 
 
-def snakemake(folder: Path, *words: str, root: Path = ROOT, status: int = 0) -> Cost:
+def snakemake(
+    folder: Path, *words: str, root: Path = ROOT, status: int = 0, own_ccache: bool = True
+) -> Cost:
     command = [sys.executable, "-m", "snakemake", "-s", root / "Snakefile", "--cores=8", *words]
     # An empty compiler cache, or a cold build would not be one.
-    env = {"PYTHONPATH": str(root / "src"), "CCACHE_DIR": str(folder / "results/work/ccache")}
+    env = {"CCACHE_DIR": str(folder / "results/work/ccache")} if own_ccache else {}
+    env["PYTHONPATH"] = str(root / "src")
     return timed(command, folder, env, status)
 
 
@@ -55,24 +62,40 @@ def small(folder: Path, repeats: int) -> None:
     ours = {}
     for cases in (7_000, 70_000):
         small_cases.write(folder, cases)
-        ours[cases] = median([cold(folder) for _ in range(repeats)])
-        print(f"opgate, {cases_run(folder):,} cases: {ours[cases]}", flush=True)
+        ours[cases] = cold(folder)
+        print(f"opgate, {cases_run(folder):,} cases, cold: {ours[cases]}", flush=True)
     print(f"ten times the cases: {ours[70_000].seconds / ours[7_000].seconds:.1f} times the time")
+    reseeded = snakemake(folder, "report", "--config", "seed=1")
+    print(f"opgate, {cases_run(folder):,} cases at a new seed: {reseeded}", flush=True)
 
     (python,) = folder.glob("results/work/environments/*/*/bin/python")
     peer = folder / "peer"
-    # pytest-forked does not work with pytest 9.
-    packages = ["pytest<9", "pytest-xdist", "pytest-forked", "--target", peer / "packages"]
+    packages = ["pytest", "pytest-xdist", "--target", peer / "packages"]
     install = [sys.executable, "-m", "uv", "pip", "install", "-q", "--compile-bytecode"]
     subprocess.run([*install, "--python", python, *packages], check=True)
-    for flags in ([], ["-n2"], ["-n2", "--forked"]):
-        one_in = FORKED_ONE_IN if "--forked" in flags else 1
-        count = small_cases.write_peer(peer, folder / "results/records.jsonl", one_in)
-        command = [python, "-m", "pytest", "-q", "--junitxml=junit.xml", "test_operators.py"]
-        cost = timed([*command, *flags], peer, {"PYTHONPATH": str(peer / "packages")})
-        ratio = cost.seconds * cases_run(folder) / count / ours[70_000].seconds
-        name = " ".join(["pytest", *flags])
-        print(f"{name}, {count:,} cases: {cost}; {ratio:.1f} times opgate's", flush=True)
+    count = small_cases.write_peer(peer, folder / "results/records.jsonl")
+    command = [python, "-m", "pytest", "-q", "-n2", "--junitxml=junit.xml", "test_operators.py"]
+    cost = timed(command, peer, {"PYTHONPATH": str(peer / "packages")})
+    ratio = cost.seconds / reseeded.seconds
+    print(f"pytest with xdist, {count:,} cases: {cost}; {ratio:.1f} times opgate's", flush=True)
+
+
+def targets(folder: Path, repeats: int) -> None:
+    """GCC and Clang, each with two schedules, which add up long sums in other orders."""
+    manual = {"manual": {"file": str(ROOT / "configs/manual-schedule.yaml")}}
+    config = {
+        "builds": {name: {"library": "native", "toolchain": name} for name in ("host", "clang")},
+        "targets": {name: {"build": name, "variants": manual} for name in ("host", "clang")},
+    }
+    (folder / "config.yaml").write_text(yaml.dump(config))
+    snakemake(folder, "report", "--config", "ops=negative", own_ccache=False)
+    costs = []
+    for only in ("host", "all"):
+        for name in ("store", "cases", "work/references", "work/chosen", "work/derived"):
+            shutil.rmtree(folder / "results" / name, ignore_errors=True)
+        costs.append(snakemake(folder, "report", "--config", f"only={only}", own_ccache=False))
+        print(f"native, only={only}, {cases_run(folder):,} cases: {costs[-1]}", flush=True)
+    print(f"four targets: {costs[1].cpu_seconds / costs[0].cpu_seconds:.2f} times one's CPU time")
 
 
 def default(folder: Path, repeats: int) -> None:
@@ -81,6 +104,11 @@ def default(folder: Path, repeats: int) -> None:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, folder / name)
     print(f"cold: {cold(folder, folder)}; {cases_run(folder):,} cases", flush=True)
+    kept = sum(one.stat().st_size for one in folder.glob("results/work/references/*"))
+    print(f"its references take {kept / 2**30:.1f} GiB")
+    (folder / "bare.smk").write_text("rule nothing:\n    input: []\n")
+    bare = [sys.executable, "-m", "snakemake", "-s", "bare.smk", "--cores=8"]
+    print(f"bare Snakemake: {median([timed(bare, folder, {}) for _ in range(repeats)])}")
     runs = [snakemake(folder, "report", root=folder) for _ in range(repeats)]
     print(f"no-op: {median(runs)}", flush=True)
 
@@ -119,7 +147,7 @@ def page(folder: Path, repeats: int) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (small, default, page)}
+    parts = {part.__name__: part for part in (small, targets, edits, default, streams, page)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))

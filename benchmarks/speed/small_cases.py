@@ -37,10 +37,10 @@ def write(folder: Path, cases: int) -> None:
     (folder / "config.yaml").write_text(yaml.dump(config, default_flow_style=None))
 
 
-def write_peer(folder: Path, records: Path, one_in: int = 1) -> int:
-    """The cases that opgate ran, or a sample of them. Returns their number."""
+def write_peer(folder: Path, records: Path) -> int:
+    """The cases that opgate ran. Returns their number."""
     with records.open() as lines:
-        ran = [one for one in map(json.loads, lines) if one["status"] != "skipped"][::one_in]
+        ran = [one for one in map(json.loads, lines) if one["status"] != "skipped"]
     cases = [
         {"id": case.id, "op": case.op, "dtype": case.dtypes[0], "shapes": case.shapes}
         | {"call": record["call"].rpartition(".")[2]}

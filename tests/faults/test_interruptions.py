@@ -19,14 +19,18 @@ MARKS = {"snakemake": "snakemake", "judge": "scripts/verify.py", "worker": "trac
 MOMENTS = 3  # for each kind, one at random in each equal part of its lifetime
 
 
+def verifies(tracer):
+    """Its job is a fork of the job server, and so is known by its log."""
+    return any("logs/verify/" in one.path for one in tracer.parent().open_files())
+
+
 def find(snakemake, kind):
     """The first such process, among those that this test has started."""
     if kind == "snakemake":
         return snakemake
-    above = find(snakemake, "judge") if kind == "worker" else snakemake
     with suppress(psutil.Error):  # any of them may end meanwhile
-        for one in above.children(recursive=True) if above else []:
-            if MARKS[kind] in " ".join(one.cmdline()[:4]):
+        for one in snakemake.children(recursive=True):
+            if MARKS[kind] in " ".join(one.cmdline()[:4]) and (kind == "judge" or verifies(one)):
                 return one
     return None
 

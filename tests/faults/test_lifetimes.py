@@ -42,7 +42,7 @@ def stalled(project):
     snakemake = project.start("report")
     assert eventually(lambda: (project.folder / "worker").exists() or snakemake.poll() is not None)
     above = psutil.Process(int((project.folder / "worker").read_text())).parents()
-    job = next(one for one in above if "verify.py" in one.cmdline()[1])
+    job = next(one for one in above if "job_server.py" in one.cmdline()[1])
     descendants = psutil.Process(snakemake.pid).children(recursive=True)
     (project.folder / "stall").unlink()
     yield snakemake, job, descendants
@@ -51,9 +51,11 @@ def stalled(project):
             process.kill()
 
 
-def test_killing_a_job_ends_its_worker_and_is_reported(project, stalled):
+@pytest.mark.parametrize("which", ["fork", "script"])
+def test_killing_a_job_ends_its_worker_and_is_reported(project, stalled, which):
     snakemake, job, descendants = stalled
-    job.kill()
+    script = next(one for one in descendants if "verify.py" in one.cmdline()[1])
+    (job if which == "fork" else script).kill()
     assert snakemake.wait(120) == 1
     assert eventually(lambda: all(map(gone, descendants)))
     assert '"unrecorded"' in (project.results / "records.jsonl").read_text()

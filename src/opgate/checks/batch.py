@@ -44,13 +44,13 @@ def accept(answered: Sequence[tuple[Check, Answer]]) -> None:
         if len(keys) >= _FEWEST:
             checks, outputs = zip(*map(new.__getitem__, keys), strict=True)
             with suppress(Exception):  # each case meets the error again, and gets it as its own
-                found = list(_judged([one.forward for one in checks], outputs))
+                found = list(judged([one.forward for one in checks], outputs))
                 for key, check, passed in zip(keys, checks, found, strict=True):
                     if passed:
                         check.data.cache.accept(key, passed)
 
 
-def _judged(cases: Sequence[Expectation], outputs: Sequence[Array]) -> Iterator[Passed | None]:
+def judged(cases: Sequence[Expectation], outputs: Sequence[Array]) -> Iterator[Passed | None]:
     def joined(tensors: Sequence[Array]) -> Array:
         pairs = zip(tensors, (one.shapes[0] for one in cases), strict=True)
         whole = [x if x.shape == shape else np.broadcast_to(x, shape) for x, shape in pairs]

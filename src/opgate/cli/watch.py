@@ -5,13 +5,14 @@ import gc
 import importlib
 import multiprocessing
 import os
+import signal
 import stat
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NoReturn
@@ -40,7 +41,13 @@ def watch(words: Sequence[str]) -> NoReturn:
     """Until it is interrupted."""
     if any(word.startswith(("-d", "--directory")) for word in words):
         raise UserError("--watch works in the current folder; leave out --directory")
-    _preload()
+    with suppress(KeyboardInterrupt):
+        _preload()
+        _loop(words)
+    sys.exit(130)
+
+
+def _loop(words: Sequence[str]) -> None:
     keys, again, run = _to_watch(words, []), Counter[str](), _Run(words)
     try:
         while True:
@@ -57,9 +64,8 @@ def watch(words: Sequence[str]) -> NoReturn:
                 changed = _next_change(now)
                 again.clear()
             _say(f"\nChanged: {_named(changed)}")
-    except KeyboardInterrupt:
+    finally:
         run.cancel()
-        sys.exit(130)
 
 
 def _preload() -> None:
@@ -79,7 +85,8 @@ class _Run:
     def __init__(self, words: Sequence[str]) -> None:
         waiting, self._go = _CONTEXT.Pipe(duplex=False)
         self._process = _CONTEXT.Process(target=_when_told, args=(waiting, self._go, words))
-        self._process.start()
+        with _deaf():
+            self._process.start()
         waiting.close()
 
     def to_its_end(self) -> None:
@@ -99,9 +106,10 @@ def _when_told(waiting: Connection, other_end: Connection, words: Sequence[str])
     from snakemake.cli import main
 
     other_end.close()
-    start.watched()
     try:
         with suppress(EOFError, KeyboardInterrupt):
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            start.watched()
             waiting.recv()
             snakemake.check_settings(list(words))
             sys.argv = [*snakemake.snakemake_command()[2:], *words]
@@ -109,14 +117,30 @@ def _when_told(waiting: Connection, other_end: Connection, words: Sequence[str])
     except UserError as error:
         _say(hiding.scrub(f"opgate: {error}"))
     finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
         atexit._run_exitfuncs()  # the run's closing words, which such a process would leave out
 
 
 def _to_watch(words: Sequence[str], otherwise: Iterable[str]) -> list[str]:
     """While the configuration cannot be loaded, all that was watched before is too."""
     with ProcessPoolExecutor(1, _CONTEXT) as apart:
-        keys, whole = apart.submit(watched.keys, words).result()
+        with _deaf():
+            found = apart.submit(watched.keys, words)
+        keys, whole = found.result()
     return keys if whole else list(dict.fromkeys([*keys, *otherwise]))
+
+
+@contextmanager
+def _deaf() -> Iterator[None]:
+    """A process that is started meanwhile takes no notice of Ctrl-C, and so prints no traceback."""
+    heard: list[object] = []
+    usual = signal.signal(signal.SIGINT, lambda *told: heard.append(told))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if heard:
+        raise KeyboardInterrupt
 
 
 def _stamps(keys: Iterable[str]) -> Stamps:

@@ -159,7 +159,8 @@ class ReferenceCache:
             pickle.Pickler(parts, pickle.HIGHEST_PROTOCOL).dump(value)
             self._new[key] = b"".join(parts)
             self._new_bytes += parts.size
-        if self._new_bytes >= _PACK_BYTES:
+        assert self._folder
+        if self._new_bytes >= min(_PACK_BYTES, self._folder.limit // 8):
             self._write_pack()
 
     def _open(self, path: Path) -> None:

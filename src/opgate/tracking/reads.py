@@ -14,7 +14,7 @@ from opgate import files
 UNKNOWN = "changed while in use"  # a state that nothing ever has
 _LARGEST_HASHED = 64 << 20  # of the files that were looked at and not opened
 _SMALLEST_KEPT = 256 << 10
-_REAL_TIME, _TICK = 10**18, 10 * 10**9  # nanoseconds: the year 2001, and ten seconds
+_SECOND = 10**9
 # What opgate itself puts in an output folder, which may be the project's own.
 _OUTPUTS = {
     *("work", "store", "cases", "ops", "logs", "packages", "bench", "fuzz", "release", "passed"),
@@ -76,10 +76,12 @@ def content(path: str | Path, opened: bool = True) -> str:
 def _digest(path: str, inode: int, size: int, changed: int, *more: int) -> str:
     """Compilers and libraries are large, so their digests are kept while they are untouched.
 
-    No program can set a file's time of change. It is trusted only on the same boot, if it is a real
-    time (images have none), and if it was long enough ago for a further change to get another.
+    No program can set a file's time of change. It is trusted only on the same boot, and if it was
+    long enough ago for a further change to get another. An image may give all its files one fixed
+    time, but that is a whole second.
     """
-    lasting = size >= _SMALLEST_KEPT and _boot() and _REAL_TIME < changed < time.time_ns() - _TICK
+    is_real = changed % _SECOND and changed < time.time_ns() - 10 * _SECOND
+    lasting = size >= _SMALLEST_KEPT and is_real and _boot()
     key = f"{path} {inode} {size} {changed} {more} {_boot()}"
     if lasting and (kept := files.memo.recalled(path, key)):
         return kept.decode()
