@@ -214,8 +214,11 @@ def name_of(array: Array) -> str:
 
 def convert(values: npt.ArrayLike, name: str) -> Array:
     """Round to a dtype; what is too large for a float becomes infinite."""
+    array, dtype = np.asarray(values), numpy_dtype(name)
+    if array.dtype is dtype and array.flags.c_contiguous:
+        return array
     with np.errstate(all="ignore"):
-        return np.asarray(values).astype(numpy_dtype(name), order="C", copy=False)
+        return array.astype(dtype, order="C", copy=False)
 
 
 def spelled(value: Any) -> str:

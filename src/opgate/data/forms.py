@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ class Spoiling(NamedTuple):
     axis: int = 0
 
 
+@cache
 def spoiling(form: str | None) -> Spoiling | None:
     """Read the form of an invalid call: `short_w_1`, `high_axis` or `past_indices`."""
     if not (match := _SPOILED.fullmatch(form or "")):

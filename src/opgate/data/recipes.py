@@ -3,11 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.random import Generator
 
-from opgate.dtypes import FLOATS, FORMATS, INTEGERS, UNSIGNED, Array
+from opgate.dtypes import FLOATS, FORMATS, INTEGERS, UNSIGNED, Array, Format
 
 # For one step per element, and for data movement.
 ELEMENTWISE = ("normal", "ties", "wide", "special", "large")
@@ -58,7 +59,8 @@ def above(low: float) -> Domain:
 def plant(rng: Generator, x: Array, values: Array | list[float], share: float) -> Array:
     """Overwrite about `share` of the elements with `values`, each in turn."""
     count = rng.binomial(x.size, share)
-    x[rng.choice(x.size, count, replace=False)] = np.resize(rng.permutation(values), count)
+    planted = rng.permutation(values).take(np.arange(count), mode="wrap")
+    x[rng.choice(x.size, count, replace=False)] = planted
     return x
 
 
@@ -122,6 +124,11 @@ def _wide(rng: Generator, size: int, dtype: str, domain: Domain) -> Array:
     )
     x = np.minimum(np.ldexp(1 + rng.random(size), exponents), format_.largest) * _signs(rng, size)
     x = np.where(rng.random(size) < 0.8, domain.fold(x), x)
+    return plant(rng, x, _edges(format_), 0.2)
+
+
+@cache
+def _edges(format_: Format) -> Array:
     last_half = 2.0 ** (format_.digits - 1)
     edges = np.array(
         [
@@ -133,7 +140,7 @@ def _wide(rng: Generator, size: int, dtype: str, domain: Domain) -> Array:
             *(math.log(format_.largest) - 0.25, math.log(format_.smallest) + 2),
         ]
     )
-    return plant(rng, x, np.concatenate([edges, -edges]), 0.2)
+    return np.concatenate([edges, -edges])
 
 
 def integers(rng: Generator, recipe: str, size: int, dtype: str, limit: int) -> Array:

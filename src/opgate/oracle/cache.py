@@ -43,7 +43,10 @@ def key_of(*parts: bytes | Array) -> bytes:
     """The caller sees to it that other parts cannot join to the same bytes."""
     digest = hashlib.sha256()
     for part in parts:
-        digest.update(part if isinstance(part, bytes) else np.ravel(part).view(np.uint8).data)
+        if isinstance(part, bytes):
+            digest.update(part)
+        else:  # a small array is quicker to copy
+            digest.update(part.tobytes() if part.size < 4096 else part.ravel().view(np.uint8).data)
     return digest.digest()[:16]
 
 

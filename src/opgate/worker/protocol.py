@@ -249,7 +249,7 @@ def _array(tensor: Any, held: bool) -> Array:
             if held:
                 return np.broadcast_to(np.zeros((), dtypes.numpy_dtype(tensor.dtype)), tensor.shape)
             array: Array = tensor.array()
-            return np.require(array, requirements="A")
+            return array if array.flags.aligned else array.copy()
     except (AttributeError, TypeError, ValueError):
         pass
     raise ProtocolError("an output's bytes do not match its dtype and shape")

@@ -27,7 +27,10 @@ MAX_DEPTH = 8
 
 _COUNT, _INTEGER, _REAL = struct.Struct("<Q"), struct.Struct("<q"), struct.Struct("<d")
 _NOT_IN_NUMPY = re.compile(r"bfloat(16)|float(8)_\w+")
-_CONSTANTS = {b"N": None, b"T": True, b"F": False}
+_CONSTANTS = dict(zip(b"NTF", (None, True, False)))
+_NUMBERS = dict(zip(b"id", (_INTEGER, _REAL)))
+_LIST, _TENSOR = b"lt"
+_CUT_SHORT = "a frame ends in the middle of a value"
 
 
 class ProtocolError(Exception):
@@ -53,6 +56,7 @@ def _name(dtype: Any) -> str:
     return str(dtype.names[0] if dtype.names else dtype.name)
 
 
+@lru_cache(256)
 def _dtype(name: str) -> Any:
     """Without ml_dtypes, a float that NumPy lacks is a record whose one field has its bits."""
     match = _NOT_IN_NUMPY.fullmatch(name)
@@ -68,27 +72,27 @@ def _dtype(name: str) -> Any:
 def encode(value: Any) -> list[Any]:
     """One frame, in parts, so that large tensors are not copied."""
     parts: list[Any] = []
-    _encode(value, parts)
+    _encode([value], parts)
     return [MAGIC + _COUNT.pack(sum(map(len, parts))), *parts]
 
 
-def _encode(value: Any, parts: list[Any]) -> None:
-    if value is None or isinstance(value, bool):
-        parts.append(b"N" if value is None else b"T" if value else b"F")
-    elif isinstance(value, int):
-        parts.append(b"i" + _INTEGER.pack(value))
-    elif isinstance(value, float):
-        parts.append(b"d" + _REAL.pack(value))
-    elif isinstance(value, str):
-        parts.append(b"s" + _text(value))
-    elif isinstance(value, Tensor):
-        rank = len(value.shape)
-        sizes = struct.pack(f"<Q{rank}qQ", rank, *value.shape, len(value.data))
-        parts += [b"t" + _text(value.dtype) + sizes, value.data]
-    else:
-        parts.append(b"l" + _COUNT.pack(len(value)))
-        for item in value:
-            _encode(item, parts)
+def _encode(values: Any, parts: list[Any]) -> None:
+    for value in values:
+        if value is None or value is True or value is False:
+            parts.append(b"N" if value is None else b"T" if value else b"F")
+        elif isinstance(value, Tensor):
+            rank = len(value.shape)
+            sizes = struct.pack(f"<Q{rank}qQ", rank, *value.shape, len(value.data))
+            parts += [b"t" + _text(value.dtype) + sizes, value.data]
+        elif not isinstance(value, (int, float, str)):
+            parts.append(b"l" + _COUNT.pack(len(value)))
+            _encode(value, parts)
+        elif isinstance(value, str):
+            parts.append(b"s" + _text(value))
+        elif isinstance(value, int):
+            parts.append(b"i" + _INTEGER.pack(value))
+        else:
+            parts.append(b"d" + _REAL.pack(value))
 
 
 def _text(text: str) -> bytes:
@@ -115,40 +119,34 @@ def receive(stream: IO[bytes], limit: Any = None, magic: bytes | None = None) ->
     body = stream.read(length)
     if len(body) < length:
         return None
-    decoder = _Decoder(body)
-    value = decoder.value(0)
-    if decoder.at != length or value is None:
-        raise ProtocolError("a frame does not hold one value")
+    try:
+        (value,), end = _values(memoryview(body), 0, 1, 0)
+    except (IndexError, OverflowError, struct.error):
+        raise ProtocolError(_CUT_SHORT) from None
+    if end != length or value is None:
+        raise ProtocolError(_CUT_SHORT if end > length else "a frame does not hold one value")
     return value
 
 
-class _Decoder:
-    def __init__(self, body: bytes) -> None:
-        self.body, self.at = memoryview(body), 0
-
-    def take(self, count: int) -> memoryview:
-        self.at += count
-        if self.at > len(self.body):
-            raise ProtocolError("a frame ends in the middle of a value")
-        return self.body[self.at - count : self.at]
-
-    def number(self, kind: struct.Struct = _COUNT) -> Any:
-        return kind.unpack(self.take(kind.size))[0]
-
-    def text(self) -> str:
-        return str(self.take(self.number()), "utf-8", "replace")
-
-    def value(self, depth: int) -> Any:
-        tag = self.take(1).tobytes()
-        if tag == b"l" and depth < MAX_DEPTH:
-            return [self.value(depth + 1) for _ in range(self.number())]
-        if tag == b"s":
-            return self.text()
-        if tag in (b"i", b"d"):
-            return self.number(_INTEGER if tag == b"i" else _REAL)
-        if tag == b"t":
-            dtype, shape = self.text(), tuple(self.number(_INTEGER) for _ in range(self.number()))
-            return Tensor(dtype, shape, self.take(self.number()))
-        if tag not in _CONSTANTS:
-            raise ProtocolError(f"a value has the tag {tag!r}")
-        return _CONSTANTS[tag]
+def _values(body: memoryview, at: int, count: int, depth: int) -> tuple[list[Any], int]:
+    """So many values from `at` on, and where they end. It is one loop, since calls cost most."""
+    found: list[Any] = []
+    for _ in range(count):
+        tag, at = body[at], at + 1
+        if tag in _CONSTANTS:
+            found.append(_CONSTANTS[tag])
+            continue
+        if tag not in b"idslt" or (tag == _LIST and depth >= MAX_DEPTH):
+            raise ProtocolError(f"a value has the tag {bytes([tag])!r}")
+        (value,), at = _NUMBERS.get(tag, _COUNT).unpack_from(body, at), at + 8
+        if tag == _LIST:
+            value, at = _values(body, at, value, depth + 1) if value else ([], at)
+        elif tag not in _NUMBERS:
+            value, at = str(body[at : at + value], "utf-8", "replace"), at + value
+        if tag == _TENSOR:
+            (rank,) = _COUNT.unpack_from(body, at)
+            *shape, size = struct.unpack_from(f"<{rank}qQ", body, at + 8)
+            at += 8 * rank + 16 + size
+            value = Tensor(value, tuple(shape), body[at - size : at])
+        found.append(value)
+    return found, at
