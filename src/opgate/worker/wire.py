@@ -142,7 +142,8 @@ def _values(body: memoryview, at: int, count: int, depth: int) -> tuple[list[Any
         if tag == _LIST:
             value, at = _values(body, at, value, depth + 1) if value else ([], at)
         elif tag not in _NUMBERS:
-            value, at = str(body[at : at + value], "utf-8", "replace"), at + value
+            at += value
+            value = str(body[at - value : at], "utf-8", "replace")
         if tag == _TENSOR:
             (rank,) = _COUNT.unpack_from(body, at)
             *shape, size = struct.unpack_from(f"<{rank}qQ", body, at + 8)
