@@ -11,11 +11,11 @@ issues:
     calls: torch.amax
     target: *vector_loop
     kind: value
-    when: dtype == "int8"
-    where: (want < 0) & (got == 0)
+    when: dtype in ("int8", "uint8")
+    where: (want < got) & (got == (facts["cpu_kernels"] == "AVX2"))
     reason: &empty_lanes >-
       A vector of 8-bit integers is only partly loaded, and the reduction takes in its other lanes, which
-      hold 0. So the maximum of negative numbers is 0, and so is the minimum of positive ones.
+      hold 0, or 1 with AVX2. So that is the maximum of negative numbers, and the minimum of larger ones.
     witness: {dtype: int8, inputs: {x: [-5]}, shapes: {x: 64}}
 
   - id: compiled-8-bit-minimum-takes-in-a-zero
@@ -24,7 +24,7 @@ issues:
     target: *vector_loop
     kind: value
     when: dtype in ("int8", "uint8")
-    where: (want > 0) & (got == 0)
+    where: (want > got) & (got == (facts["cpu_kernels"] == "AVX2"))
     reason: *empty_lanes
     witness: {dtype: uint8, inputs: {x: [5]}, shapes: {x: 64}}
 
