@@ -2,6 +2,7 @@
 
 import random
 import shutil
+from pathlib import Path
 
 import pytest
 from harness import python_target, replace_once
@@ -130,4 +131,16 @@ def test_the_cache_keeps_to_its_limit(project, uncached):
     assert size() > 2 << 20
     for _ in range(2):
         assert again(project, "cache_mb=2")[0] == uncached[0]
-        assert 0 < size() <= 2 << 20
+        assert size() <= 2 << 20
+    assert size() > 1 << 20
+
+
+@pytest.mark.slow
+def test_a_card_is_not_held_while_references_are_made(project):
+    configured(project).python_library(CALLS, prelude=ADAPTER, setup="facts['gpu'] = 'made up'")
+    replace_once(project.folder / "toy/operators.py", 'write(".")', "write(sys.argv[0] + ' ')")
+    replace_once(project.folder / "toy/operators.py", "import os", "import sys")
+    project.configure(targets={"toy": python_target(device="gpu")})
+    assert project.report().expect(1).statuses(op="scaled") == {"passed"}
+    makers = {Path(one).name for one in (project.folder / "computed").read_text().split()}
+    assert "references.py" in makers and "verify.py" not in makers
