@@ -39,7 +39,9 @@ def test_a_full_disk(project, whole, share):
     if subprocess.run(["unshare", "--map-root-user", "--mount", "true"]).returncode:
         leave_out("leave to make a mount namespace")
     reference, written = whole
-    size = sum(-(-len(data) // 4096) * 4096 for data, _ in written.values())
+    # A run does without the caches that do not fit.
+    needed = (one for one in written if one.parent.name not in ("references", "memo", "chosen"))
+    size = sum(-(-len(written[path][0]) // 4096) * 4096 for path in needed)
     for path in (one for one in written if one.name in REPORTS):
         # Cut short, so that removing them frees little room.
         text = written[path][0][:900].decode(errors="ignore")

@@ -43,7 +43,7 @@ operators:
   col2im:
     use: narrow_sums
     call: F.fold({{ x }}, size, kernel, dilate or 1, pad or 0, stride or 1)
-    unsupported: *images
+    unsupported: [*images, *only_the_batch_is_empty]
   embedding:
     call: F.embedding({{ rows }}, {{ table }})
     other_dtypes: [int32, int64]

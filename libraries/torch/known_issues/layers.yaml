@@ -227,7 +227,8 @@ issues:
     reason: With no input channels, the result has no channels either. It should hold zeros.
     witness: {dtype: int8+int8, shapes: {x: 1x0x1x1, w: 2x0x1x1}}
 
-  - id: avg-pool3d-does-not-count-its-padding
+  - &small_volume
+    id: avg-pool3d-does-not-count-its-padding
     minor: true
     modes: default
     calls: F.avg_poolNd
@@ -237,3 +238,9 @@ issues:
     message: input image .* smaller than kernel size
     reason: It refuses a volume that is smaller than the kernel, even where the padded one is not. `avg_pool2d` takes such images.
     witness: {dtype: float32, shapes: {x: 1x1x1x1x1}, attrs: "kernel=(3,3,3),pad=(1,1,1)"}
+
+  - <<: *small_volume
+    id: avg-pool3d-does-not-count-its-padding-before-its-backward-operator
+    cause: avg-pool3d-does-not-count-its-padding
+    calls: aten.avg_poolNd_backward
+    witness: {dtype: float32, shapes: {x: 1x1x1x1x1}, attrs: "kernel=(3,3,3),pad=(1,1,1)", grad: write}

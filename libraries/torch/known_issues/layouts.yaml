@@ -70,6 +70,23 @@ issues:
       whatever the strides of the axes before that.
     witness: {dtype: float32, shapes: {x: 2x2x2x2}, form: strided_out}
 
+  - id: index-reduce-product-of-single-values-asserts
+    cause: index-reduce-product-of-broadcast-rows-asserts
+    modes: default
+    calls: torch.index_reduce
+    ops: scatter_prod
+    device: cpu
+    kind: raises
+    when: dtype in ("float16", "bfloat16") and x.ndim > 1 and x.size == x.shape[axis]
+    checks: gradient
+    message: iter.ninputs\(\) == traits::arity INTERNAL ASSERT FAILED
+    reason: In 16 bits, it fails an internal assertion where each slice of the source has one element.
+    witness:
+      dtype: float16+int64
+      inputs: {x: [1], indices: [0], values: [2]}
+      shapes: {x: 1x1, indices: 2x1, values: 2x1}
+      attrs: axis=0,broadcast=True
+
   - id: index-reduce-product-of-broadcast-rows-asserts
     calls: torch.index_reduce
     ops: scatter_prod

@@ -99,6 +99,35 @@ issues:
     when: dtype == "bfloat16" and bias is not None and len(x) > 1 and max(dilate or [1]) > 1
     witness: {dtype: bfloat16, inputs: {x: [0], w: [1], bias: [0]}, shapes: {x: 40x1x9x9, w: 1x1x1x2}, attrs: "dilate=(1,2)", grad: write}
 
+  - &weight_by_sample
+    id: convolution-sums-weight-gradient-in-float16
+    cause: convolution-sums-weight-gradient-in-16-bits
+    minor: true
+    modes: default
+    calls: F.convNd
+    target: facts.get("onednn_float16") == "False"
+    kind: value
+    when: dtype == "float16" and len(x) > 2
+    where: >-
+      output == "grad_w" and (total := 0) == 0 and close(got, added_to + [
+      total := (total + want_if(x=x * one.reshape(-1, *[1] * (x.ndim - 1))) - added_to)
+      .astype(w.dtype).astype("float64") for one in np.eye(len(x), dtype=x.dtype)][-1])
+    reason: Without oneDNN, it adds each sample's share of the weight's gradient in 16 bits.
+    witness: &one_large_sample
+      dtype: float16
+      inputs: {x: [2048, .14, .14, .14, .14, .14, .14, .14, .14, .14, .14, .14, .14, .14, .14, .14, .14, .14, .14, .14], w: [1]}
+      shapes: {x: 20x1x1x1, w: 1x1x1x1}
+      grad: write
+
+  - <<: *weight_by_sample
+    id: convolution-sums-weight-gradient-in-bfloat16
+    target: facts.get("onednn_bfloat16") == "False"
+    when: dtype == "bfloat16" and len(x) > 2
+    witness:
+      <<: *one_large_sample
+      dtype: bfloat16
+      inputs: {x: [256, .14, .14, .14, .14, .14, .14, .14, .14, .14, .14, .14, .14, .14, .14, .14, .14, .14, .14, .14], w: [1]}
+
   - id: cross-entropy-gradient-has-log-softmax-rounded-sum
     modes: default
     cause: log-softmax-rounds-its-sum
