@@ -30,10 +30,11 @@ def test_a_run_on_slurm_equals_a_local_one(project, undisturbed):
     assert run.target("card")["state"] == "not_run"
 
     jobs = [line.split() for line in (project.folder / "jobs").read_text().splitlines()]
-    assert {comment.split("_")[1] for comment, *_ in jobs} == {"build", "probe", "verify"}
+    rules = {comment.split("_")[1] for comment, *_ in jobs}
+    assert rules == {"build", "probe", "references", "verify"}
     for comment, state, cores, memory, limit, gres in jobs:
         assert state in ("COMPLETED", "COMPLETING")
         assert cores == ("4" if "rule_build" in comment else "1")
         assert memory != "0" and limit != "UNLIMITED"
-        assert ("gpu" in gres) == ("_card" in comment)
+        assert ("gpu" in gres) == ("_card" in comment and "rule_references" not in comment)
     assert not project.processes()

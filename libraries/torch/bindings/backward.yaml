@@ -18,6 +18,8 @@ presets:
     unsupported:
       - when: rounding == "same" or not kernel
         reason: It takes a kernel's size, and rounds the number of windows up or down.
+      - when: 0 in x.shape[1:]
+        reason: It refuses an empty axis other than the batch's ("non-batch dimensions").
   sized_by_the_cotangent:
     unsupported:
       - when: form and int(form[-1]) > 1

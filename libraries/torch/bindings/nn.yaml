@@ -104,7 +104,7 @@ operators:
       weight = {{ gamma }} if scaled else None
       F.batch_norm({{ x }}.movedim(axis, 1), *given, weight, {{ beta }}, own, eps=eps).movedim(1, axis)
     unsupported:
-      - when: training and not frozen and 0 < x.size == x.shape[axis]
+      - when: training and not frozen and np.prod(np.delete(x.shape, axis)) == 1
         reason: &lone It refuses a lone value ("Expected more than 1 value per channel").
   layer_norm:
     name: F.layer_norm

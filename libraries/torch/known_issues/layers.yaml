@@ -227,6 +227,17 @@ issues:
     reason: With no input channels, the result has no channels either. It should hold zeros.
     witness: {dtype: int8+int8, shapes: {x: 1x0x1x1, w: 2x0x1x1}}
 
+  - id: group-norm-of-no-values-gives-its-scale-a-nan-gradient
+    minor: true
+    modes: default
+    calls: F.group_norm
+    kind: nonfinite
+    checks: gradient
+    when: len(x) and not x.size
+    where: output == "grad_gamma" and isnan(got)
+    reason: Where the channels are empty, the scale's gradient is NaN. The result is empty, so it is 0.
+    witness: {dtype: float32, shapes: {x: 1x1x0, gamma: 1, beta: 1}, grad: write}
+
   - &small_volume
     id: avg-pool3d-does-not-count-its-padding
     minor: true

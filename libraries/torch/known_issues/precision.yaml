@@ -104,7 +104,7 @@ issues:
     cause: convolution-sums-weight-gradient-in-16-bits
     minor: true
     modes: default
-    calls: F.convNd
+    calls: F.convNd, F.conv_transposeNd
     target: facts.get("onednn_float16") == "False"
     kind: value
     when: dtype == "float16" and len(x) > 2

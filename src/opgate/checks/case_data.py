@@ -189,7 +189,11 @@ class CaseData:
     def gradients(self, problem: Problem, given: Backward, traced: ForwardPass) -> list[Expected]:
         overlap = self.op.overlap(problem) if self.op.overlap else 0
         usual = traced.gradients(given, bool(self.op.loss), overlap)
-        return tails.gradients(self.in_tails, problem, given, usual) if self.in_tails else usual
+        if self.in_tails:
+            return tails.gradients(self.in_tails, problem, given, usual)
+        if self.op.split is pieces.by_element and len(self.op.outputs) == 1 and not self.op.loss:
+            return [tails.past_its_slope(one, given) for one in usual]
+        return usual
 
 
 def _inputs(op: Operator, case: Case, seed: int, cache: ReferenceCache) -> list[Array]:

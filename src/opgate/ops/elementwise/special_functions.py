@@ -177,7 +177,8 @@ def _clear_of_poles(draw: Draw) -> list[Array]:
     x = spread(draw, draw.shapes[0], 4)
     if draw.recipe in ("wide", "special"):
         return [x]
-    return [np.where((x < 0.25) & (np.abs(x - np.rint(x)) < 0.25), x + 0.5, x)]
+    with np.errstate(invalid="ignore"):
+        return [np.where((x < 0.25) & (np.abs(x - np.rint(x)) < 0.25), x + 0.5, x)]
 
 
 def _polygamma(x: Tensor, n: int) -> Tensor:

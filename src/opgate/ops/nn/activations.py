@@ -42,7 +42,8 @@ def _activity(draw: Draw) -> list[Array]:
     """`saturated` reaches the tails, where exponentials overflow and slopes vanish."""
     x, *others = small_integers(-4, 4)(draw)
     if draw.recipe == "saturated" and draw.types[0] in FLOATS:
-        x = dtypes.convert(x * draw.rng.choice([4, 12, 60], x.shape), draw.types[0])
+        with np.errstate(over="ignore"):
+            x = dtypes.convert(x * draw.rng.choice([4, 12, 60], x.shape), draw.types[0])
     return [x, *others]
 
 
