@@ -11,6 +11,7 @@ from harness import NUMPY_CALLS, UNOPTIMISED, need, outcomes, python_target, rep
 from opgate.errors import UserError
 from opgate.results import stored
 from opgate.results.merge import combine
+from opgate.results.records import Records
 
 pytestmark = pytest.mark.slow
 
@@ -94,7 +95,8 @@ def test_work_that_two_parts_did_is_refused(shards, whole):
 
 def test_a_failure_in_one_part_fails_the_merge(shards, project):
     run = stored.read(shards[2])
-    next(iter(run.targets[0].records)).status = "failed"
+    first, *rest = run.targets[0].records
+    run.targets[0].records = Records.of([replace(first, status="failed"), *rest])
     stored.write(run, project.folder / "part")
     assert project.opgate("merge", *shards[:2], "part").expect(1).summary["verdict"] == "fail"
 
