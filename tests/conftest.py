@@ -24,6 +24,14 @@ def new_project(tmp_path_factory):
     return lambda name="project": Project(tmp_path_factory.mktemp(name), base)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _free_the_disk(tmp_path_factory):
+    """A whole library's references take gigabytes, and any run can do without them."""
+    yield
+    for folder in tmp_path_factory.getbasetemp().glob("*/results/work/references"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 @pytest.fixture
 def project(new_project):
     return new_project()

@@ -27,7 +27,7 @@ _Value = TypeVar("_Value")
 
 _PACK_BYTES = 16 << 20  # a pack is written once it has so many
 _LARGEST_ENTRY = 64 << 20
-_SPARE_DISK = 1 << 30  # left for results
+_SPARE_DISK = 1 << 30  # the least that is left for results
 _MOST_ANSWERS = 200_000
 _MISSING = object()
 
@@ -62,7 +62,8 @@ class Folder:
 
     def has_room(self, size: int) -> bool:
         if size > self._room:
-            free = shutil.disk_usage(self.outdir).free - _SPARE_DISK
+            disk = shutil.disk_usage(self.outdir)
+            free = disk.free - min(max(disk.total // 10, _SPARE_DISK), 8 * _SPARE_DISK)
             self._room = min(self.trim(size), free, max(size, self.limit // 32))
         fits = size <= self._room
         self._room -= size * fits

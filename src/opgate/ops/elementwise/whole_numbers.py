@@ -55,6 +55,7 @@ def _with_divisors(draw: Draw) -> list[Array]:
     """No integer is divided by zero. Ordinary divisors are small, so that quotients are not 0."""
     x, y = draw.tensors()
     if (dtype := draw.types[0]) in FLOATS:
+        with np.errstate(over="ignore"):
         return [dtypes.convert(x * 8.0, dtype) if draw.recipe == "normal" else x, y]
     small = between(draw, y.shape, dtype, -7, 7)
     y = np.where(draw.rng.random(y.shape) < (0.5 if draw.recipe == "large" else 1), small, y)
