@@ -56,7 +56,7 @@ def _with_divisors(draw: Draw) -> list[Array]:
     x, y = draw.tensors()
     if (dtype := draw.types[0]) in FLOATS:
         with np.errstate(over="ignore"):
-        return [dtypes.convert(x * 8.0, dtype) if draw.recipe == "normal" else x, y]
+            return [dtypes.convert(x * 8.0, dtype) if draw.recipe == "normal" else x, y]
     small = between(draw, y.shape, dtype, -7, 7)
     y = np.where(draw.rng.random(y.shape) < (0.5 if draw.recipe == "large" else 1), small, y)
     if draw.recipe == "normal":
