@@ -101,3 +101,13 @@ issues:
     where: (abs(np.fmod(x, y)) < 2**-126) & (signbit(x) != signbit(y)) & close(got, want + 1)
     reason: A subnormal remainder counts as none, so a negative quotient is rounded up.
     witness: {dtype: float32, inputs: {x: [-3.0e-38], y: [2.9e-38]}}
+
+  - id: floor-division-rounds-to-nearest-past-a-subnormal-remainder
+    cause: mod-keeps-a-subnormal-of-the-wrong-sign
+    minor: true
+    calls: jnp.floor_divide
+    kind: value
+    when: dtype == "float32"
+    where: (abs(np.fmod(x, y)) < 2**-126) & (signbit(x) == signbit(y)) & close(got, np.rint(x / y))
+    reason: A subnormal remainder is not taken off first, so the quotient is rounded to the nearest whole number.
+    witness: {dtype: float32, inputs: {x: [3.3e-38], y: [1.2e-38]}}
