@@ -12,7 +12,7 @@ issues:
     target: *vector_loop
     kind: value
     when: dtype in ("int8", "uint8")
-    where: (want < got) & (got == (facts["cpu_kernels"] == "AVX2"))
+    where: (want < got) & (got == (facts.get("cpu_kernels") == "AVX2"))
     reason: &empty_lanes >-
       A vector of 8-bit integers is only partly loaded, and the reduction takes in its other lanes, which
       hold 0, or 1 with AVX2. So that is the maximum of negative numbers, and the minimum of larger ones.
@@ -24,7 +24,7 @@ issues:
     target: *vector_loop
     kind: value
     when: dtype in ("int8", "uint8")
-    where: (want > got) & (got == (facts["cpu_kernels"] == "AVX2"))
+    where: (want > got) & (got == (facts.get("cpu_kernels") == "AVX2"))
     reason: *empty_lanes
     witness: {dtype: uint8, inputs: {x: [5]}, shapes: {x: 64}}
 

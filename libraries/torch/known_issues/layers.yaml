@@ -56,7 +56,7 @@ issues:
                 .astype("float32").astype(w.dtype).cumsum(0, w.dtype)[-1].astype("float64") + sum(b)
                 for order in (1, -1) for side in (-1, 1)]) and
       close(got, np.clip(got.astype("float64"), *ends[:2]))
-      | (view is not None or facts["compile"] == "inductor" and x.ndim == 4)
+      | (view is not None or facts.get("compile") == "inductor" and x.ndim == 4)
       & close(got, np.clip(got.astype("float64"), *ends[2:]))
     reason: >-
       Without oneDNN, each tap's share and the bias are added in 16 bits. A convolution adds them
