@@ -18,7 +18,10 @@ rule probe:
 
 
 rule references:
-    """For a GPU, make a shard's references ahead, so that the card is held only for the calls."""
+    """For a GPU, make a shard's references ahead, so that the card is held only for the calls.
+
+    If this job dies, `verify` meets the same trouble, and reports it.
+    """
     input:
         schedule.for_references,
     output:
@@ -32,7 +35,7 @@ rule references:
         job=schedule.command("references"),
     shell:
         "{params.job:q} {log:q} {wildcards.target:q} {wildcards.shard:q} {output:q}"
-        " || echo '{{}}' > {output:q}"  # `verify` then meets the same trouble, and reports it
+        " || echo '{{}}' > {output:q}"
 
 
 rule verify:
