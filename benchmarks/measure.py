@@ -26,7 +26,7 @@ def main() -> int:
             most = max(most, resident(command))
             for process in command.children(recursive=True):
                 # A job is a fork of the job server, and so is known by its log.
-                logs = (one.path.partition("/work/logs/")[2] for one in process.open_files())
+                logs = (one.path.partition("work/logs/")[2] for one in process.open_files())
                 for job in filter(None, logs):
                     peaks[job] = max(peaks[job], resident(process))
         time.sleep(0.2)

@@ -184,15 +184,3 @@ def test_a_gate_may_close_once_its_exponential_overflows():
 def test_a_case_that_has_no_tails_is_refused(case):
     with pytest.raises(UserError, match="unknown data recipe"):
         catalog.case(case)
-
-
-def test_a_gradient_may_be_infinite_only_where_its_slope_overflows():
-    op, case = catalog.operator("erfcx"), catalog.case("erfcx[float32,400,spread,grad=write]")
-    x = np.repeat(np.array([-9.25, -9.2], "float32"), 200)  # slopes of 5.4e38 and 2.1e38
-    data = CaseData.of(op, case, [x], 0)
-    (expected,) = data.backward(data.forward(Precision(), ["float32"])).piece.expected
-    fits = np.abs(expected.value) < 3.3e38
-    assert fits[:200].any() and fits[200:].all()
-    infinite = np.copysign(np.inf, expected.value).astype("float32")
-    assert np.array_equal(compare(expected, infinite).wrong["nonfinite"], x > -9.21)
-    assert compare(expected, -infinite).wrong["nonfinite"].all()

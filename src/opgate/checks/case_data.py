@@ -191,8 +191,6 @@ class CaseData:
         usual = traced.gradients(given, bool(self.op.loss), overlap)
         if self.in_tails:
             return tails.gradients(self.in_tails, problem, given, usual)
-        if self.op.split is pieces.by_element and len(self.op.outputs) == 1 and not self.op.loss:
-            return [tails.past_its_slope(one, given) for one in usual]
         return usual
 
 

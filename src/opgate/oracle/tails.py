@@ -102,20 +102,6 @@ def gradients(
         ]
 
 
-def past_its_slope(expected: Expected, given: Backward) -> Expected:
-    """A slope that overflows makes the gradient infinite, even under a small cotangent."""
-    cotangent = given.cotangents[0]
-    if cotangent is None or expected.bound is None or cotangent.shape != expected.value.shape:
-        return expected
-    with np.errstate(all="ignore"):
-        signal = expected.signal
-        slope = np.abs(signal / cotangent.astype(np.float64))
-    if not (overflows := np.isfinite(slope) & (slope > FORMATS[expected.dtype].largest)).any():
-        return expected
-    allowance = Allowance(overflows, np.copysign(np.inf, signal))
-    return replace(expected, allowances=(*expected.allowances, allowance))
-
-
 def _wide(format_: Format) -> Format:
     return FORMATS["float32"] if format_.narrow else format_
 
