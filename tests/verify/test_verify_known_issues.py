@@ -141,3 +141,12 @@ def test_a_misspelt_change_is_named(project):
     library, issue = toy_issue(project, where="as_if(y=-x)")
     with pytest.raises(UserError, match="input or attribute 'y'"):
         status(witness_check(library, issue), [[77, 77]], issue)
+
+
+def test_a_witness_is_judged_with_the_cotangent_that_it_gives(libraries):
+    issue = next(one for one in libraries["torch"].issues if one.op == "erfcx")
+    check = witness_check(libraries["torch"], issue)
+    # Half the slope at -9.25, which is itself too large for float32.
+    half = -9.25 * 2 * np.exp(9.25**2)
+    answers = {half: "passed", -np.inf: "known", np.inf: "failed", half / 2: "failed"}
+    assert {one: status(check, [[one]], issue) for one in answers} == answers

@@ -69,6 +69,14 @@ issues:
     where: isinf(got) & isinf((1.02 * cotangents[0] * 2 ** x.astype(float)).astype(x.dtype))
     reason: It multiplies the cotangent by the result before it multiplies by log 2.
     witness: {dtype: float32, inputs: {x: [1, 127.25]}, grad: write, tails: true}
+  - id: erfcx-gradient-overflows
+    cause: gradient-overflows-on-the-way
+    minor: true
+    calls: torch.special.erfcx
+    kind: nonfinite
+    where: (x < 0) & (got == -inf * cotangents[0]) & isinf((np.exp(x.astype(float) ** 2) * x * 4.001).astype(x.dtype))
+    reason: It multiplies the result by 2x before it multiplies by the cotangent.
+    witness: {dtype: float32, inputs: {x: [-9.25]}, grad: write, cotangent: 0.5}
   - id: log-ndtr-gradient-cancels-in-the-lower-tail
     calls: torch.special.log_ndtr
     kind: value, nonfinite

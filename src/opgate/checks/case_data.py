@@ -164,7 +164,8 @@ class CaseData:
 
     def backward(self, forward: Expectation) -> Gradients:
         if id(forward) not in self._backward:
-            own = self.grad, self.seed, self.key, self.recipe, self.form, bool(self.witness_of)
+            witness = self.witness_of and [self.witness_of.entry.witness.cotangent]
+            own = self.grad, self.seed, self.key, self.recipe, self.form, witness
             key = key_of(forward.key, repr(own).encode())
             given, expected, shapes = forward.cache.kept(key, lambda: self._derived(forward))
             piece = Piece.whole(self.op.to_differentiate(forward.problem), expected)
@@ -182,6 +183,9 @@ class CaseData:
         ]
         rng = None if self.witness_of else generator(self.seed, f"{self.key} backward")
         given = Backward.draw(rng, requests, self.inputs, outputs, self.recipe)
+        if self.witness_of and (value := self.witness_of.entry.witness.cotangent) is not None:
+            filled = [x if x is None else np.full_like(x, value) for x in given.cotangents]
+            given = replace(given, cotangents=filled)
         if self.form == "broadcast_cotangent":
             given = replace(given, cotangents=[_broadcast(x, rng) for x in given.cotangents])
         return given, self.gradients(problem, given, traced), shapes

@@ -139,6 +139,8 @@ def _witness(
         raise ValueError(f"{op.name} has no gradient for {entry.dtype}")
     if entry.tails and not op.tail_data(variables, [x.shape for x in inputs], entry.grad):
         raise ValueError(f"{op.name} has no `tails` for such a call")
+    if entry.cotangent is not None and not entry.grad:
+        raise ValueError("a witness with a `cotangent` needs `grad`")
     if entry.earlier and (entry.grad or not inputs):
         raise ValueError("a witness with `earlier` needs a first input, and has no gradient")
     if entry.form and entry.form not in forms.FORMS and not forms.spoiling(entry.form):

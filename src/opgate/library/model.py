@@ -205,6 +205,7 @@ class KnownIssue:
         inputs += [f"{name} of shape {shape}" for name, shape in witness.shapes.items()]
         parts = [witness.dtype, *inputs, witness.attrs, witness.grad and f"grad={witness.grad}"]
         parts += [
+            f"cotangent={witness.cotangent}" * (witness.cotangent is not None),
             "exact" * witness.exact,
             "tails" * witness.tails,
             "intermittent" * witness.intermittent,

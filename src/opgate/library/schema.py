@@ -240,6 +240,7 @@ class WitnessEntry(Section):
     shapes: dict[str, Any] = field(default_factory=dict)
     attrs: str = ""
     grad: Text | None = None
+    cotangent: float | None = None  # every value of it, in place of 1, 2, 3…
     view: Annotated[str, choice("view", *VIEWS)] | None = None
     form: Text | None = None
     exact: bool = False  # its values are small integers, whose sums must be exact
