@@ -1,7 +1,6 @@
 """The `opgate` command."""
 
 import json
-import os
 import shlex
 import sys
 from pathlib import Path
@@ -48,7 +47,8 @@ def run(context: typer.Context) -> None:
 
     With --watch, it runs again whenever a file is saved.
     """
-    from opgate.cli.snakemake import check_settings, snakemake_command
+    from opgate.cli.snakemake import run_here
+    from opgate.pipeline.server import Server
 
     words = [word for word in context.args if word != "--watch"]
     # On a cluster, this machine's cores would cap the threads of every job.
@@ -59,8 +59,8 @@ def run(context: typer.Context) -> None:
         from opgate.cli.watch import watch
 
         watch(words)
-    check_settings(words)
-    os.execv(sys.executable, [*snakemake_command(), *words])
+    Server.start_ahead()
+    run_here(words)
 
 
 @app.command()

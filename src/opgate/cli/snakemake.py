@@ -1,6 +1,7 @@
 """Starting Snakemake. This imports little, since every `opgate run` waits for it."""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
@@ -11,6 +12,16 @@ from opgate.errors import UserError
 
 def snakemake_command() -> list[str]:
     return [sys.executable, "-m", "snakemake", "--snakefile", str(files.ROOT / "Snakefile")]
+
+
+def run_here(words: list[str]) -> None:
+    """Run the workflow in this process, which then exits with Snakemake's status."""
+    check_settings(words)
+    gc.disable()  # until the Snakefile has been read: imports leave next to no garbage
+    from snakemake.cli import main
+
+    sys.argv = [*snakemake_command()[2:], *words]
+    main(sys.argv[1:])
 
 
 def settings_in(snakemake_words: list[str]) -> tuple[argparse.Namespace, list[str]]:

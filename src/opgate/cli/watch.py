@@ -103,17 +103,14 @@ class _Run:
 
 
 def _when_told(waiting: Connection, other_end: Connection, words: Sequence[str]) -> None:
-    from snakemake.cli import main
-
     other_end.close()
     try:
         with suppress(EOFError, KeyboardInterrupt):
             signal.signal(signal.SIGINT, signal.default_int_handler)
             start.watched()
+            server.Server.start_ahead()
             waiting.recv()
-            snakemake.check_settings(list(words))
-            sys.argv = [*snakemake.snakemake_command()[2:], *words]
-            main(sys.argv[1:])
+            snakemake.run_here(list(words))
     except UserError as error:
         _say(hiding.scrub(f"opgate: {error}"))
     finally:

@@ -27,6 +27,7 @@ ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
 _PRELOADED = ("pipeline.jobs", "stages.merge", "report.fragments", "report.junit", "render.jinja")
+_ahead: "dict[Path, Server | None]" = {}  # by working folder, which Snakemake may yet change
 
 
 class Server:
@@ -51,8 +52,13 @@ class Server:
         return sys.platform == "linux"
 
     @classmethod
+    def start_ahead(cls) -> None:
+        """For a process that is about to run the workflow."""
+        _ahead[Path.cwd()] = cls.where_possible()
+
+    @classmethod
     def where_possible(cls) -> "Server | None":
-        return cls() if cls.is_possible() else None
+        return _ahead.pop(Path.cwd(), None) or (cls() if cls.is_possible() else None)
 
     def open(self, folder: str) -> None:
         """`folder` is the run's, as jobs are given it. Where no socket can be, they do without."""

@@ -29,26 +29,29 @@ from opgate.render import cases
 BAD_INPUT = 2  # the exit status
 
 
-_of_a_watched_run: list[Server | None] = []
+_is_watched = False
 
 
 def watched() -> None:
     """For a process whose run waits for a save. That run will try the last failures first."""
-    _of_a_watched_run.append(Server.where_possible())
+    global _is_watched
+    _is_watched = True
 
 
 def schedule(workflow: Any, config: Mapping[str, Any]) -> Schedule:
     """Check the configuration, while the Snakefile is read."""
-    gc.freeze()  # or loading would have the collector walk all of Snakemake, many times over
+    gc.disable()  # or loading would have the collector walk all of Snakemake, many times over
     engine = Engine(workflow)
-    (server,) = _of_a_watched_run or [None if engine.is_on_a_node else Server.where_possible()]
+    server = None if engine.is_on_a_node else Server.where_possible()
     sources = _sources(engine, config)
     try:
         with disk_trouble():
             plan = load(sources)
     except UserError as error:
         return _refusing(error, sources, engine)
-    gc.freeze()
+    finally:
+        gc.freeze()
+        gc.enable()
     begin = _join if engine.is_on_a_node else partial(_begin, server=server)
     return Schedule(
         engine, plan.outdir_as_written, resources.cards(plan), lambda: begin(plan, engine)
@@ -72,7 +75,7 @@ def _begin(plan: Plan, engine: Engine, server: Server | None) -> Due:
         except UserError:
             _withdraw(plan.sources, engine)
             raise
-        request = replace(request, failures_first=bool(_of_a_watched_run))
+        request = replace(request, failures_first=_is_watched)
         due = Due(request, engine)
         shared_out = shards.of_request(request, due.fingerprints)
         known = {name: due.fingerprints(name).known for name in shared_out}
