@@ -70,6 +70,10 @@ class Expectation:
 
     @cached_property
     def shapes(self) -> list[Shape]:
+        """They are kept apart from the values, which an answer that was judged before can spare."""
+        return self.cache.kept(key_of(self.key, b"shapes"), self._shapes)
+
+    def _shapes(self) -> list[Shape]:
         shapes = [list(one.value.shape) for one in self._first.expected]
         if self._split:
             for place, shape in enumerate(shapes):
