@@ -56,8 +56,9 @@ from opgate.oracle.error_bounds.linalg import (
     singular,
     transposed,
 )
+from opgate.oracle.extended import Extended
 from opgate.oracle.pieces import Split, by_kept_axis
-from opgate.oracle.problem import Allowance, Expected, Problem, exactly
+from opgate.oracle.problem import Allowance, Expected, Finer, Problem, exactly
 from opgate.oracle.tails import Tails
 from opgate.spec.calls import Axes, Call, broadcasting, call, reducing, single_axes
 from opgate.spec.case import Case
@@ -100,7 +101,9 @@ __all__ = [
     "Domain",
     "Draw",
     "Expected",
+    "Extended",
     "Family",
+    "Finer",
     "Graph",
     "Operator",
     "Problem",

@@ -228,8 +228,19 @@ def spelled(value: Any) -> str:
     return "-nan" if np.isnan(value) and np.signbit(value) else str(value)
 
 
-def widened(x: Array, floats: type[np.floating[Any]] = np.float64) -> Array:
+def same_numbers(a: Array, b: Array) -> Array:
+    """Where two arrays of any dtypes are equal. NumPy would round a 64-bit integer to a float."""
+    if {a.dtype.kind, b.dtype.kind} <= set("biu"):
+        return np.asarray(a == b)
+    same = a.astype(np.float64) == b.astype(np.float64)
+    for x in (one for one in (a, b) if one.dtype.kind in "iu" and one.itemsize == 8):
+        rest = x % 2048  # so that both parts are float64 numbers
+        same = same & (x.astype(np.float64) - (x - rest).astype(np.float64) == rest)
+    return np.asarray(same)
+
+
+def widened(x: Array) -> Array:
     """In the widest dtype of its kind. Truth values become integers."""
     if name_of(x) in FLOATS:
-        return x.astype(floats)
+        return x.astype(np.float64)
     return x.astype(np.int64 if np.can_cast(x.dtype, np.int64) else x.dtype)

@@ -7,7 +7,7 @@ import numpy as np
 from opgate import dtypes
 from opgate.checks import whole_output
 from opgate.dtypes import FLOATS, FORMATS, Array, Format
-from opgate.oracle.problem import Expected
+from opgate.oracle.problem import Expected, Finer
 from opgate.results.record import WrongAnswer
 from opgate.worker.protocol import poison
 
@@ -90,17 +90,16 @@ def _right(expected: Expected, got: Array) -> tuple[Array, Array]:
     want = expected.value
     if expected.bound is None:
         found = _bits(got) if got.dtype == bool else got
-        if found.dtype != want.dtype and want.dtype != bool:
-            # Wide enough for every int64, where NumPy would compare in float64.
-            found, want = found.astype(np.longdouble), want.astype(np.longdouble)
-        right = found == want
+        right = found == want if found.dtype == want.dtype else dtypes.same_numbers(found, want)
         if expected.dtype in FLOATS:
             if expected.signed_zeros:
                 right = right & (np.signbit(found) == np.signbit(want))
             right = right | (np.isnan(found) & np.isnan(want))
         return right, np.abs(found.astype(np.float64) - want.astype(np.float64))
 
-    found, bound = got.astype(np.promote_types(want.dtype, np.float64)), expected.bound
+    found, bound = got.astype(np.float64), expected.bound
+    if expected.finer and got.dtype == np.float64:
+        return _right_to_the_ulp(found, want, bound, expected.finer)
     error = np.abs(found - want)
     right = (error <= bound) & np.isfinite(error)
     if not right.all() and expected.dtype in FLOATS:
@@ -110,6 +109,16 @@ def _right(expected: Expected, got: Array) -> tuple[Array, Array]:
         error = np.where(special & ~right, 0, error)
         right = right | special
     return right, np.where(error == 0, 0, error / bound)
+
+
+def _right_to_the_ulp(found: Array, want: Array, bound: Array, finer: Finer) -> tuple[Array, Array]:
+    # Infinity stands for the number after the largest, and for all beyond it.
+    largest, beyond = FORMATS["float64"].largest, np.sign(found) * np.isinf(found)
+    error = (np.clip(found, -largest, largest) - want) / finer.ulp + beyond - finer.value
+    special = (np.isinf(want) & (found == want)) | (np.isnan(found) & np.isnan(want))
+    error = np.where(special | (np.isfinite(want) & (beyond * error < 0)), 0, np.abs(error))
+    limit = bound / finer.ulp + finer.bound
+    return (error <= limit) & np.isfinite(error), np.where(error == 0, 0, error / limit)
 
 
 def _overflows(format_: Format, found: Array, want: Array, bound: Array) -> Array:

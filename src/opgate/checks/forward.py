@@ -210,4 +210,6 @@ class ForwardCheck(Check):
             with np.errstate(all="ignore"):
                 value = changed.astype(value.dtype)
         others = (self._documented(one, output, dtype, scope) for one in expected.alternatives)
-        return replace(expected, dtype=dtype, value=value, alternatives=tuple(others))
+        if (finer := expected.finer) and value is not expected.value:
+            finer = finer._replace(value=finer.value * (value == expected.value))
+        return replace(expected, dtype=dtype, value=value, alternatives=tuple(others), finer=finer)

@@ -30,15 +30,17 @@ class Envelope(NamedTuple):
         return _ranges(self)
 
     def admits(self, values: npt.ArrayLike) -> Array:
-        # Extended precision holds every int64.
-        x = np.asarray(values, np.longdouble)
-        if self.dtype in FLOATS:
-            rounded = dtypes.convert(x.astype(np.float64), self.dtype).astype(np.longdouble)
-            x = np.where(np.isfinite(rounded), rounded, x)
+        x = np.asarray(values)
         found = np.zeros(x.shape, bool)
-        for low, high in np.array(self.ranges, np.longdouble):
-            found |= np.isnan(x) if np.isnan(low) else (low <= x) & (x <= high)
-        return np.asarray(found if self.dtype in FLOATS else found & (x == np.floor(x)))
+        if self.dtype in FLOATS:
+            rounded = dtypes.convert(x := x.astype(np.float64), self.dtype).astype(np.float64)
+            x = np.where(np.isfinite(rounded), rounded, x)
+        elif x.dtype.kind not in "iu":
+            x = x.astype(object)  # Python compares a float with a long integer exactly
+        with np.errstate(invalid="ignore"):
+            for low, high in self.ranges:
+                found |= np.isnan(x) if math.isnan(low) else (low <= x) & (x <= high)
+            return np.asarray(found if self.dtype in FLOATS else found & (x % 1 == 0))
 
 
 @cache

@@ -1,6 +1,7 @@
 """The accuracy classes: each runs a reference and says how close an answer must be."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -13,8 +14,9 @@ from opgate.oracle.error_bounds import Arithmetic, Bounded, rounded_to
 from opgate.oracle.error_bounds.arithmetic import reach
 from opgate.oracle.error_bounds.bounded import OVERFLOWED, lift
 from opgate.oracle.error_bounds.noise import Noise
+from opgate.oracle.extended import Extended
 from opgate.oracle.precision import Precision
-from opgate.oracle.problem import Allowance, Expected, Problem, exactly
+from opgate.oracle.problem import Allowance, Expected, Finer, Problem, exactly
 
 
 class Accuracy:
@@ -67,15 +69,15 @@ def _converted_first(problem: Problem) -> list[list[Array]]:
         for x, name, numeric in zip(problem.inputs, problem.types, problem.numeric, strict=True)
     ]
     pairs = zip(inputs, problem.inputs, strict=True)
-    changed = any((new.astype(np.longdouble) != old).any() for new, old in pairs if new is not old)
-    return [inputs] if changed else []
+    same = all(new is old or dtypes.same_numbers(new, old).all() for new, old in pairs)
+    return [] if same else [inputs]
 
 
 def declared(expected: Expected, precision: Precision) -> Expected:
     """Admit what a binding has declared about its results."""
     if expected.dtype not in FLOATS or precision == _UNDECLARED:
         return expected
-    format_, value = FORMATS[expected.dtype], expected.value.astype(np.longdouble)
+    format_, value = FORMATS[expected.dtype], expected.value.astype(np.float64)
     bound, allowances = expected.bound, list(expected.allowances)
     if precision.absolute:
         bound = np.asarray((np.zeros(value.shape) if bound is None else bound) + precision.absolute)
@@ -153,30 +155,50 @@ class Ulps(Accuracy):
     reference: float = 0  # a reference that has no extended precision: its own float64 ULPs
 
     def evaluate(self, problem: Problem) -> list[Expected]:
-        # float64 cannot judge float64 to the ULP. Where long double is no wider than it, the
-        # reference's own error, added below, is what keeps a right answer from failing.
-        wide = np.longdouble if problem.working == "float64" else np.float64
-        values = problem.reference(*problem.widened(wide))
         working = FORMATS[problem.working]
         limit = self.limit if problem.precision.ulps is None else problem.precision.ulps
 
-        def expected(value: Array, dtype: str) -> Expected:
+        def expected(value: Any, dtype: str) -> Expected:
             if dtype not in FLOATS:
-                return exactly(value, dtype)
-            value = np.asarray(value, dtype=wide)
+                return exactly(value.whole() if isinstance(value, Extended) else value, dtype)
+            if isinstance(value, Extended) and dtype == "float64":
+                return within_ulps(value, limit + self.reference + _OF_EXTENDED)
+            value = value.nearest() if isinstance(value, Extended) else np.asarray(value, float)
             size = np.minimum(np.abs(value), working.largest)
-            bound = limit * working.ulp(value) + 4 * np.finfo(wide).eps * size
-            bound = (
-                bound + self.reference * FORMATS["float64"].ulp(value) if self.reference else bound
-            )
+            bound = limit * working.ulp(value)
+            if self.reference:
+                bound = bound + self.reference * _FLOAT64.ulp(value)
+            if not (self.reference and dtype == "float64"):
+                bound = bound + 4 * _FLOAT64.epsilon * size  # for the reference's own steps
             if FORMATS[dtype].digits < working.digits:
                 bound = bound + FORMATS[dtype].ulp(np.asarray(size + bound)) / 2
             return Expected(dtype, value, np.asarray(bound))
 
-        return [expected(*pair) for pair in zip(values, problem.outputs, strict=True)]
+        return [expected(*pair) for pair in zip(_values(problem), problem.outputs, strict=True)]
 
     def __str__(self) -> str:
         return f"{self.limit:g} ULP"
+
+
+_FLOAT64 = FORMATS["float64"]
+_OF_EXTENDED = 2.0**-9  # float64 ULPs, for a reference's own error
+
+
+def _values(problem: Problem) -> tuple[Any, ...]:
+    """float64 cannot judge float64 to the ULP, so those references get extended numbers."""
+    if problem.working == "float64":
+        # A reference may do anything with its arrays. A real mistake is met again below.
+        with suppress(AttributeError, TypeError):
+            return problem.reference(*problem.widened(Extended.of))
+    return problem.reference(*problem.widened())
+
+
+def within_ulps(exact: Extended, limit: float) -> Expected:
+    value, ulp, rest = exact.in_float64()
+    bound = np.asarray(limit * ulp)
+    lost = limit - bound / ulp
+    finer = Finer(ulp, rest.astype(np.float32), lost if lost.any() else 0.0)
+    return Expected("float64", value, bound, finer=finer)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,14 @@ from opgate import dtypes
 from opgate.dtypes import FLOATS, FORMATS, Array
 from opgate.oracle.error_bounds.noise import Noise
 from opgate.oracle.precision import Precision
+
+
+class Finer(NamedTuple):
+    """What float64 cannot hold of a float64 result's value and bound. Both count ULPs."""
+
+    ulp: Array
+    value: Array
+    bound: Array | float  # only among the smallest numbers, where a part of a ULP underflows
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +32,7 @@ class Expected:
     alternatives: tuple["Expected", ...] = ()
     noise: Noise | None = None  # the likely error, if the output is also judged as a whole
     before: Array | None = None  # what was in a buffer that the result is added to
+    finer: Finer | None = None
 
     @property
     def signal(self) -> Array:
@@ -52,6 +61,10 @@ def exactly(value: Any, dtype: str, signed_zeros: bool = False) -> Expected:
     return replace(found, allowances=(Allowance(abs(wide) > abs(limited), limited),))
 
 
+def _in_float64(x: Array) -> Array:
+    return x.astype(np.float64)
+
+
 @dataclass(frozen=True)
 class Problem:
     reference: Callable[..., tuple[Any, ...]]  # takes the inputs; the attributes are bound
@@ -77,16 +90,16 @@ class Problem:
         """The format of intermediate results."""
         return self.precision.working_format("float64" if "float64" in self.floats else "float32")
 
-    def widened(self, wide: type[np.floating[Any]] = np.float64) -> list[Array]:
-        """Floats as `wide` and integers at 64 bits, but as `wide` too if a float comes of them."""
+    def widened(self, wide: Callable[[Array], Any] = _in_float64) -> list[Array]:
+        """Floats made `wide` and integers at 64 bits, but `wide` too if a float comes of them."""
         to_float = any(name in FLOATS for name in self.outputs)
 
-        def widen(x: Array, numeric: bool) -> Array:
-            if numeric and to_float:
-                return x.astype(wide)
+        def widen(x: Array, numeric: bool) -> Any:
+            if (numeric and to_float) or dtypes.name_of(x) in FLOATS:
+                return wide(x)
             if not numeric and x.dtype.kind == "u":
                 return x.astype(np.int64)  # an index, which references count with as signed
             stays_bool = x.dtype == bool and not (numeric and set(self.outputs) != {"bool"})
-            return x if stays_bool else dtypes.widened(x, wide)
+            return x if stays_bool else dtypes.widened(x)
 
         return [widen(*pair) for pair in zip(self.inputs, self.numeric, strict=True)]

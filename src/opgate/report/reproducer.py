@@ -175,11 +175,13 @@ def _elements(check: Check, outputs: list[Array]) -> Iterator[Element]:
                 yield Element(output, flat, int(want), 0.0, False)
             elif np.isfinite(rounded := dtypes.convert(want, expected.dtype)):
                 # The program has no extended precision, so the bound takes on that rounding.
+                finer = expected.finer
+                rest = abs(finer.value[index]) * finer.ulp[index] if finer else 0.0
                 yield Element(
                     output,
                     flat,
                     float(want),
-                    bound + abs(float(want - float(want))),
+                    bound + float(rest),
                     expected.signed_zeros,
                 )
             else:

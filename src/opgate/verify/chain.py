@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from opgate import dtypes
 from opgate.cases import injection
 from opgate.checks.case_data import CaseData
 from opgate.checks.check import CallMode, Check
@@ -166,6 +167,9 @@ def _inputs(
 
 
 def _is_exact(check: Check, result: Array) -> bool:
-    want = next(check.pieces())[0].expected[0].value
-    got, want = (np.asarray(x, np.longdouble).reshape(-1) for x in (result, want))
-    return check.has_one_answer and np.array_equal(got, want, equal_nan=True)
+    expected = next(check.pieces())[0].expected[0]
+    got, want = result.reshape(-1), expected.value.reshape(-1)
+    if not check.has_one_answer or got.size != want.size:
+        return False
+    same = dtypes.same_numbers(got, want) | (np.isnan(got) & np.isnan(want))
+    return bool(same.all()) and not (expected.finer and expected.finer.value.any())

@@ -83,7 +83,7 @@ def sqrt(x: Tensor) -> Tensor:
 
 
 @real(
-    accuracy=ulp(2),
+    accuracy=ulp(2.5),  # CUDA's is within 2 of the correctly rounded result
     domain=above(0),
     inputs=small_integers(1, 4),
     model_sizes={HALF_AND_SINGLE: [call(DEEP)]},

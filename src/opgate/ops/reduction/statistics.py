@@ -286,7 +286,8 @@ def _counts(x: Array, edges: Array) -> Array:
 # An edge is low + i·width, whose roundings are relative to `low`: five times the smallest edge.
 @counting(accuracy=ulp(10), types="T->int64,real", outputs=("counts", "edges"), calls=_binnings)
 def histogram(x: Tensor, *, bins: int, low: float, high: float) -> tuple[Tensor, Tensor]:
-    edges = low + np.arange(bins + 1, dtype=x.dtype) * (high - low) / bins
+    steps = np.zeros_like(x, shape=bins + 1) + np.arange(bins + 1)  # as precise as x
+    edges = low + steps * (high - low) / bins
     return _counts(x, edges), edges
 
 

@@ -16,6 +16,8 @@ from opgate.api import (
     Array,
     Call,
     Expected,
+    Extended,
+    Finer,
     Problem,
     Shape,
     Tensor,
@@ -160,12 +162,14 @@ class Generated(Accuracy):
     def evaluate(self, problem: Problem) -> list[Expected]:
         (value,), (dtype,) = problem.reference(*problem.inputs), problem.outputs
         if dtype not in FLOATS:
-            return [exactly(value, dtype)]
+            return [exactly(np.rint(value).whole(), dtype)]
+        value, ulp, rest = value.in_float64()
         working, scale = FORMATS[problem.working], self.scale(value, problem.attrs)
         bound = self.limit * working.epsilon * np.broadcast_to(scale, value.shape)
         if FORMATS[dtype].digits < working.digits:
             bound = bound + FORMATS[dtype].ulp(np.asarray(np.abs(value) + bound)) / 2
-        return [Expected(dtype, value, np.asarray(bound))]
+        finer = Finer(ulp, rest, 0.0) if dtype == "float64" else None
+        return [Expected(dtype, value, np.asarray(bound), finer=finer)]
 
     def __str__(self) -> str:
         return f"{self.limit:g} ULP of the largest step"
@@ -187,8 +191,8 @@ def _lengths(shape: Shape) -> list[int]:
     return [math.prod(shape)] if 0 < len(shape) < 4 and math.prod(shape) <= 2048 else []
 
 
-def _positions(count: int) -> Array:
-    return np.arange(count, dtype=np.longdouble)
+def _positions(count: int) -> Tensor:
+    return Extended.of(np.arange(count))
 
 
 # Converting the start and the step, a product of up to twice the size, and a sum.
@@ -241,7 +245,7 @@ def arange_like(
 ) -> Tensor:
     """Numbers the elements of `x`, or the places along an axis; each number `repeat` times."""
     shape = x.shape if axis is None else (x.shape[axis],)
-    return np.reshape(start + step * (_positions(math.prod(shape)) // repeat), shape)
+    return start + step * Extended.of(np.arange(math.prod(shape)).reshape(shape) // repeat)
 
 
 def _steps(attrs: Attrs) -> int:
@@ -269,7 +273,7 @@ def _span(attrs: Attrs) -> float:
     calls=_spacings, admits=_spacing_fits, accuracy=Generated(3, lambda value, attrs: _span(attrs))
 )
 def linspace(*, start: float, stop: float, num: int, endpoint: bool = True) -> Tensor:
-    return start + (np.longdouble(stop) - start) * _positions(num) / max(num - endpoint, 1)
+    return start + (Extended.of(stop) - start) * _positions(num) / max(num - endpoint, 1)
 
 
 def _exponents(shape: Shape) -> Iterator[Call]:
@@ -302,11 +306,11 @@ window = creating.but(
 )
 
 
-def _cosine_sum(length: int, *percents: int) -> Array:
+def _cosine_sum(length: int, *percents: int) -> Tensor:
     if length == 1:
-        return np.ones(1, np.longdouble)
-    angle = 2 * np.arccos(np.longdouble(-1)) * _positions(length) / (length - 1)
-    return np.asarray(sum(part * np.cos(k * angle) for k, part in enumerate(percents)) / 100)
+        return _positions(1) + 1
+    angle = np.radians(360 * _positions(length) / (length - 1))
+    return sum(part * np.cos(k * angle) for k, part in enumerate(percents)) / 100
 
 
 @window()

@@ -1,4 +1,4 @@
-"""Elementwise functions: each one's limit in ULPs (OpenCL's, for float32) and its slopes.
+"""Elementwise functions: each one's limit in ULPs (OpenCL's, or CUDA's if more) and its slopes.
 
 A slope is written in the least accurate form that a sound library uses, so that its bound admits
 that form. tanh's is 1 - y², which near saturation is right only in absolute terms.
@@ -86,7 +86,7 @@ _smooth("hypot", 4, lambda y, a, b: (a / y, b / y))
 _smooth("sin", 4, lambda y, x: np.cos(x))
 _smooth("cos", 4, lambda y, x: -np.sin(x))
 _smooth("tan", 5, lambda y, x: 1 + y * y)
-_smooth("arcsin", 4, lambda y, x: 1 / np.sqrt(1 - x * x))
+_smooth("arcsin", 4.5, lambda y, x: 1 / np.sqrt(1 - x * x))
 _smooth("arccos", 4, lambda y, x: -1 / np.sqrt(1 - x * x))
 _smooth("arctan", 5, lambda y, x: 1 / (1 + x * x))
 _smooth("arctan2", 6, lambda y, a, b: (b / (a * a + b * b), -a / (a * a + b * b)))
@@ -94,7 +94,7 @@ _smooth("sinh", 4, lambda y, x: np.cosh(x))
 _smooth("cosh", 4, lambda y, x: np.sinh(x))
 _smooth("tanh", 5, lambda y, x: 1 - y * y)
 _smooth("arcsinh", 4, lambda y, x: 1 / np.sqrt(x * x + 1))
-_smooth("arccosh", 4, lambda y, x: 1 / np.sqrt(x * x - 1))
+_smooth("arccosh", 4.5, lambda y, x: 1 / np.sqrt(x * x - 1))
 _smooth("arctanh", 5, lambda y, x: 1 / (1 - x * x))
 _smooth("erf", 16, lambda y, x: 2 / math.sqrt(math.pi) * np.exp(-x * x))
 _smooth("erfinv", 16, lambda y, x: math.sqrt(math.pi) / 2 * np.exp(y * y))
