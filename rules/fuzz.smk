@@ -14,9 +14,10 @@ rule fuzz_shard:
     params:
         job=schedule.command("fuzz_shard"),
         lost=schedule.command("lost"),
+        status=schedule.LAST_STATUS,
     shell:
         "{params.job:q} {log:q} {wildcards.target:q} {wildcards.shard:q}"
-        " || {params.lost:q} {log:q} {output:q} $?"
+        " || {params.lost:q} {log:q} {output:q} {params.status}"
 
 
 rule fuzz_merge:

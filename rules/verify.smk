@@ -35,7 +35,7 @@ rule references:
         job=schedule.command("references"),
     shell:
         "{params.job:q} {log:q} {wildcards.target:q} {wildcards.shard:q} {output:q}"
-        " || echo '{{}}' > {output:q}"
+        " || echo {{}} > {output:q}"
 
 
 rule verify:
@@ -55,6 +55,7 @@ rule verify:
     params:
         job=schedule.command("verify"),
         lost=schedule.command("lost"),
+        status=schedule.LAST_STATUS,
     shell:
         "{params.job:q} {log:q} {wildcards.target:q} {wildcards.shard:q}"
-        " || {params.lost:q} {log:q} {output:q} $?"
+        " || {params.lost:q} {log:q} {output:q} {params.status}"

@@ -3,9 +3,12 @@
 import hashlib
 import json
 import os
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
+
+from opgate import windows
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the workflow inside the package.
@@ -39,11 +42,21 @@ def write(path: Path, content: str | bytes | Iterable[bytes], private: bool = Fa
         draft.touch(0o600 if private else 0o666)
         with draft.open("wb") as stream:
             stream.writelines([content] if isinstance(content, bytes) else content)
-        draft.replace(path)
+        _replace(draft, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Windows refuses while another job or a virus scanner has the file open, which is brief."""
+    for _ in range(40 * windows.IS_HOST):
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(0.05)
+    draft.replace(path)
 
 
 def cached(path: Path, key: str, make: Callable[[], bytes]) -> bytes:

@@ -3,26 +3,26 @@
 import os
 import platform
 import re
+import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-_ASSUMED_MEMORY = 16 << 30  # where the system does not say
-
 
 @cache
 def processor() -> str:
-    info = Path("/proc/cpuinfo")
-    text = info.read_text() if info.exists() else ""
+    text = Path("/proc/cpuinfo").read_text() if sys.platform == "linux" else ""
     parts = re.findall(r"(?m)^(?:model name|cpu family|model|CPU part)\s*: (.*)", text)
     return " ".join([platform.machine(), *dict.fromkeys(parts or [platform.processor()])])
 
 
 def memory_mb() -> int:
     """What a run may use: four fifths of the machine's, or of its container's."""
-    memory = _ASSUMED_MEMORY
-    if hasattr(os, "sysconf"):
-        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if sys.platform == "win32":
+        import psutil
+
+        return int(psutil.virtual_memory().total * 4 // 5 >> 20)
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     for name in ("memory.max", "memory/memory.limit_in_bytes"):
         with suppress(OSError, ValueError):  # no such control group, or the limit is "max"
             memory = min(memory, int(Path("/sys/fs/cgroup", name).read_text()))

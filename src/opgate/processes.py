@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
+from opgate import windows
 from opgate.tracking.trace import Trace
 
 # Waits for its input to end, which happens when we close it or die, even by SIGKILL. It then
@@ -24,7 +25,10 @@ class Group:
         self, command: Sequence[str | Path], trace: Trace | None = None, **popen: Any
     ) -> None:
         self._lifeline, self._traced = None, bool(trace and trace.active)
-        if os.name == "posix":
+        self._job: windows.Job | None = None
+        if windows.IS_HOST:
+            popen["creationflags"] = windows.CREATE_SUSPENDED  # or it could start others too early
+        else:
             self._lifeline = subprocess.Popen(
                 ["/bin/sh", "-c", _LIFELINE],
                 stdin=subprocess.PIPE,
@@ -41,6 +45,18 @@ class Group:
             self._end_lifeline()
             raise
         self.id = (self._lifeline or self.process).pid
+        if windows.IS_HOST:
+            self._start_in_a_job()
+
+    def _start_in_a_job(self) -> None:
+        import psutil
+
+        try:
+            self._job = windows.Job(self.id)
+            psutil.Process(self.id).resume()
+        except BaseException:
+            self.kill()
+            raise
 
     def wait(self, seconds: float | None) -> int | None:
         """The exit status, or None if the program is still running after `seconds`."""
@@ -63,6 +79,9 @@ class Group:
 
     def kill(self) -> None:
         self._end_lifeline()
+        if self._job:
+            self._job.end()
+            self._job = None
         self.process.kill()
         self.process.wait()
 

@@ -1,7 +1,11 @@
 """Wording that the reports share, and the cleaning of text from libraries and users."""
 
 import re
-from collections.abc import Mapping, Sequence
+import shlex
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
+
+from opgate import windows
 
 # ECMA-48: control sequences such as colours, and one-line commands such as titles and links.
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
@@ -73,3 +77,19 @@ def code(text: str, in_table: bool = False) -> str:
     """Markdown's inline code."""
     plain = " ".join(clean(text).split()).replace("`", "'")
     return "`{}`".format(plain.replace("|", "\\|") if in_table else plain)
+
+
+def command_words(command: str) -> list[str]:
+    """As a shell splits them. On Windows, a backslash is part of a path."""
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    lexer.escape = "" if windows.IS_HOST else lexer.escape
+    return list(lexer)
+
+
+def command_line(words: Iterable[str]) -> str:
+    """For this host's shell. cmd.exe knows only double quotes, and PowerShell takes those too."""
+    if not windows.IS_HOST:
+        return shlex.join(words)
+    quoted = ((shlex.quote(one) == one, subprocess.list2cmdline([one])) for one in words)
+    return " ".join(one if plain or one[0] == '"' else f'"{one}"' for plain, one in quoted)

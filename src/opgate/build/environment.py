@@ -10,7 +10,6 @@ import sys
 import time
 from pathlib import Path
 
-from packaging.markers import Marker
 from packaging.specifiers import SpecifierSet
 
 from opgate import files, processes
@@ -119,7 +118,7 @@ def _reads(trace: Trace | None) -> Reads:
 
 def _missing(environment: Environment) -> str | None:
     wanted = environment.title
-    if environment.platforms and not Marker(environment.platforms).evaluate():
+    if not environment.fits_this_platform:
         return f"{wanted} has no wheel for this platform; it needs {environment.platforms}"
     if environment.gpu is not None and environment.gpu >= (count := _gpu_count()):
         found = f"there are {count}" if count else "no GPU"

@@ -1,7 +1,7 @@
 """The `opgate` command."""
 
+import io
 import json
-import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +10,7 @@ import typer
 
 from opgate import __version__, hiding
 from opgate.errors import UserError, disk_trouble
+from opgate.text import command_words
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -126,7 +127,7 @@ def replay(
     from opgate.cli.sources import plan_for
 
     try:
-        extras = Extras(reproducer, keep, save, shlex.split(wrapper))
+        extras = Extras(reproducer, keep, save, command_words(wrapper))
     except ValueError as error:
         raise UserError(f"--wrapper: {error}") from None
     raise typer.Exit(0 if replay(plan_for(configfile, config), target, case, call, extras) else 1)
@@ -217,6 +218,8 @@ def reproduce(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows takes few characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with disk_trouble():
             app()

@@ -91,6 +91,6 @@ def _release(sources: Sources, outdir: Path, cores: str) -> None:
     words = ["release", f"--cores={cores}", *["--configfile"] * bool(sources.files), *sources.files]
     words += ["--config"]
     words += [f"{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in settings.items()]
-    subprocess.run([*snakemake_command(), *words], stdout=sys.stderr, check=False)
+    subprocess.run(snakemake_command(words), stdout=sys.stderr, check=False)
     if not (Layout(outdir).candidate / "summary.json").is_file():
         raise UserError("the release could not be made again; see the messages above")

@@ -9,9 +9,25 @@ from opgate import files
 from opgate.documents import reader
 from opgate.errors import UserError
 
+_PROFILE, _PROFILES = "--workflow-profile", files.ROOT / "profiles"
 
-def snakemake_command() -> list[str]:
-    return [sys.executable, "-m", "snakemake", "--snakefile", str(files.ROOT / "Snakefile")]
+
+def snakemake_command(words: list[str]) -> list[str]:
+    """A shipped profile is given by its file. Snakemake would take any folder of that name."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument(_PROFILE)
+    given, others = parser.parse_known_args(words)
+    own = ["--snakefile", str(files.ROOT / "Snakefile"), _PROFILE, _profile(given.workflow_profile)]
+    return [sys.executable, "-m", "snakemake", *own, *others]
+
+
+def _profile(name: str | None) -> str:
+    """A profile of the user's is used only if they name it."""
+    for folder in (Path(name), Path("profiles", name)) if name else ():
+        if any(any(folder.glob(f"{stem}*.yaml")) for stem in ("profile", "config")):
+            return str(folder)
+    shipped = _PROFILES / (name or "default") / "config.yaml"
+    return str(shipped if shipped.is_file() else name)
 
 
 def run_here(words: list[str]) -> None:
@@ -20,7 +36,7 @@ def run_here(words: list[str]) -> None:
     gc.disable()  # until the Snakefile has been read: imports leave next to no garbage
     from snakemake.cli import main
 
-    sys.argv = [*snakemake_command()[2:], *words]
+    sys.argv = snakemake_command(words)[2:]
     main(sys.argv[1:])
 
 

@@ -34,6 +34,12 @@ class Environment:
         return f"python-{files.digest(self)[:10]}"
 
     @property
+    def fits_this_platform(self) -> bool:
+        from packaging.markers import Marker  # its import would slow every job
+
+        return not self.platforms or Marker(self.platforms).evaluate()
+
+    @property
     def title(self) -> str:
         first, *rest = map(hiding.in_address, self.packages or ["numpy"])
         return f"{first} with {len(rest)} more" if len(rest) > 1 else " with ".join([first, *rest])

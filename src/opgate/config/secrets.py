@@ -2,13 +2,13 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
 from opgate import hiding
 from opgate.hiding import MASK, Hider
+from opgate.text import command_words
 
 _SECTIONS = ("toolchains", "flavours", "builds", "targets", "variants", "per_op")
 _TABLES = ("env", "worker_env", "options", "cmake")
@@ -101,7 +101,7 @@ def _field(key: str, value: Any, hide: Hider) -> Any:
         return value
     if key != "setup" and not isinstance(value, list):
         with suppress(ValueError):
-            words = shlex.split(words[0])
+            words = command_words(words[0])
     return hiding.in_command(words, hide)
 
 

@@ -89,6 +89,8 @@ class _Entry:
             with blamed_on(self.document, (*self.where, "packages")):
                 gpu = gpu_index(entry.device)
                 made = environment(library, entry.packages, self.layer.base, gpu)
+        # Nobody could make the default run pass on a host that its library has no wheel for.
+        excused = self.layer.shipped and made is not None and not made.fits_this_platform
         return Target(
             name=name,
             library=library,
@@ -99,7 +101,7 @@ class _Entry:
             launcher=entry.launcher,
             timeout=entry.timeout,
             memory_mb=entry.memory_mb,
-            required=entry.required,
+            required=entry.required and not excused,
             ops=list(library.operators),
             tuning=Tuning(),
             per_op={},

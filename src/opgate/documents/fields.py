@@ -5,13 +5,13 @@ so start without importing it.
 """
 
 import re
-import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
 from opgate import dtypes
 from opgate.errors import unknown
+from opgate.text import command_words
 
 FORMAT = 1  # of bindings and known-issue files
 
@@ -99,7 +99,7 @@ def _format(value: Any) -> Any:
 
 
 def _words(value: Any) -> Any:
-    return shlex.split(value) if isinstance(value, str) else one_or_more(value)
+    return command_words(value) if isinstance(value, str) else one_or_more(value)
 
 
 def _line(value: Any) -> Any:

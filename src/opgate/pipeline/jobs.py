@@ -116,10 +116,11 @@ def verify(job: Job, name: str, shard: str) -> None:
     job.note(f"{name}: {len(made.verified)} of {plural(len(ops), 'operator')} had to be run")
 
 
-def lost(job: Job, path: str, status: str) -> None:
+def lost(job: Job, path: str, status: str = "") -> None:
     """After a shard's job has died. Its manifest keeps what it finished, and now says why."""
     log = Path(job.log.name)
-    text = f"it ended with the status {status}; see {shown(log.absolute())}, which ends:"
+    how = f"with the status {status}" if status else "early"
+    text = f"it ended {how}; see {shown(log.absolute())}, which ends:"
     last = tail(log.read_text("utf-8", "replace"), 6) or "(it is empty)"
     replace(Manifest.read(Path(path)), lost=f"{text}\n{last}").write(Path(path))
 

@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from opgate import files
+from opgate import files, windows
 from opgate.build.receipt import NAME
 from opgate.config.layout import Layout
 from opgate.config.plan import Environment, Plan
@@ -33,6 +33,9 @@ _SUMMARY = "summary.json"
 
 
 class Schedule:
+    # Of the command before, in the same line. cmd.exe would fill its own in before that has run.
+    LAST_STATUS = "" if windows.IS_HOST else "$?"
+
     def __init__(
         self, engine: Engine, outdir: str, cards: Mapping[str, int], begin: Callable[[], Due]
     ) -> None:

@@ -6,6 +6,8 @@ import sys
 import threading
 from pathlib import Path
 
+from opgate import windows
+
 
 def _path(folder: Path) -> Path:
     # A cluster's file system may not share locks, so only jobs on the same machine are tied.
@@ -14,7 +16,9 @@ def _path(folder: Path) -> Path:
 
 def hold(folder: Path) -> None:
     """Take a lock that lasts exactly as long as this process."""
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        windows.Job(os.getpid())  # which all jobs join by themselves, and end with
+    else:
         import fcntl
 
         fcntl.flock(os.open(_path(folder), os.O_CREAT | os.O_RDWR, 0o666), fcntl.LOCK_EX)

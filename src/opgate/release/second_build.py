@@ -1,10 +1,12 @@
 """Building a library a second time, from other folders, to compare the bytes."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from opgate import files
+from opgate import files, windows
 from opgate.build import tools
 from opgate.build.cmake import Project
 from opgate.build.logs import first_error, scrubbed
@@ -26,9 +28,12 @@ def rebuild(layout: Layout, build: Build, threads: int) -> Receipt:
             layout.second_build(build.name)
         )
     log = layout.logs(build.name) / "second-build.log"
-    with tempfile.TemporaryDirectory(prefix="opgate-second-build-") as scratch:
-        project = Project(layout, replace(build, library=replace(build.library, runtime=None)))
-        project.move(Path(scratch, "build"), _elsewhere(project.source, Path(scratch, "source")))
+    project = Project(layout, replace(build, library=replace(build.library, runtime=None)))
+    with (
+        tempfile.TemporaryDirectory(prefix="opgate-second-build-") as scratch,
+        _elsewhere(project.source, Path(scratch, "source")) as source,
+    ):
+        project.move(Path(scratch, "build"), source)
         for _ in range(build.retries + 1):
             project.clean()
             with scrubbed(log) as stream:
@@ -44,16 +49,21 @@ def rebuild(layout: Layout, build: Build, threads: int) -> Receipt:
     return Receipt("", "error" if fault else "built", fault).write(layout.second_build(build.name))
 
 
-def _elsewhere(source: Path, folder: Path) -> Path:
+@contextmanager
+def _elsewhere(source: Path, folder: Path) -> Iterator[Path]:
     """The same source under another path.
 
     A link to its topmost folder, where a copy would lose what the project reads beside it, such as
     `../common` or the repository's version.
     """
     top = [source, *source.parents][-2]
+    if windows.IS_HOST:
+        with windows.as_drive(top) as drive:
+            yield drive / source.relative_to(top)
+        return
     folder.mkdir()
     (link := folder / top.name).symlink_to(top, target_is_directory=True)
-    return link / source.relative_to(top)
+    yield link / source.relative_to(top)
 
 
 def _difference(one: Path, other: Path) -> str:

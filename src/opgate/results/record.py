@@ -1,11 +1,12 @@
 """One line of `records.jsonl`: the outcome of a case through one call on one target."""
 
 import json
-import shlex
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
+
+from opgate.text import command_line
 
 FORMAT = 1
 
@@ -113,7 +114,9 @@ class Record:
         """The shell command that runs this case again, if the record is of one case."""
         if self.case.endswith("*]"):
             return None
-        return shlex.join(["opgate", "replay", self.target, self.case, "--call", self.call, *flags])
+        return command_line(
+            ["opgate", "replay", self.target, self.case, "--call", self.call, *flags]
+        )
 
     def to_json(self) -> dict[str, Any]:
         """The record without the optional fields that hold their default."""

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from opgate import hiding
+from opgate import hiding, windows
 from opgate.processes import Group
 from opgate.results.record import NoAnswer
 from opgate.tracking.trace import Trace
@@ -331,6 +331,8 @@ def _widen(*pipes: Any) -> None:
 
 
 def _cause(status: int) -> tuple[str, str | None]:
+    if crash := windows.CRASHES.get(status):
+        return f"died of {crash[0]} (0x{status:X})", crash[1]
     # A shell, or our own handler on Windows, reports a signal as 128 plus its number.
     number = -status if status < 0 else status - 128
     name = {6: "SIGABRT", **{int(one): one.name for one in signal.Signals}}.get(number)

@@ -1,14 +1,18 @@
-"""What a worker's processes are using. Only Linux says; elsewhere they seem to use nothing."""
+"""What a worker's processes are using.
+
+Linux is asked directly, since psutil gives neither a peak nor the states of threads there.
+"""
 
 import mmap
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-_PROC = Path("/proc")
+_IS_LINUX, _PROC = sys.platform == "linux", Path("/proc")
 # Places in /proc/PID/stat, counted from the field after the program's name. See proc_pid_stat(5).
 _STATE, _TIMES, _RESIDENT = 0, slice(11, 15), 21
 
@@ -26,6 +30,8 @@ class Usage(NamedTuple):
 
 
 def of_group(group: int) -> Usage:
+    if not _IS_LINUX:
+        return _by_psutil(group)
     if not (members := dict(_stats(_members(group)))):
         return Usage()
     ticks = sum(int(time) for stat in members.values() for time in stat[_TIMES])
@@ -40,9 +46,30 @@ def of_group(group: int) -> Usage:
 
 def peak_of_group(group: int) -> int:
     """Only that part of the usage, which is far cheaper for a library with many threads."""
+    if not _IS_LINUX:
+        return _by_psutil(group).peak
     return (
         max((_figure(path / "status", "VmHWM:") or 0 for path in _members(group)), default=0) << 10
     )
+
+
+def _by_psutil(group: int) -> Usage:
+    """Nothing tells whether a process waits for a core, so all of its time counts."""
+    import psutil
+
+    members, sizes = [], []
+    if sys.platform == "win32":
+        with suppress(psutil.Error):
+            members = [first := psutil.Process(group), *first.children(recursive=True)]
+    else:
+        for one in psutil.process_iter():
+            with suppress(OSError):
+                members += [one] * (os.getpgid(one.pid) == group)
+    for one in members:
+        with suppress(psutil.Error):
+            sizes.append(one.memory_info())
+    peak = max((getattr(one, "peak_wset", one.rss) for one in sizes), default=0)  # macOS has none
+    return Usage(resident=max((one.rss for one in sizes), default=0), peak=peak)
 
 
 def offer_first(group: int) -> None:
@@ -78,7 +105,7 @@ def _figure(path: Path, name: str) -> int | None:
 
 def _members(group: int) -> Iterator[Path]:
     with suppress(OSError):
-        for name in filter(str.isdigit, os.listdir(_PROC)):  # noqa: PTH208
+        for name in filter(str.isdigit, os.listdir(_PROC) if _IS_LINUX else ()):  # noqa: PTH208
             with suppress(OSError):  # it has just ended
                 if os.getpgid(int(name)) == group:
                     yield _PROC / name

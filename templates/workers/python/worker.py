@@ -24,6 +24,7 @@ from types import ModuleType
 from typing import Any, BinaryIO
 
 import numpy as np
+import opgate_host
 import opgate_large
 import opgate_wire as wire
 from opgate_calling import (
@@ -72,9 +73,7 @@ def distrust_file_times() -> None:
 
 def loaded_files() -> list[str]:
     """What the answers depend on: mapped files, packages, and code that is in no package."""
-    maps = Path("/proc/self/maps")
-    lines = maps.read_text().splitlines() if maps.exists() else []
-    found = {line[line.index("/") :] for line in lines if "/" in line}
+    found = set(opgate_host.native_files())
     standard, here = Path(sysconfig.get_path("stdlib")), Path(__file__).parent
     for module in list(sys.modules.values()):
         path = Path(getattr(module, "__dict__", {}).get("__file__") or __file__)
@@ -236,6 +235,7 @@ def supervise(requests: BinaryIO, out: BinaryIO) -> BinaryIO:
 
 def main() -> None:
     requests, out = take_streams()
+    opgate_host.crash_quietly()
     distrust_file_times()
     sys.path[:0] = IMPORT_DIRS
     setup = wire.receive(requests)
