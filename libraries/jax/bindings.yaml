@@ -1,9 +1,10 @@
-# JAX on the CPU, under `jit` and eagerly. The operators are bound in bindings/.
+# JAX, under `jit` and eagerly. The operators are bound in bindings/.
 format: 1
 language: python
 
 requires_python: ">=3.11"
 packages: [jax==0.10.2, jaxlib==0.10.2]
+gpu_packages: ["jax[cuda13]==0.10.2", jaxlib==0.10.2]
 constraints: [numpy==2.4.6, ml-dtypes==0.7.0, scipy==1.17.1, opt-einsum==3.4.0]
 
 prelude_files: [support/*.py]
@@ -13,6 +14,8 @@ fork: false  # XLA's threads start with its client, and would be missing from a 
 env:
   # XLA otherwise splits each module, to compile the parts on many threads. It optimises either way.
   XLA_FLAGS: --xla_cpu_parallel_codegen_split_count=1
+  # It would take three quarters of a card at once, and leave none for a second try.
+  XLA_PYTHON_CLIENT_PREALLOCATE: "false"
 watched_env: [JAX_*, XLA_*]
 
 defaults:

@@ -21,8 +21,8 @@ if(OPN_GRID_ON_HOST AND (OPN_CUDA OR OPN_OPENBLAS))
 endif()
 
 if(OPN_CUDA)
-  # Machine code for Turing, and PTX that later cards compile. Each further architecture takes as
-  # long again to build.
+  # Unless told of a card: machine code for Turing, and PTX that later cards compile. Each further
+  # architecture takes as long again to build.
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     set(CMAKE_CUDA_ARCHITECTURES 75)
   endif()

@@ -1,5 +1,6 @@
 """The worker's device path, against a mock of the CUDA runtime."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -9,11 +10,25 @@ pytestmark = pytest.mark.slow
 
 MOCK = Path(__file__).with_name("mock_cuda")
 PRELUDE = """
+#include <dlfcn.h>
+
+static void (*launch_wrongly)();
 static void negate(const float* x, float* out, int64_t count) {
   mock::launch(1, [=] {
     for (int64_t i = 0; i < count; ++i) mock::at(out + i) = -mock::at(x + i);
   });
 }
+"""
+# A shared library with another copy of the runtime, whose errors the worker's own does not see.
+SHARED = """
+static int last;
+void launch_wrongly(void) { last = 9; }
+int cudaGetLastError(void) { int found = last; last = 0; return found; }
+"""
+SETUP = """
+opgate::facts["chosen"] = std::to_string(mock::current_device());
+void* shared = dlopen("./libshared.so", RTLD_NOW);
+launch_wrongly = reinterpret_cast<void (*)()>(dlsym(shared, "launch_wrongly"));
 """
 LONE = "if (x.rank() == 2 && x.dim(0) == 11)"
 ILLEGAL = "mock::launch(1, [] { mock::at(nullptr) = 0; })"
@@ -24,12 +39,33 @@ FAULTS = {
     "sticky": (f"{LONE} {ILLEGAL}", "raises"),
     "reworded": (f'{LONE} {{ {ILLEGAL}; throw std::runtime_error("it broke"); }}', "raises"),
     "empty_grid": (f"{LONE} mock::launch(0, [] {{}})", "raises"),
+    "shared_launch": (f"{LONE} launch_wrongly()", "raises"),
+    "overrun_apart": (
+        f"{LONE} mock::launch_apart([=] {{ mock::at(out.as<float>()) = 0; }})",
+        "overrun",
+    ),
     "host_access": (f"{LONE} (void)+*x.as<volatile float>()", "crash"),
 }
 NEGATE = "negate({{ x }}, {{ out }}, {{ x.size }});"
 CALLS = {
     **{name: f"{NEGATE} {code}" for name, (code, _) in FAULTS.items()},
     "sound": NEGATE,
+    "own_stream": """
+        float* between = opgate::scratch<float>(x.size());
+        mock::launch_apart([=] {
+          for (int64_t i = 0; i < x.size(); ++i)
+            mock::at(between + i) = -mock::at(x.as<float>() + i);
+        });
+        mock::launch(1, [=] {
+          for (int64_t i = 0; i < x.size(); ++i)
+            mock::at(out.as<float>() + i) = mock::at(between + i);
+        })""",
+    "only_own_stream": """
+        mock::launch_apart([=] {
+          for (int64_t i = 0; i < x.size(); ++i) {
+            mock::at(out.as<float>() + i) = -mock::at(x.as<float>() + i);
+          }
+        })""",
     "allocating": """
         static void* result;
         cudaFree(result);
@@ -52,6 +88,7 @@ ABSENT = {
     "no-driver": ({}, "gpu", "no CUDA driver"),
     "no-device": ({"MOCK_GPUS": "0"}, "gpu", "finds no device"),
     "too-few": ({"MOCK_GPUS": "2"}, "gpu:2", "no gpu:2; there are 2"),
+    "old-driver": ({"MOCK_GPUS": "1", "MOCK_OLD_DRIVER": "1"}, "gpu", "UnsupportedPtxVersion"),
 }
 
 
@@ -68,8 +105,10 @@ def project(new_project):
         {"negative": bindings},
         headers=["cuda_runtime_api.h"],
         prelude=PRELUDE,
-        setup='opgate::facts["chosen"] = std::to_string(mock::current_device());',
+        setup=SETUP,
     )
+    command = ["gcc", "-shared", "-fPIC", "-o", "libshared.so", project.write("shared.c", SHARED)]
+    subprocess.run(command, cwd=project.folder, check=True)
     absent = {
         name: {"build": "mock", "env": env, "device": device, "required": False}
         for name, (env, device, _) in ABSENT.items()
@@ -93,7 +132,7 @@ def run(project):
     return project.report().expect(1)
 
 
-@pytest.mark.parametrize("call", ["sound", "allocating"])
+@pytest.mark.parametrize("call", ["sound", "allocating", "own_stream", "only_own_stream"])
 def test_tensors_go_to_the_device_and_come_back_once_it_is_done(run, call):
     assert run.statuses(target="card", call=call) == {"passed"}
 
@@ -108,6 +147,7 @@ def test_a_backward_call_has_its_tensors_on_the_device_and_guarded(run):
 def test_the_device_is_the_one_asked_for(run):
     facts = run.target("card")["facts"]
     assert (facts["gpu"], facts["chosen"], facts["cuda driver"]) == ("Mock 1", "1", "13.0")
+    assert facts["launch errors"].startswith("seen, except")
 
 
 @pytest.mark.parametrize("call", FAULTS)

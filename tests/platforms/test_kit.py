@@ -1,10 +1,12 @@
 """A kit verifies its target elsewhere, with few packages and none of the original files."""
 
+import json
 import shutil
 import sys
+from xml.etree import ElementTree
 
 import pytest
-from harness import UNOPTIMISED, python_target, replace_once
+from harness import NUMPY_CALLS, ROOT, UNOPTIMISED, python_target, replace_once
 
 pytestmark = pytest.mark.slow
 
@@ -13,7 +15,6 @@ ABSENT = (
     "pydantic",
     "pydantic_core",
     "yaml",
-    "junit_xml",
     "rich",
     "typer",
     "ml_dtypes",
@@ -36,8 +37,8 @@ ISSUE = {
 }
 
 
-def carried_away(home, new_project, target):
-    home.opgate("kit", target, "kit").expect(0)
+def carried_away(home, new_project, target, *words):
+    home.opgate("kit", target, "kit", *words).expect(0)
     away = new_project()
     shutil.move(home.folder / "kit", away.folder / "my kit")
     shutil.rmtree(home.folder)
@@ -47,8 +48,9 @@ def carried_away(home, new_project, target):
     return away
 
 
-def verify(away):
-    return away.run(sys.executable, "my kit/verify.py", PYTHONPATH=str(away.folder / "absent"))
+def verify(away, *words, **env):
+    absent = str(away.folder / "absent")
+    return away.run(sys.executable, "my kit/verify.py", *words, PYTHONPATH=absent, **env)
 
 
 def test_a_kit_builds_verifies_and_gates(project, new_project):
@@ -73,6 +75,39 @@ def test_a_kit_builds_verifies_and_gates(project, new_project):
 
     replace_once(next(away.folder.rglob("tiny.cpp")), "__builtin_fabsf(x)", "x")
     assert verify(away).expect(1).summary["verdict"] == "fail"
+
+
+def test_a_kit_of_several_targets_stops_in_time_goes_on_and_merges(project, new_project):
+    calls = NUMPY_CALLS | {"sqrt": "(time.sleep(float(os.environ['PYTEST_NAP'])), np.sqrt(x))[1]"}
+    project.python_library(calls)
+    targets = {"here": python_target(), "one": {"library": "toy"}, "two": {"library": "toy"}}
+    project.configure(targets=targets)
+    project.report("only=here", PYTEST_NAP="0").expect(0)
+    home = shutil.copytree(project.results, new_project().folder / "home")
+    away = carried_away(project, new_project, "one, t*", "--python", sys.executable)
+    untraced = {"OPGATE_NO_TRACE": "1"}  # so that nothing is kept but by --resume
+
+    cut = verify(away, "--minutes", "0.3", PYTEST_NAP="50", **untraced).expect(1)
+    assert "--resume" in cut.output and cut.statuses(target="one", op="abs") == {"passed"}
+    assert {one["kind"] for one in cut.bad()} == {"unrecorded"}
+    rest = verify(away, "--resume", PYTEST_NAP="0", **untraced).expect(0)
+    assert ("one", "sqrt") in rest.verified and ("one", "abs") not in rest.verified
+    suites = ElementTree.parse(away.results / "junit.xml").iter("testsuite")
+    assert {"one.abs", "two.sqrt"} <= {suite.get("name") for suite in suites}
+    assert (away.folder / "my kit/packages/junit_xml/__init__.py").is_file()
+    assert len(verify(away, PYTEST_NAP="0", **untraced).expect(0).verified) == 6
+
+    away.opgate("merge", home, away.results, "--outdir", "all").expect(0)
+    assert {*json.loads((away.folder / "all/summary.json").read_bytes())["targets"]} == {*targets}
+
+
+def test_every_shipped_gpu_target_goes_in_one_kit(project):
+    for name in ("configs", "examples"):
+        (project.folder / name).symlink_to(ROOT / name)
+    words = "--python", "python3", "--configfile", "configs/gpu.yaml"
+    project.opgate("kit", "gpu", "kit", *words).expect(0)
+    code = "from opgate.kit.plan import *; print(*load(Path('kit').resolve(), None)[0].only)"
+    assert len(project.run(sys.executable, "-c", code).expect(0).output.split()) == 5
 
 
 def test_a_kit_fails_where_its_optional_target_cannot_run(project, new_project):

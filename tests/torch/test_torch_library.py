@@ -1,8 +1,6 @@
 """PyTorch itself: a whole run on the CPU, and the CUDA set-up against a stand-in for the device."""
 
-import json
 import os
-import subprocess
 
 import pytest
 import yaml
@@ -72,68 +70,3 @@ def test_tf32_is_declared_where_its_switch_is_on(library, op, switch):
     assert declared("float32", switch) == "tf32"
     assert declared("float64", switch) is None
     assert declared("float32", *{"matmul", "conv", "rnn"} - {switch}) is None
-
-
-# Runs the set-up with PyTorch's real switches, and made-up answers from torch.cuda.
-WITH_A_STAND_IN = """
-import json, sys
-from pathlib import Path
-import torch
-
-class Fatal(Exception):
-    pass
-
-def set_up(gpu, capability, **options):
-    torch.cuda.get_device_capability = lambda device: capability
-    names = {"gpu": gpu, "options": options, "facts": {}, "Fatal": Fatal}
-    for file in sys.argv[1:]:
-        exec(Path(file).read_text(), names)
-    return names
-
-def tf32(*args, **options):
-    facts = set_up(*args, **options)["facts"]
-    return [name for name in ("matmul", "conv", "rnn") if facts[f"tf32_{name}"] == "on"]
-
-def fail(*args):
-    raise RuntimeError("CUDA error")
-
-def ending(wait):
-    torch.cuda.synchronize = wait
-    try:
-        with set_up(0, (9, 0))["on_device"]():
-            fail()
-    except Exception as error:
-        return type(error).__name__
-
-torch.version.cuda = "13.0"
-torch.cuda.device_count = lambda: 1
-torch.cuda.set_device = lambda device: None
-torch.cuda.get_device_name = lambda device: "a card"
-print(json.dumps({
-    "default": tf32(0, (9, 0)),
-    "on": tf32(0, (9, 0), tf32="on"),
-    "on, before Ampere": tf32(0, (7, 5), tf32="on"),
-    "on, on the CPU": tf32(None, None, tf32="on"),
-    "off": tf32(0, (9, 0), tf32="off"),
-    "gpu": set_up(0, (9, 0))["facts"]["gpu"],
-    "passing error": ending(lambda device: None),
-    "sticky error": ending(fail),
-}))
-"""
-
-
-def test_the_cuda_set_up_reports_tf32_and_sticky_errors():
-    need(str(PYTHON))
-    files = ["templates/frameworks/torch/device.py", "libraries/torch/support/switches.py"]
-    command = [PYTHON, "-c", WITH_A_STAND_IN, *(ROOT / name for name in files)]
-    env = {name: value for name, value in os.environ.items() if "TF32" not in name}
-    assert json.loads(subprocess.check_output(command, env=env)) == {
-        "default": ["conv", "rnn"],
-        "on": ["matmul", "conv", "rnn"],
-        "on, before Ampere": [],
-        "on, on the CPU": [],
-        "off": [],
-        "gpu": "a card",
-        "passing error": "RuntimeError",
-        "sticky error": "Fatal",
-    }

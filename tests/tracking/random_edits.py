@@ -238,7 +238,7 @@ def _run_directly(folder, variables, outdir, ninja):
     prepare.all_that_is_due(plan, target)
     render(plan, plan.ops)
     with tempfile.TemporaryDirectory() as scratch:
-        how = RunOptions("run", Path(scratch), 0.0, junit=False)
+        how = RunOptions("run", Path(scratch), 0.0)
         manifest = verify(plan, target, plan.ops, how.folder / "manifest.json", how, silently)
     run = collect(plan, {"t": [manifest]}, how.run)
     return decide(run).word, [one.to_json() for one in run.targets[0].records], manifest.verified

@@ -12,10 +12,22 @@ from jax.scipy import special  # noqa: F401
 CASES_BETWEEN_CLEARINGS = 1000
 
 
+def use_gpu():
+    try:
+        cards = jax.devices("cuda")
+    except (RuntimeError, AssertionError) as error:
+        raise Unavailable(f"no GPU: JAX cannot start CUDA: {error}") from None
+    if len(cards) <= gpu:
+        raise Unavailable(f"no GPU: JAX finds no cuda:{gpu}")
+    jax.config.update("jax_default_device", cards[gpu])
+    jax.config.update("jax_default_matmul_precision", "highest")  # or float32 would be TF32
+    facts["gpu"] = cards[gpu].device_kind
+
+
 def set_up_device():
+    jax.config.update("jax_platforms", "cpu" if gpu is None else "cuda,cpu")
     if gpu is not None:
-        raise Unavailable("these bindings declare only what JAX does on the CPU")
-    jax.config.update("jax_platforms", "cpu")
+        use_gpu()
     jax.config.update("jax_enable_x64", True)
     # Otherwise a mode would silently be the other one.
     if jax.config.jax_disable_jit:

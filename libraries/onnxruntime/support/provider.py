@@ -1,6 +1,8 @@
 """Chooses the execution provider, and opens sessions that use no other."""
 
+import ctypes
 import re
+import sys
 
 import numpy as np
 import onnxruntime as ort
@@ -83,4 +85,13 @@ def set_up_provider():
     for fact, feature in (("avx512", "AVX512F"), ("avx512_vnni", "AVX512VNNI")):
         facts[fact] = "yes" if __cpu_features__.get(feature) else "no"
     if gpu is not None:
-        facts["gpu"] = f"device {gpu} of {PROVIDER}"
+        facts["gpu"] = card_name() if PROVIDER in (CUDA, "TensorrtExecutionProvider") else PROVIDER
+
+
+def card_name():
+    """ONNX Runtime does not say, so the driver is asked."""
+    driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    device, name = ctypes.c_int(), ctypes.create_string_buffer(256)
+    driver.cuDeviceGet(ctypes.byref(device), gpu)
+    driver.cuDeviceGetName(name, len(name), device)
+    return name.value.decode()

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from opgate import files, processes
-from opgate.build import tools
+from opgate.build import cuda, tools
 from opgate.build.environment import interpreter
 from opgate.config.layout import Layout
 from opgate.config.plan import Build
@@ -79,6 +79,8 @@ class Project:
         """Flags go by the environment, where they add to CMake's defaults for the compiler."""
         settings = self.build.settings
         env = {**os.environ, **setup, **settings.env}
+        if cards := cuda.architectures(self.build.toolchain.cuda):
+            env.setdefault("CUDAARCHS", cards)  # CMake's default, which a project may replace
         # Distributions also put ccache on the path under the compilers' own names.
         env |= _WARY_CCACHE if self.build.cached else {"CCACHE_DISABLE": "1"}
         for name, flags in (

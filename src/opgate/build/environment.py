@@ -1,7 +1,6 @@
 """Making a Python environment with uv."""
 
 import csv
-import ctypes
 import os
 import platform
 import shutil
@@ -13,7 +12,7 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 
 from opgate import files, processes
-from opgate.build import receipt, tools
+from opgate.build import cuda, receipt, tools
 from opgate.build.logs import first_error, scrubbed
 from opgate.build.receipt import Receipt
 from opgate.config.layout import Layout
@@ -120,16 +119,7 @@ def _missing(environment: Environment) -> str | None:
     wanted = environment.title
     if not environment.fits_this_platform:
         return f"{wanted} has no wheel for this platform; it needs {environment.platforms}"
-    if environment.gpu is not None and environment.gpu >= (count := _gpu_count()):
+    if environment.gpu is not None and environment.gpu >= (count := len(cuda.capabilities())):
         found = f"there are {count}" if count else "no GPU"
         return f"{found}: {wanted} is fetched only on a machine that has gpu:{environment.gpu}"
     return None
-
-
-def _gpu_count() -> int:
-    try:
-        driver = ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
-    except OSError:
-        return 0
-    count = ctypes.c_int()
-    return 0 if driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count)) else count.value

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from opgate import codebase, files, hiding, ownership
-from opgate.build import continuing, receipt, tools
+from opgate.build import continuing, cuda, receipt, tools
 from opgate.build.cmake import Project
 from opgate.build.continuing import Stamp
 from opgate.build.logs import first_error, in_users_terms, scrubbed
@@ -37,7 +37,7 @@ def _settings_key(layout: Layout, build: Build) -> str:
     return files.digest(
         (layout.outdir, Path.cwd(), build.library.source, build.settings, toolchain, build.cached),
         receipt.watch([*filter(None, read), files.TEMPLATES / "reproducible.cmake"]),
-        inherited.of_build(),
+        (inherited.of_build(), cuda.architectures(toolchain.cuda)),
         made and (made.key, made.identity),
     )
 

@@ -161,16 +161,19 @@ def schema(
 
 @app.command()
 def kit(
-    target: str,
+    targets: Annotated[str, typer.Argument(help="Names or globs, with commas; or cpu, gpu, all.")],
     folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
+    python: Annotated[
+        str | None, typer.Option(help="That machine's Python, for every Python target.")
+    ] = None,
     configfile: ConfigFiles = None,
     config: Overrides = None,
 ) -> None:
-    """Write a folder that verifies a target on a machine with no Snakemake and no network."""
+    """Write a folder that verifies targets on a machine with no Snakemake and no network."""
     from opgate.cli.sources import plan_for
     from opgate.kit.write import write_kit
 
-    if names := write_kit(plan_for(configfile, config), target, folder):
+    if names := write_kit(plan_for(configfile, config), targets, folder, python):
         print(f"Values that may be secret were left out. Give them there in: {', '.join(names)}")
     print(f"Copy {folder} to the machine, and there run: python3 {folder / 'verify.py'}")
 

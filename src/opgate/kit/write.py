@@ -1,11 +1,13 @@
 """Writing a kit. The files that need a parser are read here, so that the kit needs none."""
 
+import fnmatch
 import os
 import pickle
 import re
 import shutil
 from collections.abc import Iterator
 from dataclasses import replace
+from importlib import metadata
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,23 +17,42 @@ from opgate.config import secrets
 from opgate.config.layers import config_files
 from opgate.config.plan import Build, Plan, Sources, Target
 from opgate.errors import UserError, unknown
+from opgate.kit.plan import NAME
 
 _IGNORED = shutil.ignore_patterns(".*", "__pycache__")
+_CARRIED = ("junit-xml", "six")  # installed packages that the other machine is unlikely to have
 
 
-def write_kit(plan: Plan, name: str, folder: Path) -> list[str]:
+def _chosen(plan: Plan, words: str, python: str | None) -> dict[str, Target]:
+    """A kit exists to run its targets, so a machine that cannot must not pass."""
+    found = {}
+    for word in (one.strip() for one in words.split(",")):
+        by_device = [name for name, one in plan.targets.items() if word in ("all", one.device[:3])]
+        if not (names := fnmatch.filter(plan.targets, word) or by_device):
+            raise UserError(unknown("target", word, plan.targets))
+        for name in names:
+            target = found[name] = replace(plan.targets[name], required=True)
+            if python and not target.build:
+                target = found[name] = replace(target, environment=None, python=Path(python))
+            if target.environment or any(one.environment for one in plan.builds_for(target)):
+                raise UserError(
+                    f"{name} installs packages, which needs a network; "
+                    "name a Python of that machine with --python"
+                )
+    return found
+
+
+def write_kit(plan: Plan, words: str, folder: Path, python: str | None = None) -> list[str]:
     """Returns the variables in which the other machine must give the values that were left out."""
-    if name not in plan.targets:
-        raise UserError(unknown("target", name, plan.targets))
-    target, builds = plan.targets[name], plan.builds_for(plan.targets[name])
-    if target.environment or any(build.environment for build in builds):
-        raise UserError(f"{name} installs packages, which needs a network; give it a `python`")
+    targets = _chosen(plan, words, python)
+    builds = {one.name: one for target in targets.values() for one in plan.builds_for(target)}
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} is in the way; name a new or empty folder")
 
     moved = {files.PACKAGE: Path("src/opgate"), files.TEMPLATES: Path("templates")}
     # They keep their places among each other, since they may refer to each other by relative paths.
-    needed = {*_users_files(target, builds), *filter(None, [plan.templates])}
+    needed = {path for one in targets.values() for path in _users_files(one, plan.builds_for(one))}
+    needed.update(filter(None, [plan.templates]))
     common = os.path.commonpath([path.parent for path in needed])
     for path in sorted(needed):
         if not needed & set(path.parents):
@@ -52,26 +73,33 @@ def write_kit(plan: Plan, name: str, folder: Path) -> list[str]:
         (copy := folder / path.relative_to(files.ROOT)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(path, copy)
     shutil.copy(files.ROOT / "scripts" / "verify_kit.py", folder / "verify.py")
+    for name in _CARRIED:
+        for file in (one for one in metadata.files(name) or () if _is_wanted(one)):
+            (copy := folder / "packages" / file).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file.locate(), copy)
 
-    # The kit exists to run this target, so a machine that cannot must not pass.
-    targets, used = {name: replace(target, required=True)}, {build.name: build for build in builds}
-    with (folder / "plan.pickle").open("wb") as stream:
-        alone = replace(plan, targets=targets, only=[name], builds=used)
+    with (folder / NAME).open("wb") as stream:
+        alone = replace(plan, targets=targets, only=list(targets), builds=builds)
         sources = Sources(plan.sources.files, secrets.concealed(plan.sources.overrides))
         alone = replace(
             alone, sources=sources, baseline=None, earlier=None, secrets={}, variables={}
         )
         pickler = _Relocating(
-            stream, {**moved, plan.outdir: Path("results")}, _hidden(plan, target)
+            stream, {**moved, plan.outdir: Path("results")}, _hidden(plan, list(targets.values()))
         )
         pickler.dump(alone)
     return sorted(pickler.left_out)
 
 
-def _hidden(plan: Plan, target: Target) -> dict[str, str]:
-    """The values that the target uses and that may be secrets, each with a variable for it."""
-    builds = [(one.settings, one.toolchain) for one in plan.builds_for(target)]
-    used = repr((builds, target.tuning, target.per_op, target.launcher, target.library.worker.env))
+def _is_wanted(file: metadata.PackagePath) -> bool:
+    return file.suffix == ".py" or file.name.startswith("LICENSE")
+
+
+def _hidden(plan: Plan, targets: list[Target]) -> dict[str, str]:
+    """The values that the targets use and that may be secrets, each with a variable for it."""
+    builds = [(one.settings, one.toolchain) for each in targets for one in plan.builds_for(each)]
+    own = [(one.tuning, one.per_op, one.launcher, one.library.worker.env) for one in targets]
+    used = repr((builds, own))
     found: dict[str, str] = {}
     for value, name in plan.secrets.items():
         if repr(value)[1:-1] in used:

@@ -79,9 +79,14 @@ def declared(expected: Expected, precision: Precision) -> Expected:
         return expected
     format_, value = FORMATS[expected.dtype], expected.value.astype(np.float64)
     bound, allowances = expected.bound, list(expected.allowances)
-    if precision.absolute:
-        bound = np.asarray((np.zeros(value.shape) if bound is None else bound) + precision.absolute)
-    noise = expected.noise and expected.noise + Noise.systematic(precision.absolute / 2)
+    further = precision.absolute
+    if precision.normwise:
+        steps = filter(None, [precision.working_format(expected.dtype), precision.inputs])
+        largest = np.max(np.abs(value), where=np.isfinite(value), initial=0)
+        further += precision.normwise * max(FORMATS[one].epsilon for one in steps) * largest
+    if further:
+        bound = np.asarray((np.zeros(value.shape) if bound is None else bound) + further)
+    noise = expected.noise and expected.noise + Noise.systematic(further / 2)
     slack = 0 if bound is None else bound
     if precision.flush_to_zero:
         allowances.append(Allowance(abs(value) - slack < format_.smallest_normal, 0))

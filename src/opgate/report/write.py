@@ -6,20 +6,20 @@ from opgate import ownership
 from opgate.files import write, write_if_changed
 from opgate.report import differences
 from opgate.report.html import report_html
+from opgate.report.junit import JUnit
 from opgate.report.summary import summary_json
 from opgate.results import stored
 from opgate.results.names import remove_reports, reports
 from opgate.results.run import Run
 
 
-def write_reports(run: Run, outdir: Path, junit: bool = True) -> None:
+def write_reports(run: Run, outdir: Path) -> None:
     """`summary.json` goes first and returns last: where it exists, the rest are of its run."""
     remove_reports(outdir)
     pairs = [(target.name, op) for target in run.targets for op in target.records.pairs]
     ownership.refuse(ownership.strangers(reports(outdir, pairs)))
     stored.write(run, outdir)
-    if junit:
-        _write_junit(run, outdir)
+    _write_junit(run, outdir)
     write(outdir / "report.html", report_html(run))
     if run.comparison:
         write(outdir / "diff.md", differences.markdown(run.comparison))
@@ -27,8 +27,6 @@ def write_reports(run: Run, outdir: Path, junit: bool = True) -> None:
 
 
 def _write_junit(run: Run, outdir: Path) -> None:
-    from opgate.report.junit import JUnit  # which needs a package that a kit does without
-
     junit = JUnit(run)
     write(outdir / "junit.xml", junit.whole())
     selected = [(target.name, op) for target in run.targets for op in run.operators]

@@ -60,5 +60,5 @@ def conclude(plan: Plan, manifests: Manifests, run: str) -> Run:
 
 
 def merge(plan: Plan, manifests: Manifests, how: RunOptions) -> Run:
-    write_reports(run := conclude(plan, manifests, how.run), plan.outdir, how.junit)
+    write_reports(run := conclude(plan, manifests, how.run), plan.outdir)
     return run

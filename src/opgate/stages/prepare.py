@@ -29,23 +29,34 @@ def probe(plan: Plan, target: Target) -> Receipt:
     return probing.probe(plan, target)
 
 
+def _environments(plan: Plan, target: Target) -> list[Environment]:
+    builds = plan.builds_for(target)
+    return list(filter(None, [target.environment, *(one.environment for one in builds)]))
+
+
+def in_a_row(plan: Plan, target: Target, say: Say) -> Receipt:
+    """The three, with no Snakemake, for the holder of the folder's lock."""
+    layout = Layout(plan.outdir)
+    for wanted in _environments(plan, target):
+        if not environments.is_current(layout, wanted):
+            environment(plan, wanted, say)
+    for one in (one for one in plan.builds_for(target) if not native.is_current(layout, one)):
+        build(plan, one, os.cpu_count() or 1, say)
+    return probe(plan, target)
+
+
 def all_that_is_due(plan: Plan, target: Target, say: Say = silently) -> Receipt:
-    """The three in a row, with no Snakemake. Returns the probe's receipt."""
-    layout, builds = Layout(plan.outdir), plan.builds_for(target)
-    needed = list(filter(None, [target.environment, *(one.environment for one in builds)]))
+    """Returns the probe's receipt."""
+    layout = Layout(plan.outdir)
     if (
-        all(environments.is_current(layout, one) for one in needed)
-        and all(native.is_current(layout, one) for one in builds)
+        all(environments.is_current(layout, one) for one in _environments(plan, target))
+        and all(native.is_current(layout, one) for one in plan.builds_for(target))
         and probing.is_current(plan, target)
     ):
         return Receipt.read(layout.target(target.name))
     ownership.refuse(ownership.strangers(outputs.of_preparing(plan, [target])))
     with workspace.locked(layout):
-        for wanted in (one for one in needed if not environments.is_current(layout, one)):
-            environment(plan, wanted, say)
-        for one in (one for one in builds if not native.is_current(layout, one)):
-            build(plan, one, os.cpu_count() or 1, say)
-        return probe(plan, target)
+        return in_a_row(plan, target, say)
 
 
 def ready(plan: Plan, name: str, say: Say = silently) -> Target:

@@ -31,9 +31,9 @@ class RunOptions(NamedTuple):
     began: float  # as a time of day
     rerun_failed: bool = False
     force: bool = False
-    junit: bool = True  # whether there is to be a JUnit report, which takes a package
     helping: bool = False  # whether the jobs are several on one machine, and may help each other
     failures_first: bool = False
+    resuming: bool = False  # whether it is the rest of a run that was stopped
 
 
 def verify(
@@ -47,7 +47,7 @@ def verify(
     if probed.state != "built":
         manifest.write(path)
         return manifest
-    results = StoredResults(plan, target)
+    results = StoredResults(plan, target, resuming=how.resuming)
     marks = results.fingerprints
     current = (op for op in ops if results.is_current(op, probed, how.rerun_failed))
     manifest.results = {} if how.force else {op: marks.pair(op, probed) for op in current}
@@ -74,7 +74,7 @@ def verify(
             if records is None:
                 return
             say(Event(target.name, op=op, totals=totals(records)))
-            if how.junit and (pair := results.open(op, probed, records)):
+            if pair := results.open(op, probed, records):
                 from opgate.report import fragments
 
                 fragments.prepare(plan, target, pair)
@@ -92,7 +92,7 @@ def make_references(plan: Plan, target: Target, ops: Sequence[str], how: RunOpti
     """Those that `verify` will need, so that it holds a GPU only for the calls."""
     probed = Receipt.read(Layout(plan.outdir).target(target.name))
     if probed.state == "built":
-        results = StoredResults(plan, target)
+        results = StoredResults(plan, target, resuming=how.resuming)
         due = (
             op for op in ops if how.force or not results.is_current(op, probed, how.rerun_failed)
         )

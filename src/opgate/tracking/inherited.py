@@ -25,17 +25,20 @@ _IRRELEVANT = """
 """
 # A worker's trace has each program that it looked up, which says more than these do.
 _FOR_FINDING_PROGRAMS = ("PATH", "VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT")
+# The worker says which card it has got, and its number does not matter.
+_FOR_CHOOSING_A_CARD = ("CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL")
 
 _variables: dict[str, str] = {}
 
 
 def of_build() -> str:
-    return _digest(tuple(_IRRELEVANT.split()))
+    return _digest((*_IRRELEVANT.split(), *_FOR_CHOOSING_A_CARD))
 
 
-def of_worker(watched: Iterable[str]) -> str:
+def of_worker(watched: Iterable[str], on_gpu: bool = False) -> str:
     """`watched` has globs of names that count in any case."""
-    return _digest((*_IRRELEVANT.split(), *_FOR_FINDING_PROGRAMS), tuple(watched))
+    ignored = *_IRRELEVANT.split(), *_FOR_FINDING_PROGRAMS, *_FOR_CHOOSING_A_CARD * on_gpu
+    return _digest(ignored, tuple(watched))
 
 
 def of_installer() -> str:

@@ -42,7 +42,7 @@ def _key(plan: Plan, target: Target) -> str:
         (workers.source_digest(target.library), target.library.import_dirs),
         (plan.outdir, target.python, target.device, target.launcher, target.files, toolchain),
         (target.tuning, sorted(map(repr, target.per_op.values())), Path.cwd(), processor()),
-        inherited.of_worker(target.library.worker.watched_env),
+        inherited.of_worker(target.library.worker.watched_env, target.gpu is not None),
         codebase.of_judge(),
     )
 
@@ -171,8 +171,8 @@ def _describe(plan: Plan, target: Target, greetings: list[Greeting], key: str) -
     identity = files.digest(
         [made.identity for _, made in prerequisites(plan, target)],
         (hashes, facts, workers.frame_digest(target.library)),
-        (target.device, target.launcher, toolchain),
-        inherited.of_worker(target.library.worker.watched_env),
+        (target.gpu is None, target.launcher, toolchain),
+        inherited.of_worker(target.library.worker.watched_env, target.gpu is not None),
         # Whatever decides which files are read. What is in those is kept with each result.
         dependencies.places(plan).portable(repr((str(target.python), given, from_setup))),
         dependencies.places(plan).portable(repr(target.library.import_dirs)),

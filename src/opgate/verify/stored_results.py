@@ -26,7 +26,11 @@ def result_path(plan: Plan, target: Target, op: str) -> Path:
 class StoredResults:
     """It looks at each file that was read only once, so make a new one to look again."""
 
-    def __init__(self, plan: Plan, target: Target, marks: Fingerprints | None = None) -> None:
+    def __init__(
+        self, plan: Plan, target: Target, marks: Fingerprints | None = None, resuming: bool = False
+    ) -> None:
+        """A run that is `resuming` takes its user's word for what cannot be proven unchanged."""
+        self._resuming = resuming
         self._plan, self._target, self._layout = plan, target, Layout(plan.outdir)
         self.fingerprints = marks or Fingerprints(plan, target)
         self._still_read = cache(self._reads)
@@ -34,7 +38,9 @@ class StoredResults:
     def is_current(self, op: str, probed: Receipt, rerun_failed: bool) -> bool:
         path = result_path(self._plan, self._target, op)
         found = store.header(path, self.fingerprints.pair(op, probed))
-        if not found or found.interrupted or found.unproven or (rerun_failed and found.bad):
+        if not found or found.interrupted or (rerun_failed and found.bad):
+            return False
+        if found.unproven and not self._resuming:
             return False
         failed = {one.key for records, _ in self.faults(op, probed) for one in records}
         records = store.read(path, found.fingerprint) if failed else None

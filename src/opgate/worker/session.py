@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import takewhile
 from types import TracebackType
@@ -12,14 +12,16 @@ from opgate.build.receipt import Receipt
 from opgate.config.layout import Layout
 from opgate.config.plan import Plan, Target
 from opgate.config.schema import Tuning
+from opgate.errors import UserError
 from opgate.tracking.trace import Trace
-from opgate.worker import launch
+from opgate.worker import launch, sanitizer
 from opgate.worker.budget import CrashBudget
 from opgate.worker.process import Worker
 from opgate.worker.protocol import Death, Reply, Request
 from opgate.worker.wrapped import WrappedWorker
 
 _Role = Literal["plain", "forking", "apart"]
+_OF_A_CARD = ("gpu", "cuda driver")  # facts
 _HISTORY_CALLS, _HISTORY_BYTES = 4096, 64 << 20
 
 
@@ -155,8 +157,23 @@ class Session:
             self._stack.enter_context(launch.service(self.layout, self.target))
             self._serving = True
         how = launch.launch(self.layout, self.target, tuning, self.timed)
-        worker = (
-            WrappedWorker(how, self.wrapper) if self.wrapper else Worker(how, forking, self.trace)
-        )
+        if self.wrapper:
+            worker = WrappedWorker(how, self.wrapper)
+        elif sanitizer.runs(how):
+            folder = self.layout.target(self.target.name) / "scratch"
+            worker = sanitizer.SanitizedWorker(how, folder, self.trace)
+        else:
+            worker = Worker(how, forking, self.trace)
         self._workers[role], self._histories[role] = (tuning, worker), History()
+        if isinstance(worker, Worker):
+            self._check_card(worker.greeting.facts)
         return worker
+
+    def _check_card(self, facts: Mapping[str, str]) -> None:
+        """On a cluster, a result must not be put down to the card that the probe had."""
+        for key in _OF_A_CARD:
+            if (found := facts.get(key)) != (probed := self.probed.facts.get(key)):
+                raise UserError(
+                    f"{self.target.name} was started with the {key} {probed}, but this job has "
+                    f"{found}; keep a run to cards of one kind"
+                )

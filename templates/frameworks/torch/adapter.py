@@ -1,5 +1,7 @@
 """Carries cases to PyTorch's tensors and its autograd, and back."""
 
+import contextlib
+import math
 import re
 
 import numpy as np
@@ -9,6 +11,8 @@ import torch.nn.functional as F  # noqa: F401 - the bindings call it
 # The floats that NumPy lacks travel as their bits.
 _BITS = {"bfloat16": np.int16, "float8_e4m3fn": np.uint8, "float8_e5m2": np.uint8}
 _NO_KERNEL = re.compile(r"\".*\" not implemented for '\w+'")
+# In a smaller case, to run out of a card's memory is the library's fault.
+_MAY_NOT_FIT = 1 << 24  # elements
 
 
 def _as_result(value):
@@ -21,6 +25,20 @@ class Eager(Adapter):
     def __init__(self):
         self.compiled_runs()  # which starts the compiler, on a target that has one
 
+    elements = 0  # of all the case's tensors
+
+    def begin(self, shapes):
+        self.elements = sum(map(math.prod, shapes))
+
+    @contextlib.contextmanager
+    def if_it_fits(self):
+        try:
+            yield
+        except torch.cuda.OutOfMemoryError:
+            if gpu is None or self.elements < _MAY_NOT_FIT:
+                raise
+            raise Unsupported("it does not fit in the GPU's memory") from None
+
     def tensor(self, array):
         name = array.dtype.names[0] if array.dtype.names else array.dtype.name
         if name in _BITS:
@@ -28,7 +46,8 @@ class Eager(Adapter):
         else:
             host = torch.from_numpy(array.copy())
         # NumPy gives an empty array strides of 0, which PyTorch's own never have.
-        return host.to(DEVICE) if array.size else host.new_empty(array.shape, device=DEVICE)
+        with self.if_it_fits():
+            return host.to(DEVICE) if array.size else host.new_empty(array.shape, device=DEVICE)
 
     def view(self, tensor, shape, strides, offset):
         return tensor.as_strided(shape, strides, offset)
@@ -64,7 +83,8 @@ class Eager(Adapter):
 
     def call(self, function, tensors, attrs, mode):
         try:
-            with on_device():
+            with self.if_it_fits(), on_device():
+                poison_free_blocks()
                 if not COMPILES:
                     return function(*tensors, **attrs)
                 return target_compiler().call(function, tensors, attrs, mode == "dynamic_shapes")
@@ -88,7 +108,8 @@ class Eager(Adapter):
             x.grad = None if request == "write" else buffer
         pairs = zip(forward(), backward.cotangents)
         heads = [(y, g) for y, g in pairs if g is not None and _as_result(y).requires_grad]
-        with on_device():
+        with self.if_it_fits(), on_device():
+            poison_free_blocks()
             torch.autograd.backward([y for y, _ in heads], [g for _, g in heads])
         # To autograd, no gradient is a gradient of zero.
         return [torch.zeros_like(x) if x.grad is None else x.grad for x, *_ in leaves]

@@ -11,6 +11,7 @@ options: [compile]
 compiles: options.get("compile", "off").lower() not in ("off", "false")
 check_env:
   # glibc fills new memory with this, so that an output left unwritten is wrong in every run.
+  # Where it is set, the adapter does the same for a GPU's memory.
   MALLOC_PERTURB_: "165"
 watched_env: [TORCH_*, PYTORCH_*, TRITON_*, ATEN_*, MKL_*, DNNL_*, ONEDNN_*, CUBLAS_*, CUDNN_*, NVIDIA_TF32_OVERRIDE]
 

@@ -25,7 +25,16 @@ void Tensor::assign(const void* result, size_t result_bytes, std::vector<int64_t
   std::copy_n(static_cast<const char*>(result), bytes, as<char>());
 }
 
-void* scratch_bytes(size_t bytes) { return tensors.scratch(bytes); }
+// Filling a device's memory may return before it is done, and a library's own streams do not wait.
+static void finish_filling() {
+  if (on_gpu) device::synchronise();
+}
+
+void* scratch_bytes(size_t bytes) {
+  void* found = tensors.scratch(bytes);
+  finish_filling();
+  return found;
+}
 
 struct Outcome {
   std::string status = "ok", message;
@@ -61,6 +70,7 @@ static void prepare(const Request& request) {
   }
   try {
     tensors.place(call, request);
+    finish_filling();
   } catch (const device::Full&) {
     if (request.is_large()) throw Unsupported("it does not fit in the GPU's memory");
     throw;
@@ -173,6 +183,7 @@ static bool greet(const Value& request, std::FILE* out) {
   Outcome outcome = attempt([&] {
     if (on_gpu) device::open(static_cast<int>(request[0].integer));
     set_up();
+    if (on_gpu) device::find_other_runtimes();
   });
   Writer reply;
   reply.list(4).text(outcome.status).text(outcome.message).list(facts.size());

@@ -1,8 +1,9 @@
 // As much of the CUDA runtime as the worker uses, for machines with no GPU.
 //
 // The host cannot touch device memory, kernels run only when the device is synchronised, and a
-// kernel's bad access is a sticky error. MOCK_GPUS gives the number of devices; unset, there is no
-// driver.
+// kernel's bad access is a sticky error. A fill or a copy to the device returns before it is done.
+// MOCK_GPUS gives the number of devices; unset, there is no driver. MOCK_CARD names them all alike,
+// and MOCK_OLD_DRIVER has every launch refused.
 #pragma once
 
 #include <cstddef>
@@ -16,6 +17,9 @@ enum cudaError_t {
   cudaErrorStubLibrary = 34,
   cudaErrorInsufficientDriver = 35,
   cudaErrorNoDevice = 100,
+  cudaErrorNoKernelImageForDevice = 209,
+  cudaErrorJitCompilerNotFound = 221,
+  cudaErrorUnsupportedPtxVersion = 222,
   cudaErrorIllegalAddress = 700,
 };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice = 1, cudaMemcpyDeviceToHost, cudaMemcpyDefault = 4 };
@@ -39,6 +43,8 @@ cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind 
 namespace mock {
 
 void launch(int blocks, std::function<void()> kernel);
+// On a stream that waits for no other, so the kernel runs at once.
+void launch_apart(std::function<void()> kernel);
 int current_device();
 // How a kernel reaches device memory.
 float& at(const float* address);

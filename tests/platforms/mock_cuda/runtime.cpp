@@ -15,7 +15,7 @@ struct IllegalAddress {};
 
 // Each allocation's address is an inaccessible mapping, and its contents are kept here.
 std::map<const char*, std::vector<char>> memory;
-std::vector<std::function<void()>> queued;
+std::vector<std::function<void()>> queued, filling;
 cudaError_t sticky = cudaSuccess, last = cudaSuccess;
 int device = 0;
 
@@ -27,10 +27,19 @@ char* contents(const void* pointer, size_t bytes) {
   return address + bytes <= start + data.size() ? data.data() + (address - start) : nullptr;
 }
 
+void finish_filling() {
+  for (const auto& step : std::exchange(filling, {})) step();
+}
+
 }  // namespace
+
+namespace opgate::device {
+void launch_one() { mock::launch(1, [] {}); }
+}  // namespace opgate::device
 
 const char* cudaGetErrorName(cudaError_t error) {
   if (error == cudaErrorIllegalAddress) return "cudaErrorIllegalAddress";
+  if (error == cudaErrorUnsupportedPtxVersion) return "cudaErrorUnsupportedPtxVersion";
   return error == cudaErrorInvalidValue ? "cudaErrorInvalidValue" : "cudaErrorInvalidConfiguration";
 }
 
@@ -55,10 +64,12 @@ cudaError_t cudaSetDevice(int index) {
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int index) {
   std::snprintf(properties->name, sizeof properties->name, "Mock %d", index);
+  if (const char* name = std::getenv("MOCK_CARD")) std::strcpy(properties->name, name);
   return cudaSuccess;
 }
 
 cudaError_t cudaDeviceSynchronize() {
+  finish_filling();
   try {
     for (const auto& kernel : std::exchange(queued, {})) kernel();
   } catch (IllegalAddress) {
@@ -76,13 +87,14 @@ cudaError_t cudaMalloc(void** pointer, size_t bytes) {
 
 cudaError_t cudaFree(void* pointer) {
   if (sticky || !pointer) return sticky;
+  finish_filling();
   return memory.erase(static_cast<char*>(pointer)) ? cudaSuccess : cudaErrorInvalidValue;
 }
 
 cudaError_t cudaMemset(void* to, int value, size_t bytes) {
   if (sticky) return sticky;
   if (!contents(to, bytes)) return cudaErrorInvalidValue;
-  std::memset(contents(to, bytes), value, bytes);
+  filling.push_back([=] { std::memset(contents(to, bytes), value, bytes); });
   return cudaSuccess;
 }
 
@@ -91,14 +103,23 @@ cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind 
   char *device_to = contents(to, bytes), *device_from = contents(from, bytes);
   if (kind == cudaMemcpyHostToDevice && (!device_to || device_from)) return cudaErrorInvalidValue;
   if (kind == cudaMemcpyDeviceToHost && (device_to || !device_from)) return cudaErrorInvalidValue;
+  if (kind == cudaMemcpyHostToDevice) {
+    std::vector<char> staged(static_cast<const char*>(from), static_cast<const char*>(from) + bytes);
+    filling.push_back([=] { std::memcpy(device_to, staged.data(), bytes); });
+    return cudaSuccess;
+  }
+  finish_filling();
   std::memcpy(device_to ? device_to : to, device_from ? device_from : from, bytes);
   return cudaSuccess;
 }
 
 void mock::launch(int blocks, std::function<void()> kernel) {
   if (blocks < 1) return void(last = cudaErrorInvalidConfiguration);
+  if (std::getenv("MOCK_OLD_DRIVER")) return void(last = cudaErrorUnsupportedPtxVersion);
   queued.push_back(std::move(kernel));
 }
+
+void mock::launch_apart(std::function<void()> kernel) { kernel(); }
 
 int mock::current_device() { return device; }
 
