@@ -69,4 +69,7 @@ def test_it_passes_only_as_declared_and_a_thousandth_still_shows(run, method):
     assert run.bad(call=f"{method}.undeclared")
     assert not run.bad(call=f"{method}.declared")
     passed = run.select(call=f"{method}.declared", status="passed")
-    assert len(passed) >= 5 and len(run.bad(call=f"{method}.scaled")) >= 0.9 * len(passed)
+    # Where a sum cancels, the declared error is more than a thousandth of the result.
+    telling = {one["case"] for one in passed if "cancelling" not in one["case"]}
+    assert len(telling) >= 15
+    assert telling <= {one["case"] for one in run.bad(call=f"{method}.scaled")}

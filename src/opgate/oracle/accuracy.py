@@ -1,5 +1,6 @@
 """The accuracy classes: each runs a reference and says how close an answer must be."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -35,7 +36,7 @@ class Accuracy:
                     replace(one, alternatives=(*one.alternatives, other))
                     for one, other in zip(expected, others, strict=True)
                 ]
-            return [declared(one, problem.precision) for one in expected]
+            return [declared(one, problem.precision, problem.inputs[:2]) for one in expected]
 
     def _other_readings(self, problem: Problem) -> list[list[Array]]:
         """The inputs as a library sees them that flushes subnormals or rounds on entry."""
@@ -73,8 +74,8 @@ def _converted_first(problem: Problem) -> list[list[Array]]:
     return [] if same else [inputs]
 
 
-def declared(expected: Expected, precision: Precision) -> Expected:
-    """Admit what a binding has declared about its results."""
+def declared(expected: Expected, precision: Precision, factors: Sequence[Array] = ()) -> Expected:
+    """Admit what a binding has declared. `factors` are the tensors whose products are summed."""
     if expected.dtype not in FLOATS or precision == _UNDECLARED:
         return expected
     format_, value = FORMATS[expected.dtype], expected.value.astype(np.float64)
@@ -82,7 +83,7 @@ def declared(expected: Expected, precision: Precision) -> Expected:
     further = precision.absolute
     if precision.normwise:
         steps = filter(None, [precision.working_format(expected.dtype), precision.inputs])
-        largest = np.max(np.abs(value), where=np.isfinite(value), initial=0)
+        largest = max(_largest(value), math.prod(map(_largest, factors)) * bool(factors))
         further += precision.normwise * max(FORMATS[one].epsilon for one in steps) * largest
     if further:
         bound = np.asarray((np.zeros(value.shape) if bound is None else bound) + further)
@@ -98,11 +99,16 @@ def declared(expected: Expected, precision: Precision) -> Expected:
         noise=noise,
         signed_zeros=expected.signed_zeros and precision.signed_zeros,
         allowances=tuple(allowances),
-        alternatives=tuple(declared(other, precision) for other in expected.alternatives),
+        alternatives=tuple(declared(one, precision, factors) for one in expected.alternatives),
     )
 
 
 _UNDECLARED = Precision()
+
+
+def _largest(x: Array) -> float:
+    size = np.abs(x.astype(np.float64))
+    return float(np.max(size, where=np.isfinite(size), initial=0))
 
 
 @dataclass(frozen=True)

@@ -96,11 +96,15 @@ class ForwardPass:
             # The forward pass is held to its own range. Only the steps back may overflow float16.
             arithmetic.overflows = arithmetic.working == FORMATS["float16"]
             gradients = iter(backward(seeds, self._leaves))
-            return [
-                declared(_in_buffer(next(gradients), request, buffer, fan, overlap), precision)
-                for request, buffer in zip(given.requests, given.buffers, strict=True)
-                if request and buffer is not None
-            ]
+            found = []
+            for place, (request, old) in enumerate(zip(given.requests, given.buffers, strict=True)):
+                if request and old is not None:
+                    # A factor's gradient sums the products of the cotangent and the other factor.
+                    others = [x for n, x in enumerate(self._problem.inputs[:2]) if n != place]
+                    factors = [*(weight for _, weight in weights[:1]), *others[: place < 2]]
+                    own = _in_buffer(next(gradients), request, old, fan, overlap)
+                    found.append(declared(own, precision, factors))
+            return found
 
 
 def expect_gradients(

@@ -14,7 +14,7 @@ class Precision:
     inputs: FormatName | None = None  # what inputs are rounded to first
     ulps: float | None = None  # the limit of an elementwise operator, or of each function step
     absolute: float = 0.0  # added to every bound, as for a table approximation
-    normwise: float = 0.0  # ULPs of an output's largest value, added to each of its bounds
+    normwise: float = 0.0  # ULPs of an output's largest value or term, added to each of its bounds
     flush_to_zero: bool = False  # subnormal inputs and results may count as zero
     finite_only: bool = False  # nothing is promised about NaN and infinity
     signed_zeros: bool = True
