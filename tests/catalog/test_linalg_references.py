@@ -9,10 +9,13 @@ from harness import catalog
 
 from opgate.cases import matrix
 from opgate.cases.matrix import Matrix
+from opgate.checks.case_data import CaseData
+from opgate.checks.compare import compare
 from opgate.dtypes import FORMATS
 from opgate.oracle.error_bounds import Arithmetic, Bounded
 from opgate.oracle.error_bounds.derivatives import backward
 from opgate.oracle.error_bounds.linalg import eigen, pseudo_inverse, singular
+from opgate.oracle.precision import Precision
 
 FLOAT64 = Arithmetic(*[FORMATS["float64"]] * 4, ulps=None, exact_below=0.0, floor=0.0)
 
@@ -114,3 +117,18 @@ def test_first_adaptive_steps_have_the_size_of_the_rate() -> None:
     )
     new = reference("ftml_update", w, g, zeros, zeros, zeros, lr=0.1, **first)[0]
     np.testing.assert_allclose(new, w - 0.1 * np.sign(g))
+
+
+def test_a_chain_of_products_may_be_multiplied_in_its_cheapest_order():
+    """From the right, the gradients of the later factors have one rounded product in common."""
+    op = catalog.operator("multi_dot")
+    case = catalog.case("multi_dot[float16,1x1+1x262+262x2,normal,grad=write]")
+    precision = Precision(working="float16", accumulator="float32")
+    for seed in range(40, 50):
+        data = CaseData.drawn(op, case, seed)
+        given, piece, *_ = data.backward(data.forward(precision, ["float16"]))
+        (x, middle, last), (cotangent,) = data.inputs, given.cotangents
+        shared = (x * cotangent).astype("float32")
+        gradients = shared @ last.T, middle.T @ shared
+        for expected, got in zip(piece.expected[1:], gradients, strict=True):
+            assert not compare(expected, got.astype("float16")).wrong

@@ -89,20 +89,19 @@ def with_a_dll(project, body, operators):
 
 def test_a_crash_or_a_leak_is_pinned_and_a_rebuilt_dll_is_noticed(project, opgate):
     faults = [{"name": one, "call": f"misbehave({one}, x)"} for one in ("crash", "leak")]
-    with_a_dll(project, "x", {"negative": faults})
+    with_a_dll(project, "__builtin_fabsf(x)", {"negative": faults})
     run = opgate(project, "run").expect(1)
     (crash,), (leak,) = run.bad(call="crash"), run.bad(call="leak")
     assert LONE_ID in crash["case"] and crash["signal"] == "SIGSEGV"
     assert "an access violation" in crash["message"]
     assert LONE_ID in leak["case"] and leak["kind"] == "memory"
     assert not [one for one in project.processes() if "grandchild" in one.cmdline()]
-    assert run.bad(op="abs") and "kernel.dll" in run.target("toy")["loaded"]
+    assert run.statuses(op="abs") == {"passed"}
 
-    # A failure stands until something changes, and only the DLL does.
-    with_a_dll(project, "__builtin_fabsf(x)", {"negative": faults})
-    opgate(project, "run", "--config", "ops=abs").expect(0)
-    with_a_dll(project, "-x", {"negative": faults})
-    assert opgate(project, "run", "--config", "ops=abs").expect(1).bad(op="abs")
+    with_a_dll(project, "x", {"negative": faults})
+    after = opgate(project, "run", "--config", "ops=abs").expect(1)
+    assert after.bad(op="abs")
+    assert len({one.target("toy")["loaded"]["kernel.dll"] for one in (run, after)}) == 2
 
 
 def test_a_release_writes_its_bundle(project, opgate):

@@ -1,7 +1,7 @@
 """Dot products and their kin. A shape of the matrix is read as (batch..., M, K, N)."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from functools import cache, reduce
 from itertools import product
 from typing import Any
 
@@ -194,7 +194,29 @@ def _chained(batch: Shape, m: int, k: int, n: int) -> Iterator[Call]:
 
 @blas(calls=_chained, data=("normal", "positive"))
 def multi_dot(*matrices: Tensor) -> Tensor:
-    return reduce(np.matmul, matrices)
+    """The product, in the order that takes the fewest multiplications.
+
+    The order decides which rounding errors the elements of a result have in common.
+    """
+    first, last = matrices[0], matrices[-1]
+    sizes = [len(first) if first.ndim > 1 else 1, *map(len, matrices[1:])]
+    sizes.append(last.shape[1] if last.ndim > 1 else 1)
+
+    @cache
+    def cheapest(start: int, stop: int) -> tuple[int, int]:
+        """The count of multiplications, and where to split. Among equals, from left to right."""
+        outer = sizes[start] * sizes[stop]
+        costs = [
+            (cheapest(start, at)[0] + cheapest(at, stop)[0] + outer * sizes[at], at)
+            for at in range(stop - 1, start, -1)
+        ]
+        return min(costs, key=lambda one: one[0], default=(0, start))
+
+    def product(start: int, stop: int) -> Tensor:
+        at = cheapest(start, stop)[1]
+        return matrices[start] if at == start else product(start, at) @ product(at, stop)
+
+    return product(0, len(matrices))
 
 
 def _gemm_calls(addend: bool) -> Callable[..., Iterator[Call]]:
