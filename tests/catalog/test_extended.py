@@ -14,6 +14,7 @@ from opgate.data import recipes
 from opgate.oracle.accuracy import Ulps
 from opgate.oracle.extended import Extended
 from opgate.oracle.extended.number import UFUNCS
+from opgate.oracle.precision import Precision
 
 EXACT = {
     **{
@@ -144,3 +145,20 @@ def test_a_shipped_reference_is_extended_or_states_its_own_error():
 def test_nothing_asks_for_the_host_s_long_double():
     sources = (path for name in ("src", "libraries") for path in (ROOT / name).rglob("*.py"))
     assert not [path.name for path in sources if "np.longdouble" in path.read_text("utf-8")]
+
+
+@pytest.mark.parametrize(("got", "right"), [(1e-8, True), (-1e-6, True), (2e-6, False)])
+def test_a_declared_bound_holds_around_a_value_of_zero(got, right):
+    op = catalog.operator("add")
+    problem = op.problem(["float64"], [np.ones(1), -np.ones(1)], {}, None, Precision(absolute=1e-6))
+    assert (not compare(op.accuracy.expect(problem)[0], np.array([got]), False).wrong) == right
+
+
+@pytest.mark.parametrize(("name", "ulps"), [("rsqrt", 2), ("arccosh", 4)])
+def test_cuda_s_limit_counts_from_the_correctly_rounded_result(name, ulps):
+    op, x = catalog.operator(name), np.linspace(1.5, 9, 500, dtype="float32")
+    (expected,) = op.accuracy.expect(op.problem(["float32"], [x], {}))
+    rounded = expected.value.astype("float32")
+    for steps, is_wrong in ((ulps, False), (ulps + 1, True)):
+        got = (rounded.view("int32") - steps).view("float32")
+        assert bool(compare(expected, got, False).wrong) == is_wrong

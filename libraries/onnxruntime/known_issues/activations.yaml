@@ -94,7 +94,7 @@ issues:
 
   - id: softmax-flushes-subnormal-results
     minor: true
-    calls: op.Softmax
+    calls: op.Softmax, softmax+defaults
     target: facts["provider"] == "CPUExecutionProvider" and facts.get("avx512") == "no"
     kind: value
     when: dtype == "float32"

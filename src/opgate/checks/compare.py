@@ -114,10 +114,12 @@ def _right(expected: Expected, got: Array) -> tuple[Array, Array]:
 def _right_to_the_ulp(found: Array, want: Array, bound: Array, finer: Finer) -> tuple[Array, Array]:
     # Infinity stands for the number after the largest, and for all beyond it.
     largest, beyond = FORMATS["float64"].largest, np.sign(found) * np.isinf(found)
-    error = (np.clip(found, -largest, largest) - want) / finer.ulp + beyond - finer.value
+    unit = np.clip(bound, finer.ulp, largest)  # in ULPs of a tiny value, a bound could overflow
+    ulp = finer.ulp / unit
+    error = (np.clip(found, -largest, largest) - want) / unit + (beyond - finer.value) * ulp
     special = (np.isinf(want) & (found == want)) | (np.isnan(found) & np.isnan(want))
     error = np.where(special | (np.isfinite(want) & (beyond * error < 0)), 0, np.abs(error))
-    limit = bound / finer.ulp + finer.bound
+    limit = bound / unit + finer.bound * ulp
     return (error <= limit) & np.isfinite(error), np.where(error == 0, 0, error / limit)
 
 

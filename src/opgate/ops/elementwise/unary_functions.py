@@ -88,8 +88,7 @@ def tan(x: Tensor) -> Tensor:
     return np.tan(x)
 
 
-# Here and for arccosh, CUDA allows 4 ULPs from the correctly rounded result.
-@function(accuracy=ulp(4.5), domain=_UNIT, inputs=small_integers(-1, 1))
+@function(accuracy=ulp(4), domain=_UNIT, inputs=small_integers(-1, 1))
 def arcsin(x: Tensor) -> Tensor:
     return np.arcsin(x)
 
@@ -129,7 +128,7 @@ def arcsinh(x: Tensor) -> Tensor:
 
 
 @function(
-    accuracy=ulp(4.5),
+    accuracy=ulp(4.5),  # CUDA's is within 4 of the correctly rounded result
     domain=above(1),
     inputs=small_integers(2, 100),
     tails=Tails(lambda x: 1 / np.sqrt(x - 1) / np.sqrt(x + 1)),
