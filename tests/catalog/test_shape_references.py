@@ -8,9 +8,12 @@ import pytest
 from harness import catalog
 from scipy import sparse
 
+from opgate.api import Extended
+
 
 def run(name: str, *inputs: Any, **attrs: Any) -> Any:
-    return catalog.operator(name).reference(*inputs, **attrs)
+    found = catalog.operator(name).reference(*inputs, **attrs)
+    return found.nearest() if isinstance(found, Extended) else found
 
 
 def numbered(*shape: int) -> Any:

@@ -122,6 +122,9 @@ def where(condition: Any, x: Any, y: Any) -> Extended:
 _MOVING = (np.reshape, np.ravel, np.broadcast_to, np.transpose, np.expand_dims, np.squeeze, np.flip)
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.where: where,
+    np.shape: lambda x: x.shape,
+    np.ndim: lambda x: x.ndim,
+    np.size: lambda x: x.size,
     np.clip: lambda x, low, high: np.minimum(np.maximum(x, low), high),
     np.isneginf: lambda x: np.isneginf(x.high),
     np.isposinf: lambda x: np.isposinf(x.high),
