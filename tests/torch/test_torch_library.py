@@ -1,4 +1,4 @@
-"""PyTorch itself: a whole run on the CPU, and the CUDA set-up against a stand-in for the device."""
+"""PyTorch itself: a whole run on the CPU, and what it declares for a GPU."""
 
 import os
 
