@@ -150,3 +150,11 @@ def test_a_witness_is_judged_with_the_cotangent_that_it_gives(libraries):
     half = -9.25 * 2 * np.exp(9.25**2)
     answers = {half: "passed", -np.inf: "known", np.inf: "failed", half / 2: "failed"}
     assert {one: status(check, [[one]], issue) for one in answers} == answers
+
+
+@pytest.mark.parametrize("value", [-1, "nan", "many"])
+def test_a_normwise_error_is_a_size(project, value):
+    precision = {"normwise": value, "reason": "It transforms."}
+    project.python_library({"abs": {"call": "abs(x)", "precision": precision}})
+    with pytest.raises(UserError, match="normwise"):
+        load(project.folder / "toy")

@@ -44,6 +44,7 @@ class Difference(Section):
 
 @dataclass(frozen=True, kw_only=True)
 class DeclaredPrecision(Precision, Section):
+    normwise: Annotated[float, at_least(0)] = 0.0
     rounds: Table = field(default_factory=dict)  # by input: a float format, or a storage type
     when: Text = "True"
     reason: Text
