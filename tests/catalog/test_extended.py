@@ -162,3 +162,9 @@ def test_cuda_s_limit_counts_from_the_correctly_rounded_result(name, ulps):
     for steps, is_wrong in ((ulps, False), (ulps + 1, True)):
         got = (rounded.view("int32") - steps).view("float32")
         assert bool(compare(expected, got, False).wrong) == is_wrong
+
+
+def test_a_number_is_a_condition_as_it_is_in_numpy():
+    x = Extended.of(np.array([0.0, 3.0]))
+    assert np.where(x, x + 1, -1).nearest().tolist() == [-1, 4]
+    assert [bool(x[0]), bool(x[1])] == [False, True]

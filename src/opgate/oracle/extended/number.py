@@ -96,6 +96,9 @@ class Extended(NDArrayOperatorsMixin):
     def __getitem__(self, key: Any) -> "Extended":
         return self.rearranged(lambda part: part[key])
 
+    def __bool__(self) -> bool:
+        return bool(self.high)
+
     def __array__(self, *_: Any, **__: Any) -> NoReturn:
         raise NotExtended("as a plain array, it would lose its digits")
 
@@ -115,7 +118,7 @@ class Extended(NDArrayOperatorsMixin):
 
 def where(condition: Any, x: Any, y: Any) -> Extended:
     a, b = Extended.of(x), Extended.of(y)
-    choose = partial(np.where, condition)
+    choose = partial(np.where, condition.high if isinstance(condition, Extended) else condition)
     return Extended(choose(a.high, b.high), choose(a.low, b.low), choose(a.exponent, b.exponent))
 
 
