@@ -7,7 +7,7 @@
 namespace opn {
 
 // A sequence's rows are [begin, end), and its padding goes on to padded_end.
-struct Span {
+struct PaddedSpan {
   int64_t begin, end, padded_end;
 };
 
@@ -15,14 +15,14 @@ template <class T>
 struct Viterbi {
   Load<T> emission, transition;
   int64_t tags;
-  const Span* spans;
+  const PaddedSpan* spans;
   Wide<T>* scores;  // of the best path to each row and tag
   bool labelled;
   Indices labels;
   int64_t* out;
 
   OPN_HD void operator()(int64_t sequence) const {
-    const Span span = spans[sequence];
+    const PaddedSpan span = spans[sequence];
     for (int64_t row = span.begin; row < span.end; ++row) {
       for (int64_t tag = 0; tag < tags; ++tag) {
         Wide<T> arrival = transition[tag];

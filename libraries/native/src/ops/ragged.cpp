@@ -51,9 +51,9 @@ class Offsets {
   Workspace<int64_t> values_;
 };
 
-class Mask {
+class ChosenItems {
  public:
-  Mask(opn_device device, opn_in mask, int64_t items) : values_(OPN_CPU, items) {
+  ChosenItems(opn_device device, opn_in mask, int64_t items) : values_(OPN_CPU, items) {
     const bool* data = data_of<bool>(mask, "mask", Dims{2, {items, 1}});
     if (items > 0) memory_of(device).download(values_.data(), data, items);
   }
@@ -103,7 +103,7 @@ opn_status opn_split_lod_tensor(opn_ctx ctx, opn_in x, opn_in mask, opn_in offse
   return call(ctx, [&](opn_device device) {
     const Dims shape = shape_of(x, "x");
     const Offsets starts(device, offsets, "offsets", row_count(shape, "x"));
-    const Mask chosen(device, mask, starts.items());
+    const ChosenItems chosen(device, mask, starts.items());
     for (const bool side : {true, false}) {
       Selection selection(starts.items(), shape[0]);
       for (int64_t item = 0; item < starts.items(); ++item) {
@@ -132,7 +132,7 @@ opn_status opn_merge_lod_tensor(opn_ctx ctx, opn_in if_true, opn_in if_false, op
     const Offsets trues(device, true_offsets, "true_offsets", true_rows);
     const Offsets falses(device, false_offsets, "false_offsets", false_rows);
     const int64_t items = trues.items() + falses.items();
-    const Mask chosen(device, mask, items);
+    const ChosenItems chosen(device, mask, items);
 
     Selection selection(items, true_rows + false_rows);
     int64_t used[2] = {0, 0};
@@ -149,7 +149,7 @@ opn_status opn_merge_lod_tensor(opn_ctx ctx, opn_in if_true, opn_in if_false, op
   });
 }
 
-static void find_spans(opn_device device, const Dims& shape, opn_in bounds, Span* spans) {
+static void find_spans(opn_device device, const Dims& shape, opn_in bounds, PaddedSpan* spans) {
   if (shape.rank == 2) {
     const Offsets starts(device, bounds, "bounds", shape[0]);
     for (int64_t i = 0; i < starts.items(); ++i) {
@@ -179,9 +179,9 @@ opn_status opn_crf_decoding(opn_ctx ctx, opn_in emission, opn_in transition, opn
     const int64_t tags = shape[shape.rank - 1];
     const Dims rows = slice(shape, 0, shape.rank - 1);
     const int64_t sequences = element_count(shape_of(bounds, "bounds")) - (shape.rank == 2);
-    const Workspace<Span> found(OPN_CPU, sequences);
+    const Workspace<PaddedSpan> found(OPN_CPU, sequences);
     find_spans(device, shape, bounds, found.data());
-    Workspace<Span> spans(device, sequences);
+    Workspace<PaddedSpan> spans(device, sequences);
     spans.upload(found.data(), sequences);
     if (labels) data_of(labels, "labels", bounds->dtype, rows);
     dispatch(Floats{}, emission->dtype, [&](auto zero) {
