@@ -55,3 +55,25 @@ def browser():
         leave_out("Chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=executable)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens a report. The test fails if the page logs an error or asks for another file."""
+    problems, pages = [], []
+
+    def open_report(path, address="", **options):
+        usual = {"offline": True, "viewport": {"width": 1280, "height": 900}}
+        pages.append(page := browser.new_page(**usual | options))
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
+        page.on("request", lambda asked: asked.url == path.as_uri() or problems.append(asked.url))
+        page.goto(path.as_uri() + address)
+        if options.get("java_script_enabled", True):
+            page.wait_for_selector("body[data-ready]")
+        return page
+
+    yield open_report
+    for page in pages:
+        page.close()
+    assert not problems

@@ -132,18 +132,19 @@ def page(folder: Path, repeats: int) -> None:
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for failing in (0.01, 0.2):
-            file, seconds = folder / "report.html", []
+        for failing in (0.01, 0.1, 1):
+            file = folder / "report.html"
             file.write_text(report_html(large(300, 10, 167, failing)), "utf-8")
-            for _ in range(repeats):
-                with browser.new_page() as tab:
-                    start = time.monotonic()
-                    tab.goto(f"{file.as_uri()}#cases?status=bad")
-                    tab.wait_for_selector("body[data-ready]")
-                    seconds.append(time.monotonic() - start)
-            size = f"{file.stat().st_size / 1e6:.1f} MB"
-            usable = f"usable after {statistics.median(seconds):.1f} s"
-            print(f"501,000 results, {failing:.0%} failing: {size}, {usable}", flush=True)
+            print(f"501,000 results, {failing:.0%} failing: {file.stat().st_size / 1e6:.1f} MB")
+            for view in ("targets", "cases?status=bad", "resolution", "operator?op=op7"):
+                seconds = []
+                for _ in range(repeats):
+                    with browser.new_page() as tab:
+                        start = time.monotonic()
+                        tab.goto(f"{file.as_uri()}#{view}")
+                        tab.wait_for_selector("body[data-ready]")
+                        seconds.append(time.monotonic() - start)
+                print(f"  #{view} is usable after {statistics.median(seconds):.1f} s", flush=True)
 
 
 def main() -> None:

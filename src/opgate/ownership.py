@@ -37,6 +37,7 @@ _BEGINNINGS = {
     "*.jsonl": ['{"format": 1, "fingerprint": "'],
     "reads-*.json": ['{\n"reads": {'],
     "*.xml": ['<?xml version="1.0" encoding="utf-8"?>\n<testsuites name="opgate" '],
+    "summary.md": ["## opgate: "],
     "diff.md": ["## From `"],
     "bench.md": ["# Operator benchmarks\n\n"],
     "conftest.py": ['"""Rendered by opgate'],

@@ -70,13 +70,24 @@ def tally(totals: Mapping[str, int]) -> str:
 
 
 def markdown_text(text: str) -> str:
-    return re.sub(r"([\\`*_<>\[\]|&])", r"\\\1", " ".join(clean(text).split()))
+    return re.sub(r"([\\`*_<>\[\]|&~$])", r"\\\1", " ".join(clean(text).split()))
 
 
 def code(text: str, in_table: bool = False) -> str:
     """Markdown's inline code."""
-    plain = " ".join(clean(text).split()).replace("`", "'")
-    return "`{}`".format(plain.replace("|", "\\|") if in_table else plain)
+    plain = " ".join(clean(text).split()) or " "
+    plain, ticks = plain.replace("|", "\\|") if in_table else plain, _more_backticks(plain, 1)
+    return f"{ticks} {plain} {ticks}" if "`" in plain else f"`{plain}`"
+
+
+def fenced(text: str, language: str = "") -> str:
+    """Markdown's block of code."""
+    fence = _more_backticks(text, 3)
+    return f"{fence}{language}\n{clean(text)}\n{fence}"
+
+
+def _more_backticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", clean(text)))])
 
 
 def command_words(command: str) -> list[str]:

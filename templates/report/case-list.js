@@ -1,59 +1,31 @@
-// The filters and pages of the list of cases. The filters live in the address, as in
-// `#cases?target=native&op=exp`, so any link can set them and any view can be shared.
+// The list of cases, with its filters and pages.
 
 const PAGE_SIZE = 25;
 const OPEN_AT_MOST = 3; // failures shown in full without a click
-const ADDRESS = "#cases?";
-
-const byId = (id) => document.getElementById(id);
 
 class CaseList {
-  constructor(records) {
+  constructor(section, records) {
     this.records = records;
-    this.controls = [...byId("filters").elements].filter((control) => control.name);
-
-    byId("filters").hidden = false;
-    byId("filters").addEventListener("submit", (event) => event.preventDefault());
-    byId("filters").addEventListener("input", () => this.change(this.chosen()));
-    byId("clear").addEventListener("click", () => this.change(new URLSearchParams()));
+    this.form = section.querySelector("form");
+    this.issues = distinct(records.details.flatMap((detail) => detail.issues)).sort();
+    byId("clear").addEventListener("click", () => (location.hash = "#cases?"));
     byId("previous").addEventListener("click", () => this.turnTo(this.page - 1));
     byId("next").addEventListener("click", () => this.turnTo(this.page + 1));
     byId("page").addEventListener("change", () => this.turnTo(byId("page").valueAsNumber));
-    addEventListener("hashchange", () => this.follow(location.hash));
-    // A link to the current address fires no hashchange, but should still bring the list in view.
-    addEventListener("click", (event) => {
-      if (event.target.closest("a")?.hash === location.hash) this.follow(location.hash);
-    });
-    if (!this.follow(location.hash)) this.show(new URLSearchParams());
   }
 
-  chosen() {
-    const set = this.controls.filter((control) => control.value);
-    return new URLSearchParams(set.map((control) => [control.name, control.value]));
-  }
-
-  follow(hash) {
-    if (!hash.startsWith(ADDRESS)) return false;
-    this.show(new URLSearchParams(hash.slice(ADDRESS.length)));
-    byId("cases").scrollIntoView();
-    return true;
-  }
-
-  change(query) {
-    this.show(query);
-    history.replaceState(null, "", ADDRESS + query);
-  }
-
-  show(query) {
-    const filters = Object.fromEntries(this.controls.map(({ name }) => [name, query.get(name) ?? ""]));
-    for (const control of this.controls) {
-      const { name } = control;
-      if (name === "issue") offer(control, this.records.issues, filters[name]);
-      if (GROUP_FIELDS.includes(name)) offer(control, this.records.choices(name, filters), filters[name]);
-      if (control.value !== filters[name]) control.value = filters[name];
-      control.classList.toggle("set", Boolean(filters[name]));
-    }
-    this.rows = this.records.select(filters);
+  show(filters) {
+    const { records, form: { elements } } = this;
+    const reasons = records.details.filter(({ left }) => left === filters.left).map(({ why }) => why);
+    for (const name of GROUP_FIELDS) offer(elements[name], records.choices(name, filters), filters[name]);
+    offer(elements.issue, this.issues, filters.issue);
+    offer(elements.dtype, [...records.run.dtypes, NO_DTYPE], filters.dtype);
+    offer(elements.why, distinct(reasons).slice(0, 200), filters.why);
+    this.rows = records.select(filters);
+    this.byResolution = filters.order === "resolution";
+    const cases = records.casesIn(this.rows);
+    byId("found").textContent = `${thousands(this.rows.length)} of ${thousands(records.length)} results`;
+    byId("standing").textContent = cases === this.rows.length ? "" : `, which stand for ${plural(cases, "case")}`;
     this.turnTo(1);
   }
 
@@ -65,9 +37,9 @@ class CaseList {
     byId("list").replaceChildren(...shown.map((row, index) => {
       const record = records.get(row);
       const bad = record.status === "failed" || record.status === "error";
-      return recordView(record, rows.length === 1 || (bad && index < OPEN_AT_MOST));
+      const figure = this.byResolution && record.resolution !== null ? resolutionText(record.resolution) : undefined;
+      return recordView(record, rows.length === 1 || (bad && index < OPEN_AT_MOST), figure);
     }));
-    byId("found").textContent = `${thousands(rows.length)} of ${thousands(records.length)} results`;
     byId("pager").hidden = pages === 1;
     byId("page").value = this.page;
     byId("page").max = pages;
@@ -75,19 +47,4 @@ class CaseList {
     byId("previous").disabled = this.page === 1;
     byId("next").disabled = this.page === pages;
   }
-}
-
-function offer(select, choices, chosen) {
-  const values = [...new Set([...choices, chosen])].filter(Boolean);
-  select.replaceChildren(new Option("all", ""), ...values.map((value) => new Option(value, value)));
-  select.disabled = !values.length;
-}
-
-byId("found").textContent = "Loading…";
-try {
-  new CaseList(new Records(await unpack(byId("records").textContent)));
-  document.body.dataset.ready = "";
-} catch (error) {
-  byId("found").textContent = `The cases could not be read (${error}). records.jsonl holds them too.`;
-  throw error;
 }

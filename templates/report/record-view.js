@@ -1,36 +1,27 @@
-// How one record looks. Text only ever enters the page as a text node.
+// How one record looks.
 
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children.filter(Boolean));
-  return node;
+function marginText({ ratio, before }) {
+  if (ratio === null) return undefined;
+  return before === null || before === ratio ? ratio.toFixed(3) : `${before.toFixed(3)} → ${ratio.toFixed(3)}`;
 }
 
-const thousands = (number) => number.toLocaleString("en-US");
-function resolutionText(resolution) {
-  if (resolution === null) return undefined;
-  if (resolution >= 1) return "zeros would pass";
-  return resolution ? `rejects a relative error of about ${resolution.toExponential(0)}` : "exact";
-}
-
-const badge = (status) => element("span", `badge ${status}`, status);
-
-function recordView(record, open) {
+// `figure` is the number to show in its line.
+function recordView(record, open, figure = marginText(record)) {
   const call = record.mode ? `${record.call} (${record.mode})` : record.call;
+  const gist = [record.worst?.where, record.message.split("\n", 1)[0]].filter(Boolean).join("; ");
   const summary = element("summary", "",
     badge(record.flaky && record.status === "passed" ? "flaky" : record.status),
     element("code", "case", record.case),
     element("span", "where", `${record.target} · ${call}`),
-    element("span", "ratio", record.ratio?.toFixed(3)),
-    record.message && element("span", "gist", record.message.split("\n", 1)[0]));
+    element("span", "ratio", figure),
+    gist && element("span", "gist", gist));
   const view = element("details", "record", summary, recordBody(record));
   view.open = open;
   return view;
 }
 
 function recordBody(record) {
-  const { worst } = record;
+  const { worst, resolution } = record;
   const figures = {
     ...(worst && {
       "worst element": `${worst.output}[${worst.index}]`,
@@ -41,48 +32,35 @@ function recordBody(record) {
     }),
     kind: record.kind.replaceAll("_", " "),
     signal: record.signal,
-    "known issue": record.issues.join(", "),
+    "known issue": record.issues.length && element("span", "", ...joined(
+      record.issues.map((id) => link("issues", { q: id, op: record.op }, id)), ", ")),
     "error ÷ bound": record.ratio?.toFixed(3),
-    resolution: resolutionText(record.resolution),
-    "stands for": record.covers > 1 && `${thousands(record.covers)} cases`,
+    "in the baseline": record.before?.toFixed(3),
+    resolution: resolution !== null && (resolution >= 1 ? "zeros would pass" : resolutionText(resolution)),
+    "stands for": record.covers > 1 && plural(record.covers, "case"),
   };
-  const pairs = Object.entries(figures).filter(([, value]) => value).map(([name, value]) =>
-    element("div", "", element("dt", "", name), element("dd", "", value)));
   return element("div", "body",
     record.message && element("p", "prose", record.message),
-    pairs.length && element("dl", "figures", ...pairs),
+    worst?.where && element("p", "prose pattern", worst.where),
+    record.folded && element("p", "muted", "Its message is left out, to keep this page small. records.jsonl has it."),
+    definitions("figures", figures),
+    record.picture && worst && pictureView(record.picture, worst),
     ...stderrView(record.stderr),
     ...record.attempts.map(attemptView),
-    record.replay && replayView(record.replay),
-    record.replay && ["failed", "error", "known"].includes(record.status) &&
-      element("p", "muted", "For a standalone program to attach to a bug report, add ",
-        element("code", "", "--reproducer FILE"), "."));
+    record.replay && element("div", "replay", element("code", "", record.replay), element("button", "copy", "Copy")),
+    element("p", "muted",
+      ...(record.replay && ["failed", "error", "known"].includes(record.status)
+        ? ["For a standalone program to attach to a bug report, add ", element("code", "", "--reproducer FILE"), ". "] : []),
+      link("operator", { op: record.op }, `All about ${record.op}`)));
 }
 
 function stderrView(stderr) {
-  return stderr ? [element("h4", "", "end of stderr"), element("pre", "", stderr)] : [];
+  return stderr ? [element("p", "caption", "end of stderr"), element("pre", { tabindex: 0 }, stderr)] : [];
 }
 
 function attemptView({ status, message, signal, stderr }, index) {
   return element("div", "attempt",
-    element("h4", "", `earlier attempt ${index + 1}`),
+    element("p", "caption", `earlier attempt ${index + 1}`),
     element("p", "prose", badge(status), " ", message, signal && ` (${signal})`),
     ...stderrView(stderr));
-}
-
-function replayView(command) {
-  const code = element("code", "", command);
-  const button = element("button", "", "Copy");
-  button.addEventListener("click", async () => {
-    try {
-      await navigator.clipboard.writeText(command);
-      button.textContent = "Copied";
-    } catch {
-      // There is no clipboard API over plain HTTP, which many CI servers use.
-      getSelection().selectAllChildren(code);
-      button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
-    }
-    setTimeout(() => (button.textContent = "Copy"), 1500);
-  });
-  return element("div", "replay", code, button);
 }

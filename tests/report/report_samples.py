@@ -2,12 +2,14 @@
 
 import random
 
+from opgate.results.picture import Picture
 from opgate.results.record import Attempt, Record, Worst
 from opgate.results.records import Records
 from opgate.results.run import (
     BuildAttempt,
     BuildResult,
     Declaration,
+    Definition,
     IssueResult,
     Run,
     TargetResult,
@@ -107,7 +109,8 @@ def awkward(text=AWKWARD):
             text,
             status,
             text,
-            worst=Worst(text, [0], text, text, text, 1, 1),
+            worst=Worst(text, [0], text, text, text, 1, 1, where=text),
+            picture=Picture(text, [8], ["90000000"], [], [], []),
             signal=text,
             stderr=text,
             issues=[text],
@@ -125,6 +128,7 @@ def awkward(text=AWKWARD):
         "build": BuildResult(text, "error", text, {text: text}, [BuildAttempt(1, False, text)]),
         "issues": [IssueResult(text, [text] * 9, text, text, text, text, True)],
         "declarations": [Declaration(text, text, "precision", text, text)],
+        "definitions": {text: Definition(text, [text], text, {"T": [text]}, text, [text])},
         "unbound": [text],
     }
     targets = [target(text, records, **fields), target(f"{text}2", state="error", **fields)]
@@ -148,6 +152,7 @@ def large(operators, targets, cases, failing=0.01):
         result.seconds = rng.random() / 1000
         if rng.random() >= failing:
             result.error_ratio = rng.random()
+            result.resolution = float(f"{10 ** rng.uniform(-7, -2):.2g}")
             return result
         got, want, bound = (f"{rng.random():.9g}" for _ in range(3))
         at = rng.randrange(999)

@@ -23,8 +23,8 @@ RUN = run(
 
 
 def test_the_page_groups_by_cause_with_the_minor_ones_last():
-    cards = re.findall(r'<article class="card cause">(.*?)</article>', report_html(RUN), re.S)
-    names = [re.search("<h3>(.*)</h3>", card)[1] for card in cards]
+    cards = re.findall(r'<details class="cause"(.*?)\n</details>', report_html(RUN), re.S)
+    names = [re.search('<b class="name">(.*?)</b>', card)[1] for card in cards]
     assert names == ["overwrites", "scratch", "last-digit"]
     assert "sum-add" in cards[0] and "flip-add (minor)" in cards[0]
     assert ["Any answer is accepted" in card for card in cards] == [True, False, False]

@@ -24,6 +24,10 @@ Answer = Reply | Death
 Fetcher = Callable[[Fetch], Answer]
 
 
+class Unfit(str):
+    """A reason to skip a case that is no limit of the binding's: opgate could not make the case."""
+
+
 class CallMode(NamedTuple):
     """A binding, in one of its modes."""
 

@@ -32,14 +32,14 @@ def explain(check: Check, outputs: Sequence[Array], thorough: bool) -> str | Non
         # Among values of every size, a pattern would be that of the largest few.
         pattern = None if check.data.in_tails else _pattern(part)
         found = "; ".join(filter(None, [pattern, _no_gradient(check, part)])) or None
-        if found or not thorough:
+        if found:
             return found
-        for search in (_swapped_axes, _rounded_inputs, _lower_precision):
+        for search in (_swapped_axes, _rounded_inputs, _lower_precision) if thorough else ():
             # A binding's conditions need not make sense of the other cases that these try.
             with suppress(UserError):
                 if found := search(check, outputs):
                     return found
-        return None
+        return None if check.data.in_tails else _pattern_of_the_wrong(part)
 
 
 def _first_wrong(check: Check, outputs: Sequence[Array]) -> Part | None:
@@ -64,11 +64,29 @@ def _pattern(part: Part) -> str | None:
         return "as if results were truncated, and not rounded to nearest"
     slope, power = error @ signal / (signal @ signal), error @ error
     if np.sum((error - slope * signal) ** 2) < power / 4:
-        percent = f"{slope:+.1%}" if abs(slope) >= 1e-3 else f"{100 * slope:+.2g}%"
-        return f"the error is a uniform {percent}"
+        return f"the error is a uniform {_percent(float(slope))}"
     if np.sum((error - error.mean()) ** 2) < power / 10:
         return f"the error is a uniform offset of {error.mean():+.3g}"
     return None
+
+
+def _pattern_of_the_wrong(part: Part) -> str | None:
+    """For a fault in a part of the output, which the right values would drown."""
+    wrong = compare(part.expected, part.got, False).wrong.get("value", np.zeros((), bool))
+    if not _FEWEST <= np.count_nonzero(wrong) < wrong.size:
+        return None
+    got, want = (x[wrong].astype(np.float64) for x in (part.got, part.expected.value))
+    if (got == got[0]).all():
+        return f"every wrong value is {got[0]:g}"
+    error = got - want
+    slope = error @ want / (want @ want)
+    if np.ptp(want) and np.sum((error - slope * want) ** 2) < error @ error / 16:
+        return f"the wrong values are all off by {_percent(float(slope))}"
+    return None
+
+
+def _percent(slope: float) -> str:
+    return f"{slope:+.1%}" if abs(slope) >= 1e-3 else f"{100 * slope:+.2g}%"
 
 
 def _no_gradient(check: Check, part: Part) -> str | None:

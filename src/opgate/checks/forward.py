@@ -9,7 +9,7 @@ import numpy as np
 
 from opgate import dtypes
 from opgate.checks import layouts, resolution
-from opgate.checks.check import Answer, Check, Fetcher, Part
+from opgate.checks.check import Answer, Check, Fetcher, Part, Unfit
 from opgate.checks.judge import judge
 from opgate.checks.rounding import Roundings
 from opgate.data import forms
@@ -43,7 +43,7 @@ class ForwardCheck(Check):
             return f"the binding's `steps` have no {step}"
         inputs = self.data.inputs
         if self.data.form == "twice" and not (inputs[1:] and forms.are_one(*inputs[:2])):
-            return "its first two inputs are not alike"
+            return Unfit("its first two inputs are not alike")
         names = self.data.op.input_names(len(inputs))
         for place, kind in self._roundings().items():
             if isinstance(kind, Storage) and (
@@ -81,7 +81,7 @@ class ForwardCheck(Check):
         if (place := forms.IN_PLACE.get(data.form or "")) is not None:
             given = [(dtypes.name_of(x), x.shape) for x in data.inputs[place : place + 1]]
             if given != [(self.dtypes[0], self.shapes[0])] or not self.shapes[0]:
-                self.refusal = "the input does not have the output's dtype and shape"
+                self.refusal = Unfit("the input does not have the output's dtype and shape")
 
     def output_shapes(self) -> list[Shape]:
         return self.forward.shapes

@@ -11,14 +11,13 @@ from opgate.checks.check import Check, Part
 from opgate.checks.compare import compare, recorded
 from opgate.checks.elements import element_scope
 from opgate.checks.known import Explainer
-from opgate.dtypes import FLOATS, FORMATS, Array
+from opgate.checks.tally import Tally
+from opgate.dtypes import Array
 from opgate.library.model import KnownIssue
 from opgate.oracle.cache import Passed
 from opgate.results.finding import Finding
-from opgate.results.record import Worst, WrongAnswer
 from opgate.worker.protocol import Death, Reply
 
-_GRAVEST_FIRST: tuple[WrongAnswer, ...] = ("unwritten", "nonfinite", "value")
 _MESSAGE_KEPT = 2000
 
 
@@ -121,11 +120,14 @@ def _by_value(
 ) -> tuple[Finding | None, Finding]:
     """What is wrong that no known issue explains, and the finding if there were no such issues."""
     named = len(outputs) > 1 or check.data.check != "forward" or not check.has_one_answer
-    new, every, ratio = _Tally(named), _Tally(named), 0.0
+    # A property's indices, and those of a large case's period, are no places in the output.
+    located = check.has_one_answer and not check.holds_worker
+    new, every, ratio = Tally(named, located), Tally(named, False), 0.0
 
     def judged(part: Part) -> float:
         mismatch = compare(part.expected, part.got, check.poisoned)
-        new.total = every.total = every.total + part.got.size
+        new.count(part)
+        every.count(part)
         for kind, wrong in mismatch.wrong.items():
             assert mismatch.excess is not None
             scope = element_scope(check, part, outputs)
@@ -148,64 +150,3 @@ def _by_value(
     passed = Finding("passed", error_ratio=recorded(ratio))
     passed.resolution = resolution.of_case(resolutions)
     return new.finding(), every.finding() or passed
-
-
-class _Tally:
-    """Counts wrong elements, and keeps the worst of the gravest kind."""
-
-    def __init__(self, named: bool) -> None:
-        self.named, self.total, self.wrong = named, 0, 0
-        self.best: tuple[tuple[int, float], WrongAnswer, Worst, bool] | None = None
-        self.together: str | None = None
-
-    def add(
-        self, kind: WrongAnswer, mask: Array, excess: Array, part: Part, together: str | None
-    ) -> None:
-        output, expected, got, start, _ = part
-        if not mask.any():
-            return
-        self.wrong += int(mask.sum())
-        scores = np.where(mask, np.where(np.isnan(excess), np.inf, excess), -1)
-        index = np.unravel_index(np.argmax(scores), mask.shape)
-        rank = -_GRAVEST_FIRST.index(kind), float(scores[index])
-        if self.best is None or rank > self.best[0]:
-            bound = (
-                0 if expected.bound is None else np.broadcast_to(expected.bound, mask.shape)[index]
-            )
-            worst = Worst(
-                output,
-                [int(place) + offset for place, offset in zip(index, start, strict=True)],
-                "nothing" if kind == "unwritten" else shown(got[index], expected.dtype),
-                shown(expected.value[index], expected.dtype),
-                f"{float(bound):.3g}" if kind == "value" else "0",
-                wrong=0,
-                total=0,
-            )
-            self.best, self.together = (rank, kind, worst, bool(bound)), together
-
-    def finding(self) -> Finding | None:
-        if not self.best:
-            return None
-        _, kind, worst, bounded = self.best
-        worst.wrong, worst.total = self.wrong, self.total
-        if self.together:
-            of = f" of {worst.output}" if self.named else ""
-            text = f"the values{of} are wrong as a whole: {self.together}"
-            worst.together = True
-            return Finding("failed", text, kind, worst=worst)
-        limit = f" (bound {worst.bound})" if bounded else " (must be exact)"
-        note = {"value": limit, "unwritten": " (the element was never written)"}.get(kind, "")
-        place = f"{worst.output if self.named else ''}{worst.index}"
-        text = f"{self.wrong:,} of {self.total:,} values wrong; worst at {place}: "
-        return Finding(
-            "failed", f"{text}got {worst.got}, want {worst.want}{note}", kind, worst=worst
-        )
-
-
-def shown(value: np.generic, dtype: str) -> str:
-    """A number with enough digits to tell it from its neighbours in `dtype`."""
-    if value.dtype == bool:
-        return {0: "False", 1: "True"}.get(byte := int(value.view(np.uint8)), f"a bool of {byte}")
-    if value.dtype.kind in "iu" or dtype not in FLOATS:
-        return str(value)
-    return f"{float(value):.{math.ceil(FORMATS[dtype].digits * math.log10(2)) + 1}g}"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from opgate.checks.case_data import CaseData
-from opgate.checks.check import CallMode, Check, Context
+from opgate.checks.check import CallMode, Check, Context, Unfit
 from opgate.checks.forward import ForwardCheck
 from opgate.checks.gradient import GradientCheck
 from opgate.checks.large import LargeCheck
@@ -34,7 +34,7 @@ def _unlike(earlier: Check, check: Check) -> str | None:
     def shapes(one: Check) -> list[Shape]:
         return [*(x.shape for x in one.data.inputs), *(x.shape for x in one.request().outputs)]
 
-    return None if shapes(earlier) == shapes(check) else "its shapes depend on its values"
+    return None if shapes(earlier) == shapes(check) else Unfit("its shapes depend on its values")
 
 
 def _kind(data: CaseData, binding: Binding) -> type[Check]:

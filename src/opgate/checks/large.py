@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from opgate.cases.large import memory_mb
-from opgate.checks.check import Answer, Fetcher, Part
+from opgate.checks.check import Answer, Fetcher, Part, Unfit
 from opgate.checks.elements import element_scope
 from opgate.checks.forward import ForwardCheck
 from opgate.checks.judge import judge
@@ -47,7 +47,7 @@ class LargeCheck(ForwardCheck):
         if converted or (entry.domain and "scattered" in self.large.roles):
             return "a large case cannot be made of packed or converted values, or without zeros"
         if (needed := memory_mb(self.data.op, self.large)) > available:
-            return (
+            return Unfit(
                 f"needs {needed / 1024:.1f} GiB of memory, and the run has {available / 1024:.1f} "
                 "(--resources mem_mb)"
             )

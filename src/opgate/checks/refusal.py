@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from opgate.cases import invalid
-from opgate.checks.check import Answer, Fetcher
+from opgate.checks.check import Answer, Fetcher, Unfit
 from opgate.checks.forward import ForwardCheck
 from opgate.checks.gradient import GradientCheck
 from opgate.checks.judge import judge_the_call
@@ -36,7 +36,7 @@ class RefusalCheck(_Uncompared):
         data = self.data
         call = invalid.spoiled(data.op, data.variables, data.inputs, data.attrs, data.form)
         if not call:
-            return "the reference takes this call too, so it is not invalid"
+            return Unfit("the reference takes this call too, so it is not invalid")
         unpromised = "indices" not in self.binding.entry.rejects
         if unpromised and invalid.only_by_an_index(data.op, data.variables, call):
             return "it only has an index out of range, and the call is not bound for `indices`"
@@ -69,7 +69,7 @@ class CotangentRefusalCheck(_Uncompared, GradientCheck):
             self.invalidity = f"the cotangent of {how.name} {text}"
             self.backward = replace(self.backward, cotangents=list(cotangents.values()))
         else:
-            self.refusal = "it has no such cotangent, or its axis is too short to be changed"
+            self.refusal = Unfit("it has no such cotangent, or its axis is too short to be changed")
 
 
 class SurvivalCheck(_Uncompared):

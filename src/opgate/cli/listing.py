@@ -1,6 +1,5 @@
 """`opgate list`."""
 
-import inspect
 from collections.abc import Iterator
 
 from opgate import hiding
@@ -12,10 +11,10 @@ from opgate.dtypes import COMMON
 from opgate.errors import UserError
 from opgate.library import backward, conditions
 from opgate.library.calls import GRADIENT_PROPERTIES, PROPERTIES
+from opgate.library.definition import definition
 from opgate.render.workers import cpp_type
 from opgate.results.grouping import group
 from opgate.spec.operator import Operator
-from opgate.spec.signature import TYPE_VARIABLES
 
 
 def operators(plan: Plan, patterns: list[str], ids: bool) -> Iterator[str]:
@@ -53,28 +52,16 @@ def _meanings(name: str, targets: list[Target]) -> Iterator[tuple[Operator, list
 
 
 def _details(op: Operator, cases: int, calls: list[str]) -> Iterator[str]:
-    types = op.input_dtypes(TYPE_VARIABLES, len(op.tensors))
-    marks = [
-        ("*" if x.kind is x.VAR_POSITIONAL else "", "?" if x.default is None else "")
-        for x in op.tensors
-    ]
-    inputs = [
-        f"{star}{x.name}{optional}: {t}"
-        for x, (star, optional), t in zip(op.tensors, marks, types, strict=True)
-    ]
-    outputs = map(": ".join, zip(op.outputs, op.output_dtypes(TYPE_VARIABLES), strict=True))
-    yield f"{op.name}({', '.join(inputs)}) -> {', '.join(outputs)}"
+    defined = definition(op)
+    yield defined.signature
     tensors = [*(x.name for x in op.tensors), *op.outputs]
     rows = {
-        "about": " ".join((inspect.getdoc(op.reference) or "").split()),
+        "about": defined.about,
         "family": op.family,
-        "attributes": ", ".join(map(str, op.attributes.values())),
+        "attributes": ", ".join(defined.attributes),
         "optional": ", ".join(op.optional),
-        **{
-            name: ", ".join(valid)
-            for name, valid in zip(TYPE_VARIABLES, op.variables, strict=False)
-        },
-        "accuracy": str(op.accuracy),
+        **{name: ", ".join(valid) for name, valid in defined.dtypes.items()},
+        "accuracy": defined.accuracy,
         "data": ", ".join([*op.data, *op.probes, *["tails"] * bool(op.tails)]),
         "cases": str(cases),
         "calls": ", ".join(calls) or "unbound",

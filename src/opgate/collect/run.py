@@ -74,6 +74,7 @@ def _target(
         loaded=probed.loaded,
         packages=probed.packages,
         untraced=probed.reads.blind,
+        definitions={op: target.library.definitions[op] for op in ops},
         unbound=[op for op in target.selected if op not in target.library.bindings],
         verified=[op for op in ops if op in verified],
     )

@@ -14,12 +14,14 @@ from opgate import codebase, files
 from opgate.catalog import Catalog, shipped
 from opgate.library.model import Binding, KnownIssue, Library
 from opgate.library.schema import Runtime
+from opgate.results.run import Definition
 
 
 class Entries(NamedTuple):
     bindings: Mapping[str, Sequence[Binding]]
     excluded: Mapping[str, str]
     issues: Sequence[KnownIssue]
+    definitions: Mapping[str, Definition]
 
 
 def contents(paths: Sequence[Path]) -> str:
@@ -52,7 +54,7 @@ def write(cache_folder: Path, library: Library) -> None:
     if library.key == key(
         library.folder, library.runtime, library.catalog, contents(library.own_files)
     ):
-        entries = library.bindings, library.excluded, library.issues
+        entries = library.bindings, library.excluded, library.issues, library.definitions
         path = cache_folder / files.digest(library.folder)
 
         def pickled() -> bytes:

@@ -17,6 +17,7 @@ from opgate.documents.reader import Document
 from opgate.errors import UserError, unknown
 from opgate.library import caching, conditions, regressions
 from opgate.library.bindings import blamed_on, read_bindings, with_defaults
+from opgate.library.definition import definition
 from opgate.library.issues import read_issue
 from opgate.library.lines import from_line
 from opgate.library.model import Binding, KnownIssue, Library
@@ -69,7 +70,8 @@ def load(folder: Path, cache_folder: Path | None = None) -> Library:
         for name, op in catalog.defined.operators.items():
             try_out(op, catalog.defined.paths[name])
         bindings, excluded = _bindings(folder, document, main, runtime, catalog)
-        entries = caching.Entries(bindings, excluded, _issues(folder, bindings, catalog))
+        defined = {name: definition(catalog.operator(name)) for name in bindings}
+        entries = caching.Entries(bindings, excluded, _issues(folder, bindings, catalog), defined)
     return Library(
         folder.name,
         folder,
@@ -83,6 +85,7 @@ def load(folder: Path, cache_folder: Path | None = None) -> Library:
         [regressions.read(path, entries.bindings, catalog) for path in cases],
         key,
         catalog,
+        entries.definitions,
     )
 
 

@@ -14,7 +14,7 @@ from opgate.library import conditions, limits
 from opgate.library.conditions import Scope
 from opgate.library.schema import BindingEntry, DeclaredPrecision, IssueEntry, Runtime
 from opgate.oracle.precision import Precision
-from opgate.results.run import Declaration
+from opgate.results.run import Declaration, Definition
 from opgate.spec.operator import Operator
 from opgate.spec.program import Program
 
@@ -260,6 +260,7 @@ class Library:
     regressions: Sequence[Regression] = ()
     key: str = ""  # under which its bindings and known issues may be cached
     catalog: Catalog = field(default_factory=Catalog)
+    definitions: Mapping[str, Definition] = field(default_factory=dict)  # of the bound operators
 
     @property
     def operators(self) -> Mapping[str, Operator]:

@@ -57,7 +57,7 @@ def markdown(comparison: RunDiff) -> str:
 def _rows(changes: list[Change]) -> Iterator[str]:
     room = MARKDOWN_LIMIT // len(TITLES)
     for number, one in enumerate(changes):
-        first = f"{code(one.cases[0], True)}: {markdown_text(one.detail)}"
+        first = f"{code(one.cases[0], True)}: {code(one.detail, True)}"
         cells = [code(one.target, True), code(one.call, True), one.check, f"{len(one.cases):,}"]
         row = f"| {' | '.join([*cells, first, markdown_text(_excuse(one))])} |"
         if (room := room - len(row)) < 0:

@@ -80,6 +80,8 @@ class Suites:
             if record.bad and record.replay():
                 text += "\n  for a standalone reproducer, add: --reproducer FILE"
             message = self._excuse(record) if record.status == "known" else record.message
+            if record.bad and record.worst and record.worst.where:
+                message = f"{headline(message, 800)}; {record.worst.where}"
             _mark(case, record.status, message, text, record.kind)
         return case
 

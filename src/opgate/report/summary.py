@@ -9,6 +9,7 @@ from opgate.results.records import flaky_in, totals_of
 from opgate.results.run import Run, TargetResult
 from opgate.results.unchecked import not_checked
 from opgate.results.verdict import decide
+from opgate.results.worth import REASONS, Share, worth
 
 FORMAT = 1
 
@@ -44,6 +45,7 @@ def summary_json(run: Run) -> str:
 
 def _target(run: Run, target: TargetResult) -> dict[str, Any]:
     build, census = target.build, target.records.census
+    found = worth(run, target)
     return {
         "state": target.state,
         "reason": target.reason,
@@ -55,11 +57,17 @@ def _target(run: Run, target: TargetResult) -> dict[str, Any]:
         "verified": target.verified,
         "unbound": target.unbound,
         "not_checked": not_checked(run, target),
+        "checked": _share(found.checked) | {"by_check": found.by_check},
+        "left_out": {reason: _share(found.total(reason)) for reason in REASONS},
         "known_issues": _known_issues(target),
         "untraced": target.untraced,
         "coverage": counts(target.coverage),
         "build": build and {**vars(build), "attempts": [vars(each) for each in build.attempts]},
     }
+
+
+def _share(share: Share) -> dict[str, Any]:
+    return {"cases": share.cases, "operators": len(share.operators)}
 
 
 def _known_issues(target: TargetResult) -> dict[str, Any]:

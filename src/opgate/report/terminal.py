@@ -1,13 +1,12 @@
 """Plain text for a terminal or a CI log. It never holds an escape code."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, zip_longest
+from itertools import islice
 from pathlib import Path
 from textwrap import indent
-from typing import TypeVar
 
 from opgate.report import differences, timings
-from opgate.results.grouping import group
+from opgate.results.grouping import group, in_turn
 from opgate.results.record import Record
 from opgate.results.records import flaky_in, totals_of
 from opgate.results.run import Run, TargetResult
@@ -19,14 +18,14 @@ FAILURES_SHOWN = 5
 STDERR_LINES = 8
 REASON_LINES = 12
 
-Item = TypeVar("Item")
-
 
 def describe(
     record: Record, replay_flags: Iterable[str] = (), stderr_lines: int = STDERR_LINES
 ) -> str:
     """One record: what happened, and how to make it happen again."""
-    lines = [clean(record.message).strip()] if record.message else []
+    lines = clean(record.message).strip().split("\n") if record.message else []
+    if record.worst and record.worst.where:
+        lines.insert(1, one_line(record.worst.where))
     lines.append(f"call: {call_name(record)}")
     if record.issues:
         lines.append(one_line(f"known issue: {', '.join(record.issues)}"))
@@ -64,7 +63,7 @@ def closing(run: Run, outdir: Path) -> str:
         ending.insert(0, one_line(f"Partial run, covering only: {'; '.join(run.selection)}"))
     ending.append(one_line(f"Report: {outdir / 'report.html'}"))
 
-    blocks = [*broken, *_first_failures(run), "\n".join(targets)]
+    blocks = [*broken, *first_failures(run), "\n".join(targets)]
     blocks += [differences.plain(run.comparison, FAILURES_SHOWN)] if run.comparison else []
     blocks += [timings.closing(run.bench)] if run.bench else []
     blocks.append("\n".join(ending))
@@ -79,8 +78,11 @@ def _broken(target: TargetResult) -> str:
     return "\n  ".join([title, *lines])
 
 
-def _first_failures(run: Run) -> Iterator[str]:
-    """A few failures, as unlike each other as can be: new operators first, targets in turn."""
+def first_failures(run: Run) -> Iterator[str]:
+    """A few failures, as unlike each other as can be: new operators first, targets in turn.
+
+    Those with a picture come first, since they were chosen for showing their fault well.
+    """
     per_target, failures = [], 0
     for target in run.targets:
         told = "not_built" if state_fails(target) else ""
@@ -91,26 +93,22 @@ def _first_failures(run: Run) -> Iterator[str]:
             [
                 record
                 for pair in islice(pairs, FAILURES_SHOWN)
-                for record in pair.records()
+                for record in sorted(pair.records(), key=lambda one: not one.picture)
                 if record.bad and record.kind != told
             ]
         )
-    per_operator = group(_in_turn(per_target), lambda record: record.op)
+    per_operator = group(in_turn(per_target), lambda record: record.op)
     # Each operator starts at another target, or one target would fill the list.
     queues = []
     for number, records in enumerate(islice(per_operator.values(), FAILURES_SHOWN)):
         targets = list(group(records, lambda record: record.target).values())
         first = number % len(targets)
-        queues.append(_in_turn(targets[first:] + targets[:first]))
+        queues.append(in_turn(targets[first:] + targets[:first]))
 
-    for record in islice(_in_turn(queues), FAILURES_SHOWN):
+    for record in islice(in_turn(queues), FAILURES_SHOWN):
         yield describe(record, run.replay_flags)
     if (rest := failures - FAILURES_SHOWN) > 0:
         yield f"... and {rest:,} more in the report"
-
-
-def _in_turn(queues: Iterable[Iterable[Item]]) -> Iterator[Item]:
-    return (item for item in chain.from_iterable(zip_longest(*queues)) if item is not None)
 
 
 def _outcome(target: TargetResult) -> str:

@@ -69,7 +69,7 @@ def _row(one: Measurement) -> str:
             size(one.peak_bytes),
         ]
     else:
-        cells += [markdown_text(f"no time: {one.status}: {headline(one.message, 120)}"), *[""] * 4]
+        cells += [f"no time: {one.status}: {code(headline(one.message, 120), True)}", *[""] * 4]
     return f"| {' | '.join(cells)} |"
 
 

@@ -7,6 +7,7 @@ from opgate.files import write, write_if_changed
 from opgate.report import differences
 from opgate.report.html import report_html
 from opgate.report.junit import JUnit
+from opgate.report.markdown import summary_markdown
 from opgate.report.summary import summary_json
 from opgate.results import stored
 from opgate.results.names import remove_reports, reports
@@ -21,6 +22,7 @@ def write_reports(run: Run, outdir: Path) -> None:
     stored.write(run, outdir)
     _write_junit(run, outdir)
     write(outdir / "report.html", report_html(run))
+    write(outdir / "summary.md", summary_markdown(run))
     if run.comparison:
         write(outdir / "diff.md", differences.markdown(run.comparison))
     write(outdir / "summary.json", summary_json(run))

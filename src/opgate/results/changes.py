@@ -10,6 +10,7 @@ TITLES: dict[Sort, str] = {
     "lost": "No longer run",
     "drifted": "Less accurate, but passing",
 }
+RATIO_SCALE = 1000  # error ÷ bound is compared and drawn in thousandths
 
 
 @dataclass
@@ -32,6 +33,9 @@ class RunDiff:
     new: str
     changes: list[Change] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what was not compared, and why
+    # By target and operator: the old error ÷ bound of each record in the order of `by_check`, in
+    # thousandths and with commas. It is blank unless both passed, and "=" where it is unchanged.
+    margins: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def of(self, sort: Sort) -> list[Change]:
         return [one for one in self.changes if one.sort == sort]

@@ -8,8 +8,8 @@ from opgate.cases import matrix
 from opgate.catalog import shipped
 from opgate.data.forms import promise
 from opgate.errors import UserError
-from opgate.results.changes import TITLES, Change, RunDiff, Sort
-from opgate.results.grouping import group
+from opgate.results.changes import RATIO_SCALE, TITLES, Change, RunDiff, Sort
+from opgate.results.grouping import by_check, group
 from opgate.results.record import Record
 from opgate.results.records import Records
 from opgate.results.run import Run, TargetResult
@@ -51,8 +51,10 @@ def compare(
         name = pair[1] if pair else before.name
         unselected = name not in targets and name in new.origin.planned
         if not unselected and not (pair and before.name != pair[0]):
-            for found in _by_operator(old, new, before, targets.get(name)):
+            for op, found, margins in _by_operator(old, new, before, targets.get(name)):
                 result.changes += _grouped(name, found)
+                if margins.strip(","):
+                    result.margins.setdefault(name, {})[op] = margins
     known = {target.name for target in old.targets}
     result.notes += [f"{name} is new." for name in targets if name not in known and not pair]
     result.changes.sort(key=lambda change: list(TITLES).index(change.sort))
@@ -77,7 +79,7 @@ def _outcome(record: Record) -> str:
 
 def _by_operator(
     old: Run, new: Run, before: TargetResult, after: TargetResult | None
-) -> Iterator[Iterator[_Found]]:
+) -> Iterator[tuple[str, Iterator[_Found], str]]:
     """Only one operator's records are read at a time."""
     sides = before.records, after.records if after else Records()
     # Unlike libraries share no call, so there each case counts by its gravest outcome.
@@ -86,24 +88,36 @@ def _by_operator(
     owed = _Scope(old, new, after)
     for op in dict.fromkeys([*sides[1].pairs, *sides[0].pairs]):
         own = [side.pairs[op].records() if op in side.pairs else () for side in sides]
-        yield _between(own[0], own[1], by_case, old.seed == new.seed, owed)
+        was, now = (_keyed(side, by_case) for side in own)
+        found = _between(was, now, own[1], by_case, old.seed == new.seed, owed)
+        yield op, found, _margins(was, own[1], by_case) if old.seed == new.seed else ""
+
+
+def _keyed(own: Iterable[Record], by_case: bool) -> dict[object, Record]:
+    if not by_case:
+        return {one.key: one for one in own}
+    return {one.case: one for one in sorted(own, key=lambda r: _GRAVEST_LAST.index(_outcome(r)))}
+
+
+def _margins(was: dict[object, Record], records: Sequence[Record], by_case: bool) -> str:
+    def margin(now: Record) -> str:
+        old = was.get(now.case if by_case else now.key)
+        if not old or not old.status == now.status == "passed":
+            return ""
+        same = old.error_ratio == now.error_ratio
+        return "=" if same else str(round((old.error_ratio or 0) * RATIO_SCALE))
+
+    return ",".join(margin(one) for alike in by_check(records).values() for one in alike)
 
 
 def _between(
-    earlier: Sequence[Record],
+    was: dict[object, Record],
+    now: dict[object, Record],
     records: Sequence[Record],
     by_case: bool,
     same_data: bool,
     owed: "_Scope",
 ) -> Iterator[_Found]:
-    def keyed(own: Iterable[Record]) -> dict[object, Record]:
-        if not by_case:
-            return {one.key: one for one in own}
-        return {
-            one.case: one for one in sorted(own, key=lambda r: _GRAVEST_LAST.index(_outcome(r)))
-        }
-
-    was, now = keyed(earlier), keyed(records)
     for key, record in now.items():
         yield from _changed(was.get(key), record, same_data)
     # In which further modes a case runs depends on the other cases, and is no loss by itself.

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from opgate.results.picture import Picture
 from opgate.results.record import Kind, Status, Worst
 
 
@@ -13,6 +14,7 @@ class Finding:
     error_ratio: float | None = None
     resolution: float | None = None
     worst: Worst | None = None
+    picture: Picture | None = None
     signal: str | None = None
     stderr: str = ""
     issues: list[str] = field(default_factory=list)

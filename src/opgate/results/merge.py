@@ -142,6 +142,7 @@ def _joined(name: str, planned: Sequence[str], parts: Parts) -> TargetResult:
         declarations=sorted(
             (d for one in own for d in one.declarations), key=lambda d: place[d.op]
         ),
+        definitions={op: each for one in own for op, each in one.definitions.items()},
         verified=sorted((op for one in own for op in one.verified), key=place.__getitem__),
         issues=[max(alike, key=lambda issue: issue.stale) for alike in issues.values()],
         coverage=list(map(_best, entries.values())),
@@ -170,4 +171,12 @@ def _comparison(parts: Parts, taken: Mapping[str, Parts]) -> RunDiff | None:
         next(iter(own.values())),
         changes=list({repr(change): change for change in changes}.values()),
         notes=list(dict.fromkeys(notes)),
+        margins={
+            name: {
+                op: margins
+                for label in filter(own.__contains__, having)
+                for op, margins in own[label].margins.get(name, {}).items()
+            }
+            for name, having in taken.items()
+        },
     )

@@ -8,7 +8,7 @@ from opgate import ownership
 RUN, RECORDS = "run.json", "records.jsonl"
 PASSED = "passed"  # made by the rule of that name
 # `summary.json` is first, and so is removed first.
-REPORTS = ("summary.json", "junit.xml", "report.html", "diff.md", RECORDS, RUN)
+REPORTS = ("summary.json", "junit.xml", "report.html", "summary.md", "diff.md", RECORDS, RUN)
 BENCH = ("bench.json", "bench.md")
 
 

@@ -1,11 +1,14 @@
 """One line of `records.jsonl`: the outcome of a case through one call on one target."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
+from opgate.dtypes import ALL, SCALARS
+from opgate.results.picture import Picture
 from opgate.text import command_line
 
 FORMAT = 1
@@ -30,9 +33,13 @@ NoAnswer = Literal["raises", "crash", "timeout", "flood", "memory", "protocol"]
 # Why the library was not called (status `error`).
 NotRun = Literal["not_built", "given_up", "unrecorded", "judge", "all_skipped"]
 # The kinds of a skip. `absent`: this version of the library lacks the call. `blunt`: nothing was
-# wrong with the answer, but the check would have passed a 10% error too.
-Kind = Literal[WrongAnswer, NoAnswer, "stale_issue", "absent", "blunt", NotRun]
+# wrong with the answer, but the check would have passed a 10% error too. `unfit`: opgate could not
+# make the case, through no limit of the binding's.
+Kind = Literal[WrongAnswer, NoAnswer, "stale_issue", "absent", "blunt", "unfit", NotRun]
 _NOT_RUN = get_args(NotRun)
+
+DTYPES = (*ALL, *SCALARS)
+_FIRST_WORD = re.compile(r"\[(\w+)")
 
 
 @dataclass
@@ -47,6 +54,7 @@ class Worst:
     wrong: int
     total: int
     together: bool = False  # each value is within its bound, and they fail as a whole
+    where: str = ""  # the pattern in which the wrong values lie, if they have one
 
 
 @dataclass
@@ -77,6 +85,7 @@ class Record:
     error_ratio: float | None = None  # the largest error ÷ bound of a passing case
     resolution: float | None = None  # the smallest relative error that its check would reject
     worst: Worst | None = None
+    picture: Picture | None = None
     signal: str | None = None
     stderr: str = ""
     issues: list[str] = field(default_factory=list)  # the known issues that explain it
@@ -107,6 +116,12 @@ class Record:
         """Whether it is of a witness or a regression case, and not of the matrix."""
         return self.case.partition("[")[2].startswith(("witness=", "regression="))
 
+    @property
+    def dtype(self) -> str:
+        """Its case's first. There is none for a witness, or for a record of every dtype."""
+        first = _FIRST_WORD.search(self.case)
+        return first[1] if first and first[1] in DTYPES else ""
+
     def as_attempt(self) -> Attempt:
         return Attempt(self.status, self.message, self.kind, self.signal, self.stderr)
 
@@ -125,7 +140,10 @@ class Record:
             if data[name] == default:
                 del data[name]
         if self.worst:
-            data["worst"] = {k: v for k, v in vars(self.worst).items() if v is not False}
+            said = vars(self.worst).items()
+            data["worst"] = {k: v for k, v in said if v or k not in ("together", "where")}
+        if self.picture:
+            data["picture"] = vars(self.picture)
         if self.attempts:
             data["attempts"] = [vars(attempt) for attempt in self.attempts]
         return data
@@ -135,6 +153,8 @@ class Record:
         fields = {name: value for name, value in data.items() if name != "format"}
         if "worst" in fields:
             fields["worst"] = Worst(**fields["worst"])
+        if picture := fields.get("picture"):
+            fields["picture"] = Picture(**picture | {"points": list(map(tuple, picture["points"]))})
         if "attempts" in fields:
             fields["attempts"] = [Attempt(**attempt) for attempt in fields["attempts"]]
         return cls(**fields)
@@ -146,6 +166,7 @@ _OPTIONAL: dict[str, object] = {
     "error_ratio": None,
     "resolution": None,
     "worst": None,
+    "picture": None,
     "signal": None,
     "stderr": "",
     "issues": [],

@@ -109,7 +109,9 @@ def _census(records: Sequence[Record]) -> bytes:
         reason = one.message if one.status == "skipped" else None
         key = one.call, one.check, one.status, one.kind, one.flaky, reason, *one.issues
         if (row := rows.get(key)) is None:
-            rows[key] = RecordGroup(**vars(replace(one, worst=None, stderr="", attempts=[])))
+            rows[key] = RecordGroup(
+                **vars(replace(one, worst=None, picture=None, stderr="", attempts=[]))
+            )
             continue
         row.count, row.covers = row.count + 1, row.covers + one.covers
         if one.error_ratio is not None:

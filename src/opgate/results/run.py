@@ -39,6 +39,18 @@ class Declaration:
 
 
 @dataclass
+class Definition:
+    """An operator, as its catalog has it."""
+
+    signature: str  # such as "sum(x: T) -> out: T"
+    attributes: list[str]  # each with its type and default
+    about: str
+    dtypes: dict[str, list[str]]  # what each type variable may be
+    accuracy: str
+    gradients: list[str]  # the inputs that have one
+
+
+@dataclass
 class IssueResult:
     """A known issue that applies to a target. Records name it by `id`."""
 
@@ -80,6 +92,7 @@ class TargetResult:
     records: Records = field(default_factory=Records)
     issues: list[IssueResult] = field(default_factory=list)
     declarations: list[Declaration] = field(default_factory=list)
+    definitions: dict[str, Definition] = field(default_factory=dict)  # of the bound operators
     unbound: list[str] = field(default_factory=list)  # selected operators with no binding
     verified: list[str] = field(default_factory=list)  # operators run now; the rest were kept
     coverage: list[Covered] = field(default_factory=list)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from opgate.results.records import RecordGroup
 from opgate.results.run import Run, TargetResult
 
-_NO_CASE = "this run has no case of it"
+NO_CASE = "this run has no case of it"
 
 
 def not_checked(run: Run, target: TargetResult) -> dict[str, str]:
@@ -19,7 +19,7 @@ def not_checked(run: Run, target: TargetResult) -> dict[str, str]:
             found[op] = blunt.message
         elif all(one.status == "skipped" for one in census):
             most = max(census, key=lambda one: (one.kind == "absent", one.covers), default=None)
-            found[op] = most.message.strip().partition("\n")[0] if most else _NO_CASE
+            found[op] = most.message.strip().partition("\n")[0] if most else NO_CASE
     return found
 
 

@@ -15,6 +15,7 @@ from opgate.stages.manifest import Manifest
 from opgate.verify import dependencies, fingerprints, planned, probe
 from opgate.verify.fingerprints import Fingerprints
 from opgate.verify.helping import Team
+from opgate.verify.recording import thin_pictures
 from opgate.verify.sharing import Turns
 from opgate.verify.standing import standing
 from opgate.verify.stored_results import StoredResults, result_path
@@ -114,6 +115,7 @@ def _run_and_store(
     records = standing(
         planned.records(session, op, cache), [f for faults, _ in earlier for f in faults]
     )
+    thin_pictures(records)
     reads = dependencies.of_workers(plan, target, trace)
     for _, then in earlier:
         reads.found = {k: v for k, v in then.items() if k not in reads.rewritten} | reads.found

@@ -19,7 +19,7 @@ _SECOND = 10**9
 _OUTPUTS = {
     *("work", "store", "cases", "ops", "logs", "packages", "bench", "fuzz", "release", "passed"),
     *("candidate", "summary.json", "junit.xml", "report.html", "diff.md", "records.jsonl"),
-    "run.json",
+    *("run.json", "summary.md"),
 }
 
 

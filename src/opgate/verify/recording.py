@@ -1,22 +1,27 @@
 """From a check's answer to its record."""
 
+import math
 import traceback
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 from opgate import hiding
-from opgate.checks.check import Answer, CallMode, Check
+from opgate.checks.check import Answer, CallMode, Check, Unfit
 from opgate.checks.explanation import explain
 from opgate.checks.judge import comparable
 from opgate.errors import UserError
 from opgate.library.model import KnownIssue
 from opgate.results.finding import Finding
+from opgate.results.grouping import group, in_turn
 from opgate.results.record import Record
 from opgate.spec.case import Case
 from opgate.spec.operator import Operator
 from opgate.worker.protocol import Reply
 
 _EXPLAINED, _MANY = 5, 64
+PICTURES_KEPT, _BEST_SIZE = 6, 4096
 
 
 class Recorder:
@@ -46,10 +51,12 @@ class Recorder:
         return self.of_check(check, finding)
 
     def of_refusal(self, check: Check) -> Record:
-        absent = check.binding.is_absent(check.scope)
-        return self.of_first_try(
-            check, Finding("skipped", str(check.refusal), "absent" if absent else None)
-        )
+        finding = Finding("skipped", str(check.refusal))
+        if check.binding.is_absent(check.scope):
+            finding.kind = "absent"
+        elif isinstance(check.refusal, Unfit):
+            finding.kind = "unfit"
+        return self.of_first_try(check, finding)
 
     def explain(self, record: Record, check: Check, answer: Answer) -> None:
         """The first few failures get a thorough search, and the first few of larger outputs."""
@@ -59,6 +66,19 @@ class Recorder:
             outputs = comparable(check, check.decoded(answer))
             if text := explain(check, outputs, self._explained[key] <= _EXPLAINED):
                 record.message += f"; {text}"
+
+
+def thin_pictures(records: Sequence[Record]) -> None:
+    """Leave a few of an operator's pictures: the most telling, of unlike calls and dtypes."""
+
+    def merit(record: Record) -> tuple[bool, float]:
+        assert record.picture and record.worst
+        return not record.worst.where, abs(math.log(math.prod(record.picture.shape) / _BEST_SIZE))
+
+    pictured = sorted((one for one in records if one.picture), key=merit)
+    alike = group(pictured, lambda one: (one.call, one.check, one.dtype)).values()
+    for record in islice(in_turn(alike), PICTURES_KEPT, None):
+        record.picture = None
 
 
 def named(item: Case | KnownIssue) -> tuple[str, str | None]:
