@@ -5,13 +5,13 @@ BIN := .venv/bin
 READY := .venv/.ready
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: report test test-all lint setup docs lock clean
+.PHONY: report test test-all lint setup docs site lock clean
 
 # With the PATH that later commands are run with, since a build depends on it.
 report: $(READY)
 	PATH="$(CURDIR)/$(BIN):$$PATH" snakemake --cores $(CORES) report
 
-test: lint
+test: lint site
 	$(PYTEST) -m 'not slow'
 
 # The rest.
@@ -37,12 +37,16 @@ $(READY): requirements.lock pyproject.toml
 	touch $@
 
 docs: $(READY)
-	$(BIN)/opgate list --issues --config only=mxnet > docs/mxnet-defects.md
-	for file in config bindings known_issues; do $(BIN)/opgate schema $$file > docs/schemas/$$file.json; done
+	$(BIN)/python docs/tools/generate.py
+
+# It fails if a generated page is stale, or a link is broken.
+site: $(READY)
+	$(BIN)/python docs/tools/generate.py --check
+	$(BIN)/mkdocs build
 
 lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header \
 		--no-annotate --extra dev pyproject.toml --output-file requirements.lock
 
 clean:
-	rm -rf results .snakemake
+	rm -rf results site .snakemake

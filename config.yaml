@@ -1,5 +1,5 @@
 # opgate's defaults. Put your own settings in another file, and pass it with --configfile.
-# docs/configuration.md describes every key.
+# docs/keys/config.md describes every key.
 
 tier: quick # quick | full (adds model sizes) | large (only tensors past 2^31 elements)
 seed: 0

@@ -1,5 +1,5 @@
 # ggml: snakemake report --cores 8 --configfile configs/ggml.yaml
-# docs/ggml.md says how to install it in .venv/ggml, or to compile a checkout in its place.
+# docs/shipped.md says how to install it in .venv/ggml, or to compile a checkout in its place.
 
 builds:
   ggml: {library: ggml, cmake: {GGML_PREFIX: .venv/ggml}}

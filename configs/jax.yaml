@@ -1,5 +1,5 @@
 # JAX: snakemake report --cores 8 --configfile configs/jax.yaml
-# docs/jax.md says how to use an environment that already has it, and how to keep compiled kernels.
+# docs/shipped.md says how to use an environment that already has it, and how to keep compiled kernels.
 
 builds: {}
 

@@ -1,5 +1,5 @@
 # ONNX Runtime: snakemake report --cores 8 --configfile configs/onnxruntime.yaml
-# docs/onnxruntime.md says how to verify another execution provider.
+# docs/shipped.md says how to verify another execution provider.
 
 builds: {}
 

@@ -1,5 +1,5 @@
 # PyTorch: snakemake report --cores 8 --configfile configs/torch.yaml
-# docs/pytorch.md says how to use an environment that already has it.
+# docs/shipped.md says how to use an environment that already has it.
 
 builds: {}
 

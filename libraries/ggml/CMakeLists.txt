@@ -20,7 +20,7 @@ foreach(name ggml-base ggml-cpu)
   find_library(${name}-file ${name} HINTS "${GGML_PREFIX}/lib" "${GGML_PREFIX}/lib64" NO_DEFAULT_PATH)
   if(NOT headers OR NOT ${name}-file)
     message(FATAL_ERROR "ggml is not installed in GGML_PREFIX, which is '${GGML_PREFIX}'. "
-                        "docs/ggml.md says how to install it, or how to use a checkout.")
+                        "docs/shipped.md says how to install it, or how to use a checkout.")
   endif()
   add_library(${name} UNKNOWN IMPORTED)
   set_target_properties(${name} PROPERTIES IMPORTED_LOCATION "${${name}-file}"

@@ -1,4 +1,4 @@
-format: 1  # ggml's CPU backend. docs/ggml.md says how to run it.
+format: 1  # ggml's CPU backend. docs/shipped.md says how to run it.
 headers: [ggml.h, ggml-cpu.h, algorithm, cmath]
 link: [ggml-cpu, ggml-base]
 prelude_files: [graph.h]

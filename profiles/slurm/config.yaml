@@ -1,4 +1,4 @@
-# snakemake report --workflow-profile slurm. docs/cluster.md says how to adapt this to a site.
+# snakemake report --workflow-profile slurm. docs/platforms.md says how to adapt this to a site.
 executor: slurm
 jobs: 32
 # A job is over in seconds or minutes, and every stage waits for the one before.

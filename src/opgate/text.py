@@ -73,6 +73,15 @@ def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*_<>\[\]|&~$])", r"\\\1", " ".join(clean(text).split()))
 
 
+def markdown_prose(text: str) -> str:
+    """The same, but for what its author put in backticks, which stays code."""
+    parts = re.split(r"`([^`]+)`", " ".join(clean(text).split()))
+    return "".join(
+        code(one) if place % 2 else markdown_text(f".{one}.")[1:-1]
+        for place, one in enumerate(parts)
+    )
+
+
 def code(text: str, in_table: bool = False) -> str:
     """Markdown's inline code."""
     plain = " ".join(clean(text).split()) or " "

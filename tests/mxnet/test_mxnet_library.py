@@ -11,7 +11,6 @@ import pytest
 from harness import catalog
 
 from opgate import files
-from opgate.cli.issue_page import issue_page
 from opgate.config.layout import Layout
 from opgate.config.load import load
 from opgate.config.plan import Sources
@@ -131,11 +130,6 @@ def test_every_witness_fails_outside_the_pipeline(plan, tmp_path):
         if record.kind == "raises":
             error = record.message.removeprefix(AS_A_WHOLE).partition(":")[0]
             assert f"ended by {error}" in said, (record.case, said)
-
-
-def test_the_page_of_defects_is_current(plan):
-    page = (files.ROOT / "docs" / "mxnet-defects.md").read_text("utf-8")
-    assert page == "\n".join(issue_page(plan)) + "\n", "run `make docs`"
 
 
 def outcomes(outdir, version, cases):

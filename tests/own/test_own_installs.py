@@ -2,39 +2,45 @@
 
 import os
 import re
-import shlex
 import subprocess
 import sys
 import sysconfig
 import zipfile
 
 import pytest
+from following import follow
 from harness import ROOT, need, outcomes
 
 from opgate import files
 
 pytestmark = pytest.mark.slow
 
-TUTORIAL = (ROOT / "docs" / "tutorial.md").read_text()
 
-
-def installed(new_project, source):
-    """A project whose `opgate` is an installed, read-only one. It shares our other packages."""
+def with_own_python(new_project):
+    """A project whose `pip` installs into an environment of its own, which shares our packages."""
     home, project = new_project("site packages").folder, new_project("my project")
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", home], check=True)
     (packages,) = home.glob("lib/*/site-packages")
     (packages / "others.pth").write_text(sysconfig.get_path("purelib"))
-    pip = [sys.executable, "-m", "pip", "--python", home / "bin/python", "install", "--quiet"]
-    subprocess.run(
-        [*pip, "--no-deps", "--no-build-isolation", "--ignore-installed", source], check=True
-    )
-    subprocess.run(["chmod", "-R", "a-w", packages], check=True)
+    pip = 'exec python -m pip "$@" --quiet --no-deps --no-build-isolation --ignore-installed'
+    (home / "bin/pip").write_text(f"#!/bin/sh\n{pip}\n")
+    (home / "bin/pip").chmod(0o755)
     project.checkout = home / "nowhere"
     project.env["PATH"] = f"{home / 'bin'}{os.pathsep}{project.env['PATH']}"
-    assert (
-        str(packages)
-        in project.run("python", "-c", "import opgate; print(opgate.SNAKEFILE)").output
-    )
+    return project, packages
+
+
+def is_installed(project):
+    found = project.run("python", "-c", "import opgate; print(opgate.SNAKEFILE)").output
+    return found.startswith(str(project.checkout.parent))
+
+
+def installed(new_project, source):
+    """A project whose `opgate` is an installed, read-only one."""
+    project, packages = with_own_python(new_project)
+    project.run("pip", "install", source).expect(0)
+    subprocess.run(["chmod", "-R", "a-w", packages], check=True)
+    assert is_installed(project)
     return project, packages
 
 
@@ -59,7 +65,10 @@ def test_an_install_runs_the_main_job_in_an_empty_folder(new_project, wheel, kin
     project, packages = installed(new_project, wheel if kind == "wheel" else f"git+{ROOT.as_uri()}")
     before = listing(packages)  # root could write there all the same
     done = project.opgate("run", "--config", "only=mxnet", "ops=exp,sum").expect(0)
-    assert done.summary["totals"]["passed"] > 500 and listing(packages) == before
+    assert done.summary["totals"]["passed"] > 500
+    project.opgate("init").expect(0)
+    assert project.opgate("run").expect(0).target("mylib")["checked"]["operators"] == 2
+    assert listing(packages) == before
 
 
 def test_the_wheel_carries_every_file_of_the_workflow(wheel):
@@ -72,32 +81,16 @@ def test_the_wheel_carries_every_file_of_the_workflow(wheel):
     assert wanted <= set(zipfile.ZipFile(wheel).namelist())
 
 
-def test_the_tutorial_works_as_written(new_project, wheel):
-    """Each block that names a file is written there, and each command is run."""
+def test_the_tutorial_works_as_written(new_project):
     need("g++")
-    project, _ = installed(new_project, wheel)
-    statuses, shown = [], []
-    for language, block in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", TUTORIAL):
-        if named := re.match(r"(?:#|//) (mylib/\S+)\n", block):
-            project.write(named[1], block)
-        elif language == "diff":
-            name, old, new = re.fullmatch(r"--- (\S+)\n-(.*)\n\+(.*)\n", block).groups()
-            project.write(name, (project.folder / name).read_text().replace(old, new))
-        elif language == "sh":
-            for words in (shlex.split(line, comments=True) for line in block.splitlines()):
-                if words[0] == "opgate":
-                    done = project.run(*words)
-                    statuses.append((words[1], done.status))
-                    shown.append(done)
-        elif block.startswith("FAILED"):
-            assert block in shown[-1].output
-    assert [status for command, status in statuses if command == "run"] == [0, 1, 0]
-    assert statuses.count(("replay", 1)) == 1
-    assert {one["op"] for one in shown[-1].select(status="passed")} == {
-        "relu",
-        "sum",
-        "scale_shift",
-    }
+    project, _ = with_own_python(new_project)
+    project.folder = project.folder / "mine"
+    project.results = project.folder / "results"
+    project.folder.mkdir()
+    (project.folder.parent / "opgate").symlink_to(ROOT)
+    *_, last = follow("docs/tutorial.md", project).values()
+    assert {one["op"] for one in last.select(status="passed")} == {"relu", "sum", "scale_shift"}
+    assert is_installed(project)
     written = [
         (project.folder / name).read_text() for name in ("config.yaml", "mylib/bindings.yaml")
     ]

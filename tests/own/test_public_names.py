@@ -7,7 +7,9 @@ from harness import ROOT
 
 from opgate import api
 
-MANUAL = (ROOT / "docs/own-operators.md").read_text()
+MANUAL = "".join(
+    (ROOT / f"docs/{one}.md").read_text() for one in ("own-operators", "keys/operator")
+)
 DOCUMENTED = {*re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", MANUAL)))}
 
 

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from following import blocks, follow, shows
 from harness import ROOT, TORCH_PYTHON, need, replace_once
 
 pytestmark = pytest.mark.slow
@@ -26,13 +27,11 @@ def test_the_page_alone_verifies_an_attention_kernel(project):
     written = dict(re.findall(r"(?s)```yaml\n# (\S+)\n(.*?)```", PAGE))
     assert written.keys() == {"config.yaml", "bindings.yaml"}
     assert sum(len(text.splitlines()) for text in written.values()) < 15
-    for name, text in written.items():
-        project.write(name, text)
     (project.folder / ".venv").symlink_to(TORCH_PYTHON.parents[1])
     kernel = Path(shutil.copy(KERNEL, project.folder))
-    command = re.search(r"```sh\n(.*)\n```", PAGE)[1].split()
+    command = ["opgate", "run"]
 
-    passed = project.run(*command).expect(0).select(status="passed")
+    passed = follow("docs/kernels.md", project)["opgate run"].select(status="passed")
     for dtype in ("float16", "bfloat16", "float32"):
         own = [one for one in passed if f"[{dtype}" in one["case"]]
         assert len(own) > 50 and checks(own) == {"forward", "gradient"}
@@ -140,3 +139,22 @@ def test_the_starter_project_is_green(project):
     assert {(one["op"], one["check"]) for one in passed} == {
         (op, check) for op in ("rms_norm", "swiglu") for check in ("forward", "gradient")
     }
+
+
+AGAINST_ASSERT_CLOSE = """
+for shape in [(1, 8), (64, 4096), (3, 1025)]:
+    x, weight = torch.randn(shape).bfloat16(), torch.randn(shape[-1]).bfloat16()
+    want = F.rms_norm(x.double(), shape[-1:], weight.double(), 1e-5).bfloat16()
+    torch.testing.assert_close(rms_norm(x, weight, 1e-5), want)
+"""
+
+
+def test_the_readmes_failure_is_real_and_assert_close_misses_it(project):
+    shown = dict(blocks("README.md"))
+    kernel = f"import torch, torch.nn.functional as F\ntorch.manual_seed(0)\n{shown['python']}"
+    project.run(TORCH_PYTHON, "-c", kernel + AGAINST_ASSERT_CLOSE).expect(0)
+    binding = {"call": "rms_norm(x, weight, eps)", "gradients": False}
+    project.library("mine", {"rms_norm": binding}, ["bfloat16"], framework="torch", prelude=kernel)
+    project.configure(targets={"mine": {"library": "mine", "python": str(TORCH_PYTHON)}})
+    done = project.opgate("run").expect(1)
+    assert shows(done.output, shown["text"]), done.output

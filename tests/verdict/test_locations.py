@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import catalog
+from harness import catalog, python_target
 
 from opgate import dtypes
 from opgate.checks import location
@@ -10,6 +10,9 @@ from opgate.checks.case_data import CaseData
 from opgate.checks.check import Part
 from opgate.checks.compare import compare
 from opgate.checks.tally import Tally
+from opgate.cli.replay import Extras, replay
+from opgate.config.load import load
+from opgate.config.plan import Sources
 from opgate.oracle.precision import Precision
 from opgate.oracle.problem import exactly
 
@@ -97,3 +100,21 @@ def test_errors_that_fail_only_together_are_located(rows, words):
     tally.count(part)
     tally.add("value", mismatch.wrong["value"], mismatch.excess, part, mismatch.together)
     assert tally.finding().worst.where == words
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        ("* 0", "every wrong value is 0"),
+        ("* -1", "only their sign is wrong"),
+        ("* 1.5", "the wrong values are all off by +50.0%"),
+    ],
+)
+def test_a_fault_in_a_part_is_explained_by_that_part(project, capsys, spoil, words):
+    call = f"np.concatenate([abs(x[:1000]), abs(x[1000:]) {spoil}])"
+    library = project.python_library({"abs": call}).parent
+    config = {"builds": {}, "targets": {"toy": python_target(str(library))}}
+    plan = load(Sources([], config | {"outdir": str(project.results)}))
+    assert not replay(plan, "toy", "abs[float32,1025,normal]", None, Extras())
+    said = capsys.readouterr().out
+    assert f"; {words}\n  all wrong values have index 1000 or more on axis 0\n" in said

@@ -49,7 +49,9 @@ issues:
     calls: jnp.lcm
     kind: timeout
     when: any((one == np.iinfo(dtype).min).any() for one in inputs)
-    reason: The least integer has no absolute value, so the loop in jnp.gcd swaps two numbers for ever.
+    reason: >-
+      The least integer has no absolute value, so the loop in jnp.gcd swaps two numbers for ever.
+      Reported as jax-ml/jax#40840.
     witness: {dtype: int32, inputs: {x: [-2147483648], y: [6]}, form: extremes}
 
   - id: power-gradient-at-zero-to-the-zero-is-nan

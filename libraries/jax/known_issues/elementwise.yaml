@@ -135,4 +135,5 @@ issues:
     reason: >-
       They scale log(x) by a constant, and both are rounded to bfloat16 first. They are up to 1.8 ULPs off,
       and log2 misses whole powers of two.
+      Reported as jax-ml/jax#40419, for log2.
     witness: {dtype: bfloat16, inputs: {x: [13.5, 59]}}

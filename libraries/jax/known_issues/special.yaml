@@ -15,6 +15,7 @@ issues:
     reason: >-
       The gradient is polygamma(1, x), which applies an asymptotic series at x + 10 even where that is
       small or negative. At -9.5 it is -2.9e12 in place of 9.77, and at -20.3 it is -0.048 in place of 15.03.
+      Reported as jax-ml/jax#37635.
     witness: {dtype: float64, inputs: {x: [-9.5, -20.3]}, grad: write}
 
   - id: i0-gradient-at-zero-is-one
@@ -99,7 +100,9 @@ issues:
     calls: special.digamma
     kind: nonfinite
     where: (abs(x) < np.finfo(dtype).smallest_normal) & isnan(got)
-    reason: At ±0, and at the subnormal numbers that are flushed to it, it gives NaN where SciPy gives ∓inf.
+    reason: >-
+      At ±0, and at the subnormal numbers that are flushed to it, it gives NaN where SciPy gives ∓inf.
+      Reported as jax-ml/jax#37763.
     witness: {dtype: float32, inputs: {x: [0]}}
 
   - id: modified-bessel-infinity-gives-nan

@@ -16,6 +16,7 @@ issues:
     reason: &empty_lanes >-
       A vector of 8-bit integers is only partly loaded, and the reduction takes in its other lanes, which
       hold 0, or 1 with AVX2. So that is the maximum of negative numbers, and the minimum of larger ones.
+      Reported as pytorch/pytorch#191499.
     witness: {dtype: int8, inputs: {x: [-5]}, shapes: {x: 64}}
 
   - id: compiled-8-bit-minimum-takes-in-a-zero
@@ -41,7 +42,9 @@ issues:
       (len(row) - len(listed)) * np.delete(np.maximum(1 - row[0] + row, 0), listed).sum() / len(row)
       for row, labels in zip(x.astype(float), label) for listed in [labels[np.cumsum(labels == -1) == 0]]]),
       1e-4, 1e-4)
-    reason: Its decomposition takes each place after the end of a row's labels for the class 0, and adds its loss.
+    reason: >-
+      Its decomposition takes each place after the end of a row's labels for the class 0, and adds its loss.
+      Reported as pytorch/pytorch#185464.
     witness: {dtype: float32+int64, inputs: {x: [[0, 0, 1]], label: [[2, -1, -1]]}}
 
   - id: compiled-remainder-subtracts-a-rounded-product

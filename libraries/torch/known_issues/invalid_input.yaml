@@ -9,6 +9,7 @@ issues:
     reason: >-
       The CPU's kernel takes the length of the values for that of the keys, and so reads past shorter
       keys. The math backend raises.
+      Reported as pytorch/pytorch#193728.
     witness: {dtype: float32+bool, shapes: {q: 1x1x3x8, k: 1x1x5x8, v: 1x1x5x8}, form: long_k_2}
 
   - id: ctc-loss-takes-labels-out-of-range

@@ -78,6 +78,8 @@ def _pattern_of_the_wrong(part: Part) -> str | None:
     got, want = (x[wrong].astype(np.float64) for x in (part.got, part.expected.value))
     if (got == got[0]).all():
         return f"every wrong value is {got[0]:g}"
+    if (got == -want).all():
+        return "only their sign is wrong"
     error = got - want
     slope = error @ want / (want @ want)
     if np.ptp(want) and np.sum((error - slope * want) ** 2) < error @ error / 16:

@@ -146,6 +146,7 @@ def _by_value(
         excess = np.abs(part.got.astype(np.float64) - part.expected.value)
         left = explainer.unexplained("value", wrong, element_scope(check, part, outputs))
         every.add("value", wrong, excess, part, fault)
+        new.turn_to(part)
         new.add("value", left, excess, part, fault)
     passed = Finding("passed", error_ratio=recorded(ratio))
     passed.resolution = resolution.of_case(resolutions)

@@ -83,7 +83,8 @@ def _on_an_axis(places: Array, length: int, count: int) -> Iterator[_Region]:
     if share ** (count - (low == high < length - 1)) < _CHANCE:
         yield _Region(_span(low, high, length), share)
     if 1 < places.size <= _LISTED and (share := places.size / length) <= 0.5:
-        if share ** (count - places.size) < _CHANCE_OF_SEARCHED:
+        # A few columns of two rows may well be wrong together, since they share their data.
+        if count >= 8 * places.size:
             *first, last = map(str, places)
             yield _Region(f"index {', '.join(first)} or {last}", share)
     elif places.size > _LISTED:

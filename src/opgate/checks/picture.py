@@ -12,6 +12,7 @@ from opgate.results.picture import LEVELS, Picture
 
 _FEWEST = 8  # values, for there to be anything to see
 _MOST_CELLS, _MOST_ROWS = 48, 24
+_LARGEST_EXCESS = 1e12  # so that a sum of squares stays within float32
 _POINTS = 40  # of wrong values, and as many of right ones
 
 Point = tuple[float, float, bool]
@@ -29,13 +30,13 @@ class WrongOutput:
 
     def extend(self, part: Part) -> None:
         """To take in a further piece, right or wrong."""
-        ends = map(int.__add__, part.start, part.got.shape)
-        self.shape = list(map(max, self.shape, ends))
+        self.shape = np.maximum(self.shape, np.add(part.start, part.got.shape)).tolist()
 
     def add(self, part: Part, mask: Array, excess: Array, together: bool) -> None:
         """`excess` is each value's error, divided by its bound if it has one."""
         if together:
-            self._squares.append((part.start, np.where(mask, excess, 0).astype("float32") ** 2))
+            sizes = np.where(mask, np.fmin(excess, _LARGEST_EXCESS), 0)
+            self._squares.append((part.start, sizes.astype("float32") ** 2))
         else:
             self._masks.append((part.start, mask))
         with np.errstate(all="ignore"):

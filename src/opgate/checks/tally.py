@@ -26,6 +26,9 @@ class Tally:
     def count(self, part: Part) -> None:
         """Every part is counted, before what is wrong in it is added."""
         self.total += part.got.size
+        self.turn_to(part)
+
+    def turn_to(self, part: Part) -> None:
         if self.located and any(part.start):
             self._outputs[part.name].extend(part)
         elif self.located:  # the gradients of a list of inputs share one name

@@ -1,14 +1,12 @@
 """`opgate list --issues`: the selected targets' known issues, as a Markdown page."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from opgate.config.plan import Plan
 from opgate.library.model import KnownIssue, Library
+from opgate.results.gravity import gravity
 from opgate.results.grouping import group
-from opgate.text import code, markdown_text, plural
-
-_code = partial(code, in_table=True)
+from opgate.text import code, markdown_prose, markdown_text, plural
 
 
 def issue_page(plan: Plan) -> Iterator[str]:
@@ -20,14 +18,15 @@ def issue_page(plan: Plan) -> Iterator[str]:
 
 
 def _section(library: Library, issues: list[KnownIssue]) -> Iterator[str]:
-    firsts = [found[0] for found in group(issues, lambda issue: issue.entry.id).values()]
-    causes = group(firsts, lambda issue: issue.cause).values()
-    serious = [cause for cause in causes if not all(issue.entry.minor for issue in cause)]
-    minor = [cause for cause in causes if all(issue.entry.minor for issue in cause)]
+    entries = list(group(issues, lambda issue: issue.entry.id).values())  # each with its operators
+    firsts = [alike[0] for alike in entries]
+    ordered = sorted(entries, key=lambda alike: gravity(alike[0].entry.kind, alike[0].entry.minor))
+    causes = group(ordered, lambda alike: alike[0].cause)
     counts = f"{plural(len(firsts), 'known issue')} with {plural(len(causes), 'root cause')}"
     yield f"# Known issues of {markdown_text(library.name)}"
     yield ""
     yield f"{counts}, as listed by `opgate list --issues`."
+    yield "The serious ones come first, and among them those that give a wrong answer silently."
     if arbitrary := sum(bool(issue.entry.arbitrary) for issue in firsts):
         yield f"The wrong answer is arbitrary, so any is accepted, in {arbitrary} of them."
     if loose := sum(issue.accepts_any_answer for issue in firsts):
@@ -35,37 +34,25 @@ def _section(library: Library, issues: list[KnownIssue]) -> Iterator[str]:
     yield "To see one fail, or to get a standalone program that shows it:"
     yield ""
     yield "    opgate replay TARGET 'OP[witness=ID]' [--reproducer FILE]"
-    for title, listed in (("Serious", serious), ("Minor", minor)):
-        if listed:
-            yield from ("", f"## {title}: {plural(len(listed), 'cause')}", "")
-            yield "| Cause | Id and operator | Calls | Failure | What is wrong | Witness |"
-            yield "|---|---|---|---|---|---|"
-            yield from (row for cause in listed for row in _rows(cause))
+    for minor, named in group(causes, lambda name: causes[name][0][0].entry.minor).items():
+        yield from ("", f"## {'Minor' if minor else 'Serious'}: {plural(len(named), 'cause')}")
+        for name in named:
+            yield from ("", f"### {markdown_text(name)}")
+            for reason, same in group(causes[name], lambda alike: alike[0].entry.reason).items():
+                yield from ("", markdown_prose(reason), "", *map(_item, same))
 
 
-def _rows(cause: list[KnownIssue]) -> Iterator[str]:
-    """Only the first row names the cause."""
-    for issue in cause:
-        entry = issue.entry
-        cells = [
-            _code(issue.cause) if issue is cause[0] else "",
-            f"{_code(entry.id)} ({_code(issue.op)})",
-            ", ".join(map(_code, entry.calls)),
-            markdown_text(_failure(issue)),
-            markdown_text(entry.reason) + _remark(issue),
-            _code(issue.witness_text),
-        ]
-        yield f"| {' | '.join(cells)} |"
-
-
-def _failure(issue: KnownIssue) -> str:
-    entry = issue.entry
+def _item(alike: list[KnownIssue]) -> str:
+    issue, entry = alike[0], alike[0].entry
     kinds = ", ".join([*entry.kind, *["gradient"] * ("gradient" in issue.checks)])
     versions = [f"versions {entry.versions}"] * bool(entry.versions)
-    return "; ".join([kinds, *versions, *["minor"] * entry.minor])
+    failure = markdown_text("; ".join([kinds, *versions, *["minor"] * entry.minor]))
+    ops, calls = (", ".join(map(code, one)) for one in ([x.op for x in alike], entry.calls))
+    said = f"{code(entry.id)}: {ops}, by {calls} ({failure})."
+    return f"- {said} Witness: {code(issue.witness_text)}.{_remark(issue)}"
 
 
 def _remark(issue: KnownIssue) -> str:
     if issue.entry.arbitrary:
-        return f" **The answer is arbitrary.** {markdown_text(issue.entry.arbitrary)}"
+        return f" **The answer is arbitrary.** {markdown_prose(issue.entry.arbitrary)}"
     return " **Any answer is accepted.**" if issue.accepts_any_answer else ""

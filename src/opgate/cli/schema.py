@@ -4,8 +4,11 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from opgate.config import schema as config_schema
 from opgate.config.schema import ConfigFile, TargetEntry
+from opgate.documents import descriptions
 from opgate.errors import UserError, unknown
+from opgate.library import schema as library_schema
 from opgate.library.schema import BindingEntry, BindingsFile, IssuesFile
 
 _FILES = {"config": ConfigFile, "bindings": BindingsFile, "known_issues": IssuesFile}
@@ -31,12 +34,21 @@ def schema(name: str) -> dict[str, Any]:
             "anyOf": [one, {"type": "array", "items": one}]
         }
         keys["defaults"] = keys["presets"]["additionalProperties"] = entry
-    definitions = {key: _lenient(one) for key, one in found.pop("$defs").items()}
+    definitions = {key: _described(one, key) for key, one in found.pop("$defs").items()}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
-        **_lenient(found),
+        **_described(found, _FILES[name].__name__),
         "$defs": definitions,
     }
+
+
+def _described(node: dict[str, Any], name: str) -> dict[str, Any]:
+    """With what each key means, for an editor to show."""
+    found: dict[str, Any] = _lenient(node)
+    kind = getattr(config_schema, name, None) or getattr(library_schema, name)
+    for key, text in descriptions.inherited(kind).items():
+        found["properties"][key] = {**found["properties"][key], "description": text}
+    return found
 
 
 def _part(whole: dict[str, Any], kind: type, **changes: Any) -> dict[str, str]:

@@ -8,19 +8,38 @@ FormatName = Literal["float16", "bfloat16", "tf32", "float32", "float64"]
 
 @dataclass(frozen=True, kw_only=True)
 class Precision:
-    working: FormatName | None = None  # each step's format; float32 for narrower dtypes
-    accumulator: FormatName | None = None  # that of running sums; `working` by default
-    pairwise: bool = False  # sums are pairwise or compensated, so their error grows with log(n)
-    inputs: FormatName | None = None  # what inputs are rounded to first
-    ulps: float | None = None  # the limit of an elementwise operator, or of each function step
-    absolute: float = 0.0  # added to every bound, as for a table approximation
-    normwise: float = 0.0  # ULPs of an output's largest value or term, added to each of its bounds
-    flush_to_zero: bool = False  # subnormal inputs and results may count as zero
-    finite_only: bool = False  # nothing is promised about NaN and infinity
+    """A format is float16, bfloat16, tf32, float32 or float64."""
+
+    working: FormatName | None = None
+    """The format of each step. By default, narrower dtypes are computed in float32."""
+    accumulator: FormatName | None = None
+    """The format of running sums, if it is not `working`."""
+    pairwise: bool = False
+    """Sums are pairwise or compensated. Their error may then grow only with the log of their
+    length."""
+    inputs: FormatName | None = None
+    """The format that inputs are rounded to first."""
+    ulps: float | None = None
+    """How far off an elementwise operator, or each function step, may be."""
+    absolute: float = 0.0
+    """Added to every bound, as for a table approximation."""
+    normwise: float = 0.0
+    """Added to every bound, in ULPs of the output's largest value or of the largest product of its
+    first two inputs. Winograd's and FFT convolutions need it, with `exact_data: false` and
+    `finite_only: true`. Those in our tests pass at 64."""
+    flush_to_zero: bool = False
+    """Subnormal inputs and results may count as zero."""
+    finite_only: bool = False
+    """Nothing is promised about NaN and infinity, so such cases are skipped."""
     signed_zeros: bool = True
-    exact_data: bool = True  # whether sums of small integers must come out exact
-    relative_tails: bool = True  # whether tiny values and gradients keep their digits
+    """If false, the sign of zero may be lost."""
+    exact_data: bool = True
+    """If false, sums of small integers may be rounded."""
+    relative_tails: bool = True
+    """If false, tiny values and gradients need be right only in absolute terms."""
     ties: Literal["first", "any"] = "first"
+    """With `any`, any of the tied places is right. `quantize` may then add its zero point before it
+    rounds a half."""
 
     def working_format(self, dtype: str) -> str:
         return self.working or ("float64" if dtype == "float64" else "float32")

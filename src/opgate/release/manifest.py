@@ -1,4 +1,4 @@
-"""`manifest.json`: exactly what a release verified. docs/releases.md describes its fields."""
+"""`manifest.json`: exactly what a release verified. docs/reports.md describes its fields."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence

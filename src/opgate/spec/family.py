@@ -34,52 +34,104 @@ class Traits(TypedDict, total=False):
     """What a family, or one of its operators, may set."""
 
     # The signature.
-    dtypes: Sequence[str]  # what T may be
-    other_dtypes: Sequence[str]  # what U may be
-    types: str  # of inputs and outputs, as in "T,U->T,int64". The last on each side repeats
-    output_dtype: str | None  # short for types="T->..."
-    outputs: Sequence[str]  # their names, if the reference returns a tuple
-    indices: Sequence[str]  # inputs of type T or U that hold indices or masks, and not numbers
-    optional: Sequence[str]  # inputs and attributes that are tried only on a binding that uses them
+    dtypes: Sequence[str]
+    """What `T` may be. By default, floats of 16 bits or more."""
+    other_dtypes: Sequence[str]
+    """What `U` may be."""
+    types: str
+    """The dtypes of inputs and outputs, such as `T,U->T,int64`. The last on each side repeats. An
+    output may be `promoted`, NumPy's common type of `T` and `U`, or `real`, which is float64 where
+    that is no float."""
+    output_dtype: str | None
+    """One dtype for all outputs, in place of `types`."""
+    outputs: Sequence[str]
+    """Their names, if the reference returns a tuple."""
+    indices: Sequence[str]
+    """The inputs of type `T` or `U` that hold indices or masks."""
+    optional: Sequence[str]
+    """Inputs and attributes that many libraries lack, each with a default. A binding that does not
+    use one skips the cases that set it."""
 
     # How an answer is judged.
     accuracy: Accuracy
-    tails: Tails | None  # of an elementwise function: formulas by which it is held relatively
-    differentiable: bool | Sequence[str]  # or the names of the inputs that have gradients
-    loss: (
-        Callable[..., Any] | None
-    )  # what a backward pass that ignores its cotangent differentiates
-    overlap: Callable[[Problem], int] | None  # the most windows that one input element lies in
-    elementwise: bool  # large cases may be judged in pieces, cut along any axis
-    split: pieces.Splitter | None  # the same, for an operator that can be cut along only some
+    """`carried`, the default, follows the rounding of each step. `ulp(N)` is for one elementwise
+    step, and `exact` for what computes nothing. `identical` also holds the sign of zero. `position`
+    is for the place of an extreme, and `ByProperties` for an answer that is not unique."""
+    tails: Tails | None
+    """`Tails(slope, value)`, for an `elementwise` operator: its derivative and optionally its
+    value, as formulas that lose no digits in float64. It is then held relatively over each dtype's
+    range, or up to `largest=`."""
+    differentiable: bool | Sequence[str]
+    """False, or the names of the inputs that have gradients. By default, all have."""
+    loss: Callable[..., Any] | None
+    """What is differentiated, by a backward pass that ignores its cotangent."""
+    overlap: Callable[[Problem], int] | None
+    """The most windows that one input element lies in."""
+    elementwise: bool
+    """Large cases may be judged in pieces, cut along any axis."""
+    split: pieces.Splitter | None
+    """The same along one `Split`, such as `by_kept_axis` gives."""
 
     # The calls that are tried.
-    calls: Callable[[Shape], Iterable[Call]] | None  # for one shape of the matrix
-    further_calls: Callable[[Shape, int], Call | None]  # for `fuzz`: one of many, by its number
-    simpler_calls: Callable[[Call], Iterable[Call]]  # for `fuzz` to shrink one of those
-    attrs: Sequence[Mapping[str, Any]]  # each is tried with every call
-    admits: Callable[[Sequence[str], Call], bool]  # whether T and U suit a call
-    impossible: Callable[..., Iterable[str]] | None  # why some shapes and attributes have no answer
-    exhaustive: bool  # every combination of dtype, call and data, where others get every pair
-    compilations: int  # how many signatures it gets on a target that compiles each call
+    calls: Callable[[Shape], Iterable[Call]] | None
+    """From a shape of the matrix to a list of `call(*shapes, **attrs)`. Return none for a shape
+    that does not suit, since fuzzing tries many. By default, every tensor has the shape."""
+    further_calls: Callable[[Shape, int], Call | None]
+    """For fuzzing, where calls are too many to list: from a shape and a number to a call, or
+    None."""
+    simpler_calls: Callable[[Call], Iterable[Call]]
+    """For fuzzing: from a failing call to smaller ones to try."""
+    attrs: Sequence[Mapping[str, Any]]
+    """Values of the attributes. Each is tried with every call."""
+    admits: Callable[[Sequence[str], Call], bool]
+    """Takes `T` and `U`, and a call, and says whether they suit each other."""
+    impossible: Callable[..., Iterable[str]] | None
+    """Takes a call's shapes and attributes, and yields the reasons why it has no answer. Such a
+    case id is refused."""
+    exhaustive: bool
+    """Try every combination of dtype, call and data. By default, every pair is tried."""
+    compilations: int
+    """How many signatures it gets on a compiled target. By default, 3."""
 
     # The inputs' values.
-    data: Sequence[str] | None  # recipes. The first must tell an answer from zeros
+    data: Sequence[str] | None
+    """The recipes: `normal`, `positive`, `negative`, `exact`, `ties`, `distinct`, `wide`,
+    `special`, `inf`, `nan` or `large`. The first must tell an answer from zeros. By default, they
+    follow from the accuracy."""
     gradient_data: Sequence[str]
-    probes: Sequence[str]  # further recipes for floats, which get fewer cases
-    domain: Domain | tuple[float, float] | None  # where ordinary inputs lie
-    inputs: Callable[[Draw], Sequence[Array]]  # makes them, where one tensor a shape will not do
-    prepare: Callable[..., Sequence[Array]] | None  # from drawn tensors to valid ones
-    any_order: bool  # its float inputs stay valid when their values are repeated or moved
+    """The recipes of its gradient cases. By default, `normal`."""
+    probes: Sequence[str]
+    """Further recipes for floats, which get fewer cases. A `carried` operator with no `data`,
+    `domain` or `inputs` gets `offset` and `far` in its first tensor."""
+    domain: Domain | tuple[float, float] | None
+    """The least and the greatest ordinary input, or a `Domain` such as `above(0)`."""
+    inputs: Callable[[Draw], Sequence[Array]]
+    """Takes a `Draw`, and makes the tensors. That has the case's `shapes`, `variables`, `attrs` and
+    `recipe`, the methods `tensor`, `tensors`, `indices` and `terms`, and a seeded `rng`. Use no
+    other randomness."""
+    prepare: Callable[..., Sequence[Array]] | None
+    """Takes the drawn tensors and the attributes, and returns valid tensors."""
+    any_order: bool
+    """Its float inputs stay valid when their values are repeated or moved, as some views and forms
+    need. It is true unless the operator has `prepare` or `inputs`."""
 
     # The sizes.
-    shapes: Shapes  # the matrix, to which a config may add
-    extra_shapes: Shapes  # added to the family's
-    long: Shapes  # past 2^16 along an axis; these get few cases
-    tiled: Shapes  # past the sizes at which libraries change kernels
+    shapes: Shapes
+    """Its matrix, to which a config may add. By default, eight shapes of 0 to 12,291 elements."""
+    extra_shapes: Shapes
+    """Added to its family's shapes."""
+    long: Shapes
+    """Shapes past 2^16 along an axis. They get few cases."""
+    tiled: Shapes
+    """Shapes past the sizes at which libraries change kernels. With the default `shapes`, it is
+    257x263."""
     bench_shapes: Shapes
-    model_sizes: Mapping[str, Iterable[Call]]  # calls of the `full` tier, by "float16, float32"
-    large: Sequence[LargeCase]  # the cases of the `large` tier
+    """What `bench` times. By default, `BENCH_SHAPES`."""
+    model_sizes: Mapping[str, Iterable[Call]]
+    """Calls of the `full` tier, as in `{"float16, float32": [call((8, 50257))]}`."""
+    large: Sequence[LargeCase]
+    """Cases of the `large` tier. `repeated_rows` and `scattered_rows` (with `SCATTERED_ROWS`
+    values) make one, and `past` gives its shape."""
 
 
 class Family:

@@ -13,25 +13,21 @@ _SPAN = 2.0**40
 
 @dataclass(frozen=True)
 class Storage:
-    """A quantised form of a float tensor.
-
-    Args:
-        pack: Takes the values, and returns the stored array and the attributes derived from them.
-        unpack: Takes that array, the values' shape and those attributes, and returns the values.
-        error: Takes the same, and returns how far packing may have moved each value. Only a
-            storage that has this can be an output's.
-        attributes: The names and types of the derived attributes: `int`, `float`,
-            `tuple[int, ...]` or `tuple[float, ...]`.
-        ctype: What a C++ binding's pointer points to.
-        block: The last axis must be a multiple of this.
-    """
+    """A quantised form of a float tensor."""
 
     pack: Callable[[Array], tuple[Array, Mapping[str, Any]]]
+    """Takes the values, and returns the stored array and the attributes derived from them."""
     unpack: Callable[..., Array]
+    """Takes that array, the values' shape and those attributes, and returns the values."""
     error: Callable[..., Array | float] | None = None
+    """Takes the same, and returns how far packing may have moved each value. An output needs it."""
     attributes: Mapping[str, Any] = field(default_factory=dict)
+    """Their names and types: `int`, `float`, or a tuple of either. A template has each as `{{
+    x.NAME }}`."""
     ctype: str = "uint8_t"
+    """What a C++ binding's pointer points to. A Python call gets the stored array."""
     block: int = 1
+    """The last axis must be a multiple of this. Other cases are skipped."""
 
     def round_trip(self, x: Array) -> Array:
         """What packing makes of these values."""

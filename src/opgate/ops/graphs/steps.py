@@ -1,4 +1,4 @@
-"""The steps that a graph may take. docs/graphs.md says what each means."""
+"""The steps that a graph may take. docs/operators/graph.md says what each means."""
 
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple

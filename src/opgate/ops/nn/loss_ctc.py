@@ -97,7 +97,7 @@ def _log_likelihood(log_p: Tensor, label: Array, blank: int) -> Tensor:
     data=("normal", "peaked", "unalignable"),
     # time, batch, classes
     shapes=[(6, 3, 4), (9, 2, 11), (1, 1, 2), (4, 0, 3)],
-    bench_shapes=[(20, 32, 16)],
+    bench_shapes=[(20, 32, 16)],  # small, since the reference goes a step at a time
 )
 def ctc_loss(
     x: Tensor,

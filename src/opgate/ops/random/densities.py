@@ -156,7 +156,7 @@ def _proportions(draw: Draw) -> list[Array]:
     calls=_simplices,
     inputs=_proportions,
     data=("normal", "outside", "nan"),
-    bench_shapes=[(10000, 5)],
+    bench_shapes=[(10000, 5)],  # with more components, the density overflows float16
 )
 def dirichlet_pdf(x: Tensor, alpha: Tensor, *, log: bool = False) -> Tensor:
     """The last axis of both holds the components."""

@@ -201,6 +201,7 @@ def hsplit(x: Tensor, *, at: int | tuple[int, int]) -> Tensor:
     return np.hsplit(x, at)
 
 
+# It needs three axes, so it is timed on as many elements as 1024 x 1024.
 @splitting(calls=_sections(2), bench_shapes=[(32, 32, 1024)])
 def dsplit(x: Tensor, *, at: int | tuple[int, int]) -> Tensor:
     return np.dsplit(x, at)
