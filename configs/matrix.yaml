@@ -1,5 +1,5 @@
 # The whole matrix: snakemake report --cores 8 --configfile configs/matrix.yaml
-# docs/platforms.md lists the packages that it needs.
+# The `hint` of each toolchain in toolchains/toolchains.yaml names the packages that it needs.
 
 builds:
   "{toolchain}": {library: native, toolchain: [gcc, clang, asan, aarch64, mingw], flavour: openmp}
