@@ -64,10 +64,10 @@ nav:
       - operators/graph.md
       - operators/optimizer.md
   - Defects found:
-      - defects/torch.md
-      - defects/jax.md
-      - defects/onnxruntime.md
-      - defects/ggml.md
-      - defects/sleef.md
-      - defects/mxnet.md
+      - PyTorch: defects/torch.md
+      - JAX: defects/jax.md
+      - ONNX Runtime: defects/onnxruntime.md
+      - ggml: defects/ggml.md
+      - SLEEF: defects/sleef.md
+      - MXNet: defects/mxnet.md
   - changelog.md

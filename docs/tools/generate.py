@@ -33,7 +33,7 @@ def defect_pages() -> Iterator[tuple[str, str]]:
 
 def pages() -> dict[Path, str]:
     written = [*operator_pages.pages(), *defect_pages(), *key_pages.pages()]
-    found = {DOCS / name: NOTICE + text for name, text in written}
+    found = {DOCS / name: f"{text}\n{NOTICE}" for name, text in written}
     for name in ("config", "bindings", "known_issues"):
         found[DOCS / f"schemas/{name}.json"] = json.dumps(schema(name), indent=1) + "\n"
     return found

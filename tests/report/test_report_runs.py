@@ -174,6 +174,7 @@ def test_the_weakest_checks_come_first_and_stand_out(show, run):
     expect(first).to_have_attribute("data-op", "exp")
     expect(first.locator("[data-dtype=float16]")).to_have_class("cell blunt")
     expect(first.locator("[data-dtype=float32]")).to_have_class("cell weak")
+    assert min(one.get("resolution", 1) for one in run.select(target="toy", op="exp")) > 0.01
     own = [one for one in run.select(target="toy", op="exp") if "[float32" in one["case"]]
     typical = median_high(one["resolution"] for one in own if "resolution" in one)
     expect(first.locator("[data-dtype=float32] .typical")).to_have_text(f"{100 * typical:.2g}%")

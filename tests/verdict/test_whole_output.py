@@ -74,3 +74,12 @@ def test_a_running_sum_may_grow_large_before_it_cancels(accumulator, valid):
     for column, row in zip(a.T, b, strict=True):
         got += np.outer(column, row)
     assert (not compare(piece.expected[0], got.astype("float32")).wrong) == valid
+
+
+@pytest.mark.parametrize(("inputs", "wanted"), [([1, 100], 1.0), ([100, 200], None)])
+def test_a_value_that_overflows_makes_no_check_sharp(inputs, wanted):
+    case = catalog.case("exp[float16,2,normal]")
+    data = CaseData.of(catalog.operator("exp"), case, [np.array(inputs, "float16")], 0)
+    (piece,) = data.forward(Precision(ulps=1e8), ["float16"]).pieces()
+    assert resolution.of_output(piece.expected[0]) == wanted
+    assert resolution.of_each(piece.expected[0], np.array([0])) == [1.0]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from opgate.checks import whole_output
-from opgate.dtypes import Array
+from opgate.dtypes import FORMATS, Array
 from opgate.oracle.problem import Expected
 
 # A case that would accept this much has checked nothing, and does not count as passed.
@@ -21,7 +21,7 @@ def of_output(expected: Expected) -> float | None:
         return 0.0 if value.any() and (np.isfinite(value) & (value != 0)).any() else None
     with np.errstate(all="ignore"):
         size = np.abs(expected.signal)
-        finite = np.isfinite(size)
+        finite = np.isfinite(size) & _in_range(expected)
         found = float(np.min(expected.bound / size, where=finite & (size > 0), initial=1))
         if whole := whole_output.limits(expected):
             found = min(found, whole.resolution)
@@ -41,9 +41,16 @@ def of_each(expected: Expected, starts: Array) -> list[float | None]:
     telling = np.isfinite(size) & (size != 0)
     if expected.bound is None:
         return [0.0 if one else None for one in np.logical_or.reduceat(telling, starts)]
+    telling = telling & _in_range(expected)
     with np.errstate(all="ignore"):
         shares = np.where(telling, expected.bound / size, 1)
     return [float(one) if one <= BLUNT else 1.0 for one in np.minimum.reduceat(shares, starts)]
+
+
+def _in_range(expected: Expected) -> Array | bool:
+    """A value that overflows its dtype is infinite however wrong it is, so it tells nothing."""
+    format_ = FORMATS.get(expected.dtype)
+    return np.asarray(np.abs(expected.value) <= format_.largest) if format_ else True
 
 
 def of_case(parts: Iterable[tuple[str, float | None]]) -> float | None:
