@@ -29,7 +29,7 @@ _BATCH = 8
 _PRELUDES = {
     "numpy": [HERE / "library/adapter.py"],
     "model": [HERE / "library/model_adapter.py"],
-    "pytorch": [ROOT / "templates/frameworks/torch/adapter.py", HERE / "library/pytorch.py"],
+    "pytorch": [HERE / "library/pytorch.py"],
 }
 
 
@@ -76,11 +76,11 @@ def _write_library(folder: Path, kernels: Sequence[Bound]) -> None:
     for one in kernels:
         operators.setdefault(one.kernel.op, []).append(_binding(one))
     library = kernels[0].library
-    start = f"import contextlib, sys\nsys.path.insert(0, {str(HERE)!r})\n"
-    start += "DEVICE, on_device = 'cpu', contextlib.nullcontext\n"
+    start = f"import sys\nsys.path.insert(0, {str(HERE)!r})\n"
     document = {
         "format": 1,
         "language": "python",
+        **({"framework": "torch"} if library == "pytorch" else {}),
         "prelude": start + "\n".join(path.read_text() for path in _PRELUDES[library]),
         "defaults": {"adapter": "Eager" if library == "pytorch" else "Explicit", "gradients": True},
         "operator_files": [] if library == "model" else [str(OPERATORS)],

@@ -110,6 +110,7 @@ def test_eight_jobs_on_two_cores_cause_no_timeout(project):
     project.configure(
         matrix={"negative": {"shapes": [LONE_SHAPE]}},
         targets={f"t{number}": python_target(timeout=1.2) for number in range(8)},
+        cache_mb=0,  # or seven would wait for the first one's references, and it for them
     )
     cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
     command = project.command("report", "--resources", "mem_mb=99999", cores=8)

@@ -54,7 +54,7 @@ def test_an_mxnet_gpu_target_fetches_nothing_without_a_gpu(project):
     project.python_library()
     gpu = {"library": "mxnet", "device": "gpu", "required": False}
     project.configure(targets={"toy": python_target(), "mxnet-gpu": gpu})
-    target = project.report().expect(0).target("mxnet-gpu")
+    target = project.report("ops=negative").expect(0).target("mxnet-gpu")
     assert target["state"] == "not_run" and "no GPU: mxnet-cu" in target["reason"]
     assert not list(project.results.rglob("venv"))
 

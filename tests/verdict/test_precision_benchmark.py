@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from harness import TORCH_PYTHON, need
 
 RUN = Path(__file__).parents[2] / "benchmarks/precision/run.py"
 FAULTS = [
@@ -32,3 +33,14 @@ def test_quick_catches_the_faults_and_passes_their_twins():
     )
     wanted = f"caught {len(FAULTS)} of {len(FAULTS)}, failed 0 of"
     assert wanted in done.stdout, done.stdout + done.stderr
+
+
+@pytest.mark.slow
+def test_honest_kernels_pass_in_numpy_and_in_pytorch():
+    need(str(TORCH_PYTHON))
+    names = r"gelu.float32.float16_table|^cumsum.bfloat16.*torch"
+    command = [sys.executable, RUN.with_name("honest.py"), "0", "0", names, "--no-tiled"]
+    done = subprocess.run(
+        [*command, "--torch", TORCH_PYTHON], capture_output=True, text=True, check=False
+    )
+    assert "0 of 2 kernels failed" in done.stdout, done.stdout + done.stderr

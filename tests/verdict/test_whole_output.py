@@ -83,3 +83,14 @@ def test_a_value_that_overflows_makes_no_check_sharp(inputs, wanted):
     (piece,) = data.forward(Precision(ulps=1e8), ["float16"]).pieces()
     assert resolution.of_output(piece.expected[0]) == wanted
     assert resolution.of_each(piece.expected[0], np.array([0])) == [1.0]
+
+
+@pytest.mark.parametrize(
+    ("working", "x", "passes"), [("float16", -6, True), ("float16", -5, False), (None, -6, False)]
+)
+def test_a_tail_may_be_zero_only_where_its_declared_steps_cannot_hold_it(working, x, passes):
+    """gelu is -5.9e-9 at -6, and -1.4e-6 at -5. The least float16 is 6e-8."""
+    case = catalog.case("gelu[float32,1,tails]")
+    data = CaseData.of(catalog.operator("gelu"), case, [np.array([x], "float32")], 0)
+    (piece,) = data.forward(Precision(working=working), ["float32"]).pieces()
+    assert bool(compare(piece.expected[0], np.zeros(1, "float32")).wrong) != passes

@@ -80,7 +80,7 @@ def gradients(
             slopes = tails.slope(*inputs, **attrs)
             return cotangent * (slopes[place] if isinstance(slopes, tuple) else slopes)
 
-        found = _relative(gradient, problem, other.dtype, steps)
+        found = _relative(gradient, problem, other.dtype, steps, np.fmax(np.abs(cotangent), 1))
         assert found.bound is not None
         # No answer is wrong where the slope overflows, or the result that it may be made from.
         sizes = np.abs([found.value / cotangent, *problem.reference(*problem.widened())])
@@ -107,8 +107,13 @@ def _wide(format_: Format) -> Format:
 
 
 def _relative(
-    function: Callable[..., Any], problem: Problem, dtype: str, steps: Sequence[str]
+    function: Callable[..., Any],
+    problem: Problem,
+    dtype: str,
+    steps: Sequence[str],
+    factor: Array | float = 1.0,
 ) -> Expected:
+    """`factor` is what the last step multiplies its result by."""
     precision, working, format_ = problem.precision, FORMATS[problem.working], FORMATS[dtype]
     roundings = (FORMATS[name].epsilon for name in (*steps, precision.inputs) if name)
     share = max(ULPS * _wide(working).epsilon, (precision.ulps or 0) * working.epsilon)
@@ -121,7 +126,9 @@ def _relative(
         changes = np.abs([function(*one, **problem.attrs) - value for one in moved])
         bound = bound + np.nan_to_num(changes, posinf=0).max(0)
     floor = max(format_.smallest_normal, _UNDERFLOW * _wide(working).smallest_normal)
-    bound = np.nan_to_num(bound, posinf=0) + floor
+    # Steps that are declared to be in float16 can hold nothing between its subnormal numbers.
+    least = working.smallest_normal * working.epsilon * factor
+    bound = np.nan_to_num(bound, posinf=0) + np.maximum(floor, least)
     size = np.fmin(np.abs(value) + bound, format_.largest)
     return Expected(dtype, value, np.asarray(bound + format_.ulp(size) / 2))
 
