@@ -65,4 +65,4 @@ def test_what_a_narrowed_run_leaves_nothing_of_is_not_checked(project, run):
     narrowed = project.report("only=older,bare", "dtypes=float32").expect(0)
     assert "negative" in narrowed.target("older")["not_checked"]
     assert "0 known failures, " in narrowed.output and "unbound operators" in narrowed.output
-    assert "Operators of which no case was checked" in (project.results / "report.html").read_text()
+    assert "No case was checked of" in (project.results / "report.html").read_text()
