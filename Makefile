@@ -3,8 +3,7 @@ PYTHON ?= python3
 CORES ?= 8
 BIN := .venv/bin
 READY := .venv/.ready
-# One more than the two cores of CI, since many tests wait for a timeout or a server.
-PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 .PHONY: report test test-all lint setup docs site lock clean
 
