@@ -21,7 +21,8 @@ MOMENTS = 3  # for each kind, one at random in each equal part of its lifetime
 
 def verifies(tracer):
     """Its job is a fork of the job server, and so is known by its log."""
-    return any("logs/verify/" in one.path for one in tracer.parent().open_files())
+    job = tracer.parent()  # None once it has ended
+    return bool(job) and any("logs/verify/" in one.path for one in job.open_files())
 
 
 def find(snakemake, kind):
